@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.22)
+project(bergy VERSION 0.1.0 LANGUAGES C DESCRIPTION "Apache Iceberg in C")
+
+option(BERGY_TESTS "Build the C tests, which need cmocka" OFF)
+option(BERGY_WERROR "Treat warnings as errors" OFF)
+set(BERGY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    -Wformat=2 -Wno-missing-field-initializers)
+if(BERGY_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(BERGY_SANITIZE)
+  add_compile_definitions(BG_CHECK_MEMORY)
+  add_compile_options(-fsanitize=${BERGY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${BERGY_SANITIZE})
+endif()
+
+# Stock systems have zstd and lz4 without their headers or unversioned names.
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_library(ZSTD_LIBRARY NAMES zstd libzstd.so.1 REQUIRED)
+find_library(LZ4_LIBRARY NAMES lz4 liblz4.so.1 REQUIRED)
+set(BERGY_DEPENDENCIES ${ZSTD_LIBRARY} ${LZ4_LIBRARY} ${ZLIB_LIBRARIES} ${SQLite3_LIBRARIES}
+                       ${CMAKE_THREAD_LIBS_INIT} ${CMAKE_DL_LIBS} m)
+
+file(GLOB_RECURSE BERGY_SOURCES CONFIGURE_DEPENDS src/*.c)
+add_library(bergy_objects OBJECT ${BERGY_SOURCES})
+target_include_directories(bergy_objects PRIVATE include src ${ZLIB_INCLUDE_DIRS} ${SQLite3_INCLUDE_DIRS})
+target_compile_definitions(bergy_objects PRIVATE BG_VERSION="${PROJECT_VERSION}")
+
+add_library(bergy SHARED $<TARGET_OBJECTS:bergy_objects>)
+add_library(bergy_static STATIC $<TARGET_OBJECTS:bergy_objects>)
+set_target_properties(bergy PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+set_target_properties(bergy_static PROPERTIES OUTPUT_NAME bergy)
+foreach(library bergy bergy_static)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${library} PRIVATE ${BERGY_DEPENDENCIES})
+endforeach()
+
+if(BERGY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,39 @@
+/* How a call reports failure: a status to branch on, and a message for people. */
+#ifndef BERGY_ERROR_H
+#define BERGY_ERROR_H
+
+#include <bergy/common.h>
+
+BERGY_BEGIN_DECLARATIONS
+
+/* Later releases add values: treat one that you do not know as a plain failure. */
+typedef enum bergy_status {
+    BERGY_OK = 0,
+    BERGY_NO_MEMORY = 1,
+    BERGY_INVALID_ARGUMENT = 2, /* a name, option, property or filter makes no sense */
+    BERGY_INVALID_DATA = 3,     /* rows do not fit their columns */
+    BERGY_IO_FAILED = 4,
+    BERGY_NO_SUCH_FILE = 5,
+    BERGY_CORRUPT = 6,     /* a stored file breaks its format */
+    BERGY_UNSUPPORTED = 7, /* valid, but beyond Bergy's features or limits */
+    BERGY_CANCELLED = 8,
+    BERGY_NO_SUCH_NAMESPACE = 9,
+    BERGY_NAMESPACE_EXISTS = 10,
+    BERGY_NAMESPACE_NOT_EMPTY = 11,
+    BERGY_NO_SUCH_TABLE = 12,
+    BERGY_TABLE_EXISTS = 13,
+    BERGY_COMMIT_CONFLICT = 14, /* the commit did not land, and its files are gone */
+    BERGY_COMMIT_UNKNOWN = 15,  /* the commit may have landed, and its files are kept */
+} bergy_status;
+
+#define BERGY_ERROR_MESSAGE_SIZE 2044
+
+/* Written only by a call that fails. */
+typedef struct bergy_error {
+    bergy_status status;
+    char message[BERGY_ERROR_MESSAGE_SIZE];
+} bergy_error;
+
+BERGY_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,91 @@
+/* Changing a table. A transaction stages changes and commits them as one; when another writer got
+ * there first, it rebuilds them on the new version and tries again, as commit.retry.* allows. */
+#ifndef BERGY_TRANSACTION_H
+#define BERGY_TRANSACTION_H
+
+#include <bergy/catalog.h>
+#include <bergy/runtime.h>
+
+BERGY_BEGIN_DECLARATIONS
+
+typedef struct bergy_transaction bergy_transaction;
+
+BERGY_API bergy_status bergy_transaction_begin(bergy_table *table, bergy_transaction **transaction,
+                                               bergy_error *error);
+
+/* Begins with a table's creation: the table, and its namespace when missing, appear at the commit. */
+BERGY_API bergy_status bergy_transaction_begin_create(bergy_catalog *catalog, const char *name,
+                                                      const bergy_table_definition *definition,
+                                                      bergy_transaction **transaction, bergy_error *error);
+
+/* Commits, and moves the table handle to the new version. Only freeing may follow. */
+BERGY_API bergy_status bergy_transaction_commit(bergy_transaction *transaction, bergy_error *error);
+
+/* Deletes the files of changes that are known not to have been committed. */
+BERGY_API void bergy_transaction_free(bergy_transaction *transaction);
+
+/* The table as it would be after the changes staged so far. */
+BERGY_API void bergy_transaction_metadata(const bergy_transaction *transaction, bergy_metadata **metadata);
+
+typedef struct bergy_write_options {
+    size_t size;
+    const char *branch; /* NULL for main; a missing branch starts from main's head */
+    const bergy_properties *snapshot_properties;
+    bergy_monitor monitor;
+} bergy_write_options;
+
+typedef struct bergy_write_result {
+    size_t size;
+    int64_t snapshot_id;
+    int64_t rows_inserted;
+    int64_t rows_updated;
+    int64_t rows_deleted;
+    int64_t files_added;
+    int64_t bytes_added;
+} bergy_write_result;
+
+/* Writes the rows to new data files and stages a snapshot that adds them. Columns match by name, and a
+ * missing optional column is null. A failure stages nothing. `result` may be NULL. */
+BERGY_API bergy_status bergy_transaction_append(bergy_transaction *transaction, struct ArrowArrayStream *rows,
+                                                const bergy_write_options *options,
+                                                bergy_write_result *result, bergy_error *error);
+
+/* Begins, appends and commits. */
+BERGY_API bergy_status bergy_table_append(bergy_table *table, struct ArrowArrayStream *rows,
+                                          const bergy_write_options *options, bergy_write_result *result,
+                                          bergy_error *error);
+
+/* Appends to the table `name`. If it is missing, the same commit creates it from `definition`, which
+ * may be NULL; with no schema there, it takes that of the rows. */
+BERGY_API bergy_status bergy_catalog_write(bergy_catalog *catalog, const char *name,
+                                           struct ArrowArrayStream *rows,
+                                           const bergy_table_definition *definition,
+                                           const bergy_write_options *options, bergy_write_result *result,
+                                           bergy_error *error);
+
+BERGY_API bergy_status bergy_transaction_update_properties(bergy_transaction *transaction,
+                                                           const bergy_properties *updates,
+                                                           const char *const *removals, size_t removal_count,
+                                                           bergy_error *error);
+
+typedef enum bergy_spec_change_kind {
+    BERGY_SPEC_ADD_FIELD = 0,    /* `subject` is a column; `name` may be NULL for the usual one */
+    BERGY_SPEC_REMOVE_FIELD = 1, /* `subject` is a partition field */
+    BERGY_SPEC_RENAME_FIELD = 2, /* `subject` is a partition field, and `name` its new name */
+} bergy_spec_change_kind;
+
+typedef struct bergy_spec_change {
+    bergy_spec_change_kind kind;
+    const char *subject;
+    const char *transform; /* to add, as the spec spells it: "identity", "day", "bucket[8]" */
+    const char *name;
+} bergy_spec_change;
+
+/* Stages one new partition spec. Files already written keep theirs. */
+BERGY_API bergy_status bergy_transaction_update_spec(bergy_transaction *transaction,
+                                                     const bergy_spec_change *changes, size_t change_count,
+                                                     bergy_error *error);
+
+BERGY_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,16 @@
+/* Limits on input, set above real use and checked before allocating. docs/limits.md lists them. */
+#ifndef BG_BASE_LIMITS_H
+#define BG_BASE_LIMITS_H
+
+#include <stddef.h>
+
+/* Levels of struct, list and map in a schema. */
+#define BG_MAX_TYPE_DEPTH 128
+/* A level of a schema takes up to four levels of JSON. */
+#define BG_MAX_JSON_DEPTH 640
+/* Levels of AND, OR and NOT in a filter, after chains of one operator are flattened. */
+#define BG_MAX_FILTER_DEPTH 256
+/* A metadata file, manifest or Avro block, once decompressed. */
+#define BG_MAX_METADATA_SIZE ((size_t)2 << 30)
+
+#endif

@@ -1,0 +1,30 @@
+/* Compression, for every file format. Any thread may call these; each keeps its own contexts. */
+#ifndef BG_FORMAT_CODEC_CODEC_H
+#define BG_FORMAT_CODEC_CODEC_H
+
+#include "base/buffer.h"
+
+typedef enum bg_codec {
+    BG_CODEC_NONE,
+    BG_CODEC_SNAPPY,
+    BG_CODEC_GZIP,    /* reading takes several members, and zlib's framing too */
+    BG_CODEC_DEFLATE, /* with no framing */
+    BG_CODEC_BROTLI,
+    BG_CODEC_ZSTD,
+    BG_CODEC_LZ4_RAW,
+    BG_CODEC_LZ4_HADOOP, /* reading falls back to a raw block */
+} bg_codec;
+
+#define BG_DEFAULT_LEVEL INT32_MIN
+
+/* Appends the compressed bytes to `to`. */
+bergy_status bg_compress(bg_codec codec, int32_t level, bg_bytes from, bg_buffer *to, bergy_error *error);
+
+/* Decompresses to exactly `size` bytes. Anything else is BERGY_CORRUPT. */
+bergy_status bg_decompress(bg_codec codec, bg_bytes from, uint8_t *to, size_t size, bergy_error *error);
+
+/* Appends what `from` decompresses to, which may be at most `limit` bytes. Not for LZ4 or brotli. */
+bergy_status bg_decompress_unsized(bg_codec codec, bg_bytes from, size_t limit, bg_buffer *to,
+                                   bergy_error *error);
+
+#endif

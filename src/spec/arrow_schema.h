@@ -1,0 +1,22 @@
+/* Between Iceberg's types and Arrow's. Each Iceberg type has one Arrow form, which scans return and
+ * writers take: plain strings and lists, decimal128, microseconds, "UTC", and arrow.uuid. */
+#ifndef BG_SPEC_ARROW_SCHEMA_H
+#define BG_SPEC_ARROW_SCHEMA_H
+
+#include "column/arrow_field.h"
+#include "spec/type.h"
+
+/* The Arrow field borrows the Iceberg field's names. */
+bergy_status bg_field_to_arrow(const bergy_field *field, bg_arena *arena, bg_arrow_field *arrow,
+                               bergy_error *error);
+
+/* The same for a schema's struct, as a nameless struct. */
+bergy_status bg_struct_to_arrow(const bg_type *type, bg_arena *arena, bg_arrow_field *arrow,
+                                bergy_error *error);
+
+/* The format version 2 struct that holds an Arrow struct's values. Fields keep their ids if all have
+ * distinct ones, and else get new ones. */
+bergy_status bg_struct_from_arrow(const bg_arrow_field *arrow, bg_arena *arena, const bg_type **type,
+                                  bergy_error *error);
+
+#endif

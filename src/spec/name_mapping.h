@@ -1,0 +1,24 @@
+/* The name mapping, which gives field ids to the columns of files that have none. */
+#ifndef BG_SPEC_NAME_MAPPING_H
+#define BG_SPEC_NAME_MAPPING_H
+
+#include "base/arena.h"
+
+/* The root has no names, and the table's columns as its fields. A list's field is named "element", and
+ * a map's are "key" and "value". */
+typedef struct bg_name_mapping {
+    const char *const *names;
+    size_t name_count;
+    bool has_field_id;
+    int32_t field_id;
+    const struct bg_name_mapping *fields;
+    size_t field_count;
+} bg_name_mapping;
+
+bergy_status bg_name_mapping_parse(const char *json, bg_arena *arena, const bg_name_mapping **mapping,
+                                   bergy_error *error);
+
+/* The field of `parent`, which may be NULL, that has a name; or NULL. */
+const bg_name_mapping *bg_name_mapping_find(const bg_name_mapping *parent, const char *name);
+
+#endif

@@ -1,0 +1,35 @@
+/* Partition specs, and the paths of partitions. */
+#ifndef BG_SPEC_PARTITION_H
+#define BG_SPEC_PARTITION_H
+
+#include "spec/transform.h"
+
+#define BG_FIRST_PARTITION_FIELD_ID 1000
+
+typedef struct bg_partition_field {
+    int32_t source_id;
+    int32_t field_id;
+    const char *name;
+    bg_transform transform;
+    /* From the newest schema that has the source column. Both NULL when no schema has it any more, and
+     * the result also for an unknown transform. */
+    const bg_type *source_type;
+    const bg_type *result_type;
+} bg_partition_field;
+
+typedef struct bg_partition_spec {
+    int32_t id;
+    const bg_partition_field *fields;
+    size_t field_count;
+} bg_partition_spec;
+
+/* True when there are no fields but void ones. */
+bool bg_partition_spec_is_unpartitioned(const bg_partition_spec *spec);
+
+/* Fails when a field has an unknown transform or has lost its column. */
+bergy_status bg_partition_spec_check_writable(const bg_partition_spec *spec, bergy_error *error);
+
+/* Appends such as "ts_day=2026-07-01/region=a%2Fb", encoded as Java does. A tuple has a value a field. */
+void bg_partition_append_path(bg_buffer *path, const bg_partition_spec *spec, const bg_value *tuple);
+
+#endif

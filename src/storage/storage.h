@@ -1,0 +1,78 @@
+/* Bytes at a location. All I/O on table files passes through one table of functions, which is also where
+ * tests inject faults. Errors name the location. */
+#ifndef BG_STORAGE_STORAGE_H
+#define BG_STORAGE_STORAGE_H
+
+#include "base/buffer.h"
+#include "base/properties.h"
+
+typedef struct bg_storage bg_storage;
+
+/* A file open for reading, by any number of threads. A store's own state follows these fields. */
+typedef struct bg_input {
+    const bg_storage *storage;
+    const char *location;
+    int64_t size;
+} bg_input;
+
+/* A file being written, by one thread at a time. */
+typedef struct bg_output {
+    const bg_storage *storage;
+    const char *location;
+    int64_t size; /* written so far */
+} bg_output;
+
+#define BG_SIZE_UNKNOWN INT64_C(-1)
+
+typedef enum bg_create_mode {
+    BG_CREATE_NEW,     /* fails if the file exists */
+    BG_CREATE_REPLACE, /* the old file stays whole until the new one is finished */
+} bg_create_mode;
+
+struct bg_storage {
+    /* `expected_size`, from a manifest, saves a request; a shorter file is reported as cut off. */
+    bergy_status (*open)(const bg_storage *storage, const char *location, int64_t expected_size,
+                         bg_input **input, bergy_error *error);
+    bergy_status (*read)(bg_input *input, int64_t offset, size_t size, void *to, bergy_error *error);
+    void (*close)(bg_input *input);
+
+    /* Makes the folders above the file too. */
+    bergy_status (*create)(const bg_storage *storage, const char *location, bg_create_mode mode,
+                           bg_output **output, bergy_error *error);
+    bergy_status (*write)(bg_output *output, const void *data, size_t size, bergy_error *error);
+    /* Makes the file and its name durable, and frees `output`. A failure leaves no file. */
+    bergy_status (*finish)(bg_output *output, bergy_error *error);
+    /* Removes what was written, and frees `output`. */
+    void (*abandon)(bg_output *output);
+
+    /* A missing file is no error. */
+    bergy_status (*remove)(const bg_storage *storage, const char *location, bergy_error *error);
+    /* Adds the names directly inside a folder. A missing folder has none. */
+    bergy_status (*list)(const bg_storage *storage, const char *folder, bergy_names *names,
+                         bergy_error *error);
+};
+
+/* Takes bare paths, file:/x and file:///x, and refuses other schemes by name. */
+const bg_storage *bg_storage_local(void);
+
+/* Reads exactly `size` bytes. A range outside the file is BERGY_CORRUPT. */
+bergy_status bg_input_read(bg_input *input, int64_t offset, size_t size, void *to, bergy_error *error);
+/* NULL is safe. */
+void bg_input_close(bg_input *input);
+
+/* Unbuffered: write in large pieces. */
+bergy_status bg_output_write(bg_output *output, const void *data, size_t size, bergy_error *error);
+/* Both clear `*output`, and abandoning a cleared one does nothing. */
+bergy_status bg_output_finish(bg_output **output, bergy_error *error);
+void bg_output_abandon(bg_output **output);
+
+/* Whole metadata files. Reading appends to `content`. */
+bergy_status bg_storage_read_file(const bg_storage *storage, const char *location, int64_t expected_size,
+                                  bg_buffer *content, bergy_error *error);
+bergy_status bg_storage_write_file(const bg_storage *storage, const char *location, bg_bytes content,
+                                   bergy_error *error);
+
+/* Removes a file that nothing refers to. If that fails it is only an orphan, so nothing is reported. */
+void bg_storage_discard(const bg_storage *storage, const char *location);
+
+#endif

@@ -1,0 +1,17 @@
+# Each tests/<folder>/test_<name>.c is one program, <folder>_<name>, which sees the library's insides.
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC . ../src ${CMOCKA_INCLUDE_DIR})
+target_link_libraries(test_support PUBLIC bergy_static ${CMOCKA_LIBRARY})
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
+foreach(source ${test_sources})
+  string(REGEX REPLACE "test_(.*)\\.c$" "\\1" name ${source})
+  string(REPLACE "/" "_" name ${name})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
