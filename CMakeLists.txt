@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(bergy VERSION 0.1.0 LANGUAGES C DESCRIPTION "Apache Iceberg in C")
 
 option(BERGY_TESTS "Build the C tests, which need cmocka" OFF)
+option(BERGY_PYTHON "Build the Python extension" OFF)
 option(BERGY_WERROR "Treat warnings as errors" OFF)
 set(BERGY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -49,7 +50,29 @@ foreach(library bergy bergy_static)
   target_link_libraries(${library} PRIVATE ${BERGY_DEPENDENCIES})
 endforeach()
 
+# Linked statically, so that the one file works wherever pip or a user puts it.
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+if(command_sources)
+  add_executable(bergy_command ${command_sources})
+  target_link_libraries(bergy_command PRIVATE bergy_static)
+  set_target_properties(bergy_command PROPERTIES OUTPUT_NAME bergy)
+endif()
+
+if(BERGY_PYTHON)
+  include(cmake/Python.cmake)
+endif()
+if(NOT SKBUILD)
+  include(cmake/Install.cmake)
+endif()
+
 if(BERGY_TESTS)
+  file(GLOB example_sources CONFIGURE_DEPENDS examples/*.c)
+  foreach(source ${example_sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(example_${name} ${source})
+    target_link_libraries(example_${name} PRIVATE bergy_static)
+  endforeach()
+
   enable_testing()
   add_subdirectory(tests)
 endif()

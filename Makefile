@@ -1,0 +1,90 @@
+# Every target installs what it lacks: Debian packages on the system, Python packages in .venv, jars in a cache.
+PYTHON ?= python3
+VENV ?= .venv
+BUILD ?= build/dev
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/bergy
+JOBS ?= $(shell nproc)
+
+BIN := $(abspath $(VENV))/bin
+export PATH := $(BIN):$(PATH)
+
+JARS := org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0 org.xerial:sqlite-jdbc:3.50.3.0
+C_FILES = $(shell find include src cli python examples tests tools -name '*.[ch]')
+
+.PHONY: help system configure python demo test test-c test-python test-sanitized test-install test-interop \
+        jars bench lint format clean
+.NOTPARALLEL:
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-15s %s\n", $$1, $$2 }' Makefile
+
+system:
+	@tools/need.sh cc=build-essential cmake=cmake ninja=ninja-build pkg-config=pkg-config $(PYTHON)=python3
+	@tools/need.sh zlib.h=zlib1g-dev sqlite3.h=libsqlite3-dev cmocka.h=libcmocka-dev
+
+$(VENV)/pyvenv.cfg: | system
+	@PYTHON=$(PYTHON) tools/need.sh ensurepip.py=python3-venv Python.h=python3-dev
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.group-%: pyproject.toml | $(VENV)/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet 'pip>=25.1'
+	$(BIN)/python -m pip install --quiet --no-compile --group $*
+	@touch $@
+
+configure: system $(VENV)/pyvenv.cfg
+	@cmake -B $(BUILD) -G Ninja --log-level=WARNING -DBERGY_TESTS=ON -DBERGY_PYTHON=ON \
+	    -DPython_EXECUTABLE=$(BIN)/python $(if $(CI),-DBERGY_WERROR=ON)
+
+python: configure ## Build the package and the command, and make both usable from .venv
+	@cmake --build $(BUILD) --target bergy_extension $(if $(wildcard cli/*.c),bergy_command)
+	@echo $(CURDIR)/python > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/bergy.pth"
+	@ln -sf $(abspath $(BUILD))/bergy $(BIN)/bergy
+
+demo: python $(VENV)/.group-demo ## Load 336,776 flights into a table, query it, append, and look back
+	@bash examples/demo.sh
+
+test: test-c test-python ## Run the C and Python tests
+
+test-c: configure
+	cmake --build $(BUILD)
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+test-python: python $(VENV)/.group-test
+	$(BIN)/python -m pytest -q tests/python $(ARGS)
+
+test-sanitized: system ## Run the C tests under ASan and UBSan
+	cmake -B build/sanitized -G Ninja --log-level=WARNING -DBERGY_TESTS=ON -DBERGY_SANITIZE=address,undefined \
+	    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1
+	cmake --build build/sanitized
+	ctest --test-dir build/sanitized --parallel $(JOBS) --output-on-failure --no-tests=error
+
+test-install: configure ## Check `pip install` of the last commit, and `cmake --install`
+	cmake --build $(BUILD)
+	tools/check_install.sh $(BUILD)
+
+jars:
+	@tools/need.sh java=default-jdk-headless mvn=maven
+	@tools/fetch_jars.sh $(CACHE)/jars build/jars $(JARS)
+
+test-interop: python $(VENV)/.group-interop jars ## Share tables with Spark, PyIceberg and DuckDB
+	$(BIN)/python -m pytest -q tests/interop $(ARGS)
+
+bench: python $(VENV)/.group-bench ## Measure against PyIceberg, Polars and DuckDB; ARGS=--help lists options
+	$(BIN)/python -m bench --data $(CACHE)/bench $(ARGS)
+
+lint: configure $(VENV)/.group-lint ## Check formatting, static analysis, types, layers and declarations
+	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
+	ruff format --check --quiet
+	ruff check --quiet
+	mypy
+	$(BIN)/python tools/check_layers.py
+	tools/check_declarations.sh build/headers
+	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy -p $(BUILD) --quiet
+
+format: $(VENV)/.group-lint ## Format the C and Python sources
+	@clang-format -i $(C_FILES)
+	ruff check --quiet --select I --fix
+	ruff format --quiet
+
+clean: ## Remove what was built
+	rm -rf build python/bergy/*.so
