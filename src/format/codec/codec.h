@@ -15,6 +15,10 @@ typedef enum bg_codec {
     BG_CODEC_LZ4_HADOOP, /* reading falls back to a raw block */
 } bg_codec;
 
+/* For messages: "zstd". */
+const char *bg_codec_name(bg_codec codec);
+
+/* A level beyond a codec's range stands for the nearest that it has. */
 #define BG_DEFAULT_LEVEL INT32_MIN
 
 /* Appends the compressed bytes to `to`. */

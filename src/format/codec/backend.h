@@ -1,0 +1,52 @@
+/* What each codec supplies, and what the codecs share. Only this folder includes it. */
+#ifndef BG_FORMAT_CODEC_BACKEND_H
+#define BG_FORMAT_CODEC_BACKEND_H
+
+#include "format/codec/codec.h"
+
+/* The functions of codec.h. `decompress_unsized` may be NULL. */
+typedef struct bg_codec_backend {
+    bergy_status (*compress)(bg_codec codec, int32_t level, bg_bytes from, bg_buffer *to, bergy_error *error);
+    bergy_status (*decompress)(bg_codec codec, bg_bytes from, uint8_t *to, size_t size, bergy_error *error);
+    bergy_status (*decompress_unsized)(bg_codec codec, bg_bytes from, size_t limit, bg_buffer *to,
+                                       bergy_error *error);
+} bg_codec_backend;
+
+const bg_codec_backend *bg_snappy_backend(void);
+const bg_codec_backend *bg_deflate_backend(void);
+const bg_codec_backend *bg_brotli_backend(void);
+const bg_codec_backend *bg_zstd_backend(void);
+const bg_codec_backend *bg_lz4_backend(void);
+
+typedef enum bg_context_kind {
+    BG_ZSTD_COMPRESSOR,
+    BG_ZSTD_DECOMPRESSOR,
+    BG_DEFLATE_COMPRESSOR,
+    BG_DEFLATE_DECOMPRESSOR,
+    BG_CONTEXT_KIND_COUNT,
+} bg_context_kind;
+
+/* A library's state, kept by one thread until it ends. `state` is NULL until a codec sets it. */
+typedef struct bg_codec_context {
+    void *state;
+    void (*free)(void *state);
+    int32_t level;
+} bg_codec_context;
+
+/* The calling thread's. NULL when out of memory. */
+bg_codec_context *bg_codec_context_of(bg_context_kind kind);
+
+/* Sets a function pointer, which is named as the function is, from a library that dlopen gave. */
+#define BG_LOAD_FUNCTION(library, table, name) bg_load_function((library), #name, (void *)&(table).name)
+bool bg_load_function(void *library, const char *name, void *pointer);
+
+/* How much to reserve for the next piece of output of unknown size: at most one byte beyond the limit. */
+size_t bg_codec_next_capacity(size_t compressed_size, size_t written, size_t limit);
+
+#define BG_FAIL_DAMAGED(error, codec)                                                                        \
+    BG_FAIL((error), BERGY_CORRUPT, "%s data is damaged, or not of its declared size", bg_codec_name(codec))
+#define BG_FAIL_OVER_LIMIT(error, codec, limit)                                                              \
+    BG_FAIL((error), BERGY_UNSUPPORTED, "%s data decompresses to more than the limit of %zu bytes",          \
+            bg_codec_name(codec), (limit))
+
+#endif
