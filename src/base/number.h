@@ -22,6 +22,21 @@ typedef enum bg_decimal_fit {
 /* Reads digits with an optional sign, point and exponent, as a multiple of 10^-scale. */
 bg_decimal_fit bg_parse_decimal(bg_bytes text, int scale, bg_int128 *unscaled);
 
+/* Such as 1048576, 256MB or 1.5 GiB. Every unit is a power of 1024. */
+bool bg_parse_byte_size(bg_bytes text, size_t *size);
+
+/* digits * 10^exponent, where `digits` has `count` digits. */
+typedef struct bg_digits {
+    int64_t digits;
+    int exponent;
+    int count;
+} bg_digits;
+
+/* The fewest digits that read back as a finite double or float that is not negative. */
+bg_digits bg_shortest_digits(double magnitude, bool is_single);
+/* With a point and no exponent. */
+void bg_append_digits(bg_buffer *text, bg_digits number);
+
 void bg_append_int64(bg_buffer *text, int64_t value);
 /* The shortest text that reads back the same, always with a point or an exponent; or nan, inf, -inf. */
 void bg_append_double(bg_buffer *text, double value);

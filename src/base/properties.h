@@ -4,7 +4,7 @@
 
 #include <bergy/strings.h>
 
-#include "base/arena.h"
+#include "base/buffer.h"
 
 typedef struct bg_property {
     const char *key;
@@ -32,7 +32,7 @@ bergy_status bg_properties_get_bool(const bergy_properties *properties, const ch
 bergy_status bg_properties_get_int(const bergy_properties *properties, const char *key, int64_t minimum,
                                    int64_t maximum, int64_t *value, bergy_error *error);
 
-/* Allocate one zeroed with bg_calloc. */
+/* Zeroed is empty. */
 struct bergy_names {
     bg_arena arena;
     const char **items;
@@ -40,7 +40,16 @@ struct bergy_names {
 };
 
 bool bg_names_add(bergy_names *names, bg_bytes name);
+/* Releases the buffer. */
+bool bg_names_add_buffer(bergy_names *names, bg_buffer *name);
 /* Sorts by bytes and drops repeats. */
 void bg_names_sort(bergy_names *names);
+
+/* For handing names out: finishing frees them if `status` is a failure, and returns it. */
+bergy_status bg_names_create(bergy_names **names, bergy_error *error);
+bergy_status bg_names_finish(bergy_status status, bergy_names **names);
+
+/* Adds a level to a dotted name, in quotes where it needs them. */
+void bg_append_name_level(bg_buffer *name, bg_bytes level);
 
 #endif

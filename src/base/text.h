@@ -1,4 +1,4 @@
-/* UTF-8, hexadecimal and UUID text. */
+/* UTF-8 text, and the ways in which bytes are spelled in it. */
 #ifndef BG_BASE_TEXT_H
 #define BG_BASE_TEXT_H
 
@@ -7,6 +7,21 @@
 #define BG_UUID_SIZE 16
 #define BG_UUID_TEXT_SIZE 37
 
+#define BG_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define BG_FIRST_HIGH_SURROGATE 0xD800U
+#define BG_FIRST_LOW_SURROGATE 0xDC00U
+#define BG_LAST_SURROGATE 0xDFFFU
+#define BG_LAST_CODE_POINT 0x10FFFFU
+
+/* False unless the two UTF-16 units are a pair. */
+static inline bool bg_join_surrogates(uint32_t high, uint32_t low, uint32_t *code_point) {
+    *code_point = 0x10000 + ((high - BG_FIRST_HIGH_SURROGATE) << 10) + (low - BG_FIRST_LOW_SURROGATE);
+    return high >= BG_FIRST_HIGH_SURROGATE && high < BG_FIRST_LOW_SURROGATE &&
+           low >= BG_FIRST_LOW_SURROGATE && low <= BG_LAST_SURROGATE;
+}
+
+/* The first code point of text that is not empty. Returns its size, or 0 when it is invalid. */
+size_t bg_utf8_decode(bg_bytes text, uint32_t *code_point);
 bool bg_utf8_is_valid(bg_bytes text);
 /* The first `count` code points. */
 bg_bytes bg_utf8_prefix(bg_bytes text, size_t count);
@@ -20,9 +35,13 @@ static inline bool bg_is_space(int character) {
     return character == ' ' || (character >= '\t' && character <= '\r');
 }
 
-/* These two know the case of ASCII letters only. */
+/* These three know the case of ASCII letters only. */
 static inline int bg_to_lower(int character) {
     return character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character;
+}
+
+static inline bool bg_is_letter(int character) {
+    return bg_to_lower(character) >= 'a' && bg_to_lower(character) <= 'z';
 }
 
 bool bg_equal_ignoring_case(bg_bytes a, const char *b);
@@ -44,5 +63,14 @@ void bg_append_hex(bg_buffer *text, bg_bytes bytes);
 
 bool bg_parse_uuid(bg_bytes text, uint8_t uuid[BG_UUID_SIZE]);
 void bg_format_uuid(const uint8_t uuid[BG_UUID_SIZE], char text[BG_UUID_TEXT_SIZE]);
+
+void bg_append_base64(bg_buffer *text, bg_bytes bytes);
+/* As Java's URLEncoder does. */
+void bg_append_form_encoded(bg_buffer *text, bg_bytes bytes);
+
+/* SQL's quoting, in which a quote inside is doubled. */
+void bg_append_quoted(bg_buffer *text, bg_bytes bytes, char quote);
+/* `quoted` starts at its quote. Returns what follows the closing one, or NULL when there is none. */
+const char *bg_append_unquoted(bg_buffer *text, const char *quoted);
 
 #endif

@@ -1,0 +1,236 @@
+/* One lock guards every group's queue and count. Groups that have queued tasks form a list, which
+ * workers serve in turn. */
+#include "base/pool.h"
+
+#include "base/alloc.h"
+#include "base/bytes.h"
+#include "base/resources.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+/* Recursion over deeply nested types needs more than some C libraries give by default. */
+#define WORKER_STACK_SIZE (8 * BG_MIB)
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t work_added;
+    pthread_cond_t group_changed;
+    bg_group *first_with_work;
+    bool has_workers;
+    /* Counts forks. Tasks that the parent's threads were running never end in the child. */
+    uint64_t generation;
+} pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER};
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+static void lock_pool(void) {
+    pthread_mutex_lock(&pool.lock);
+}
+
+static void unlock_pool(void) {
+    pthread_mutex_unlock(&pool.lock);
+}
+
+static void restart_in_child(void) {
+    pthread_cond_init(&pool.work_added, NULL);
+    pthread_cond_init(&pool.group_changed, NULL);
+    pool.first_with_work = NULL;
+    pool.has_workers = false;
+    pool.generation++;
+    unlock_pool();
+}
+
+static void guard_against_fork(void) {
+    pthread_atfork(lock_pool, unlock_pool, restart_in_child);
+}
+
+/* The link in the list that holds the group, or the empty one at its end. */
+static bg_group **find_link(const bg_group *group) {
+    bg_group **link = &pool.first_with_work;
+    while (*link && *link != group) {
+        link = &(*link)->next_with_work;
+    }
+    return link;
+}
+
+static void list_group(bg_group *group) {
+    group->next_with_work = NULL;
+    *find_link(NULL) = group;
+}
+
+static void record_failure(bg_group *group, const bergy_error *error) {
+    if (!atomic_load(&group->failed)) {
+        bg_error_copy(&group->error, error);
+        atomic_store(&group->failed, true);
+    }
+}
+
+/* Called with the lock held, which it drops while the task runs. */
+static void run_next_task(bg_group *group) {
+    bg_task *task = group->first;
+    group->first = task->next;
+    *find_link(group) = group->next_with_work;
+    if (group->first) {
+        list_group(group);
+    }
+    unlock_pool();
+
+    bergy_error error;
+    error.message[0] = '\0';
+    error.status = task->run(task, &error);
+
+    lock_pool();
+    if (error.status != BERGY_OK) {
+        record_failure(group, &error);
+    }
+    group->unfinished--;
+    pthread_cond_broadcast(&pool.group_changed);
+}
+
+static void *work(void *unused) {
+    (void)unused;
+    lock_pool();
+    for (;;) {
+        if (pool.first_with_work) {
+            run_next_task(pool.first_with_work);
+        } else {
+            pthread_cond_wait(&pool.work_added, &pool.lock);
+        }
+    }
+    return NULL;
+}
+
+/* Workers that cannot be started only cost speed. */
+static void start_workers(void) {
+    pool.has_workers = true;
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0) {
+        return;
+    }
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&attributes, WORKER_STACK_SIZE);
+
+    /* Signals belong to the program's own threads. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    for (size_t i = 1; i < bergy_runtime_threads(); i++) {
+        pthread_t worker;
+        if (pthread_create(&worker, &attributes, work, NULL) != 0) {
+            break;
+        }
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
+static void catch_up_with_fork(bg_group *group) {
+    if (group->generation != pool.generation && group->unfinished > 0) {
+        const bergy_error error = {BERGY_INVALID_ARGUMENT,
+                                   "a stream begun before a fork cannot go on after it"};
+        record_failure(group, &error);
+        group->first = NULL;
+        group->unfinished = 0;
+    }
+    group->generation = pool.generation;
+}
+
+static void enqueue(bg_group *group, bg_task *task) {
+    bg_task **link = &group->first;
+    if (!group->first) {
+        list_group(group);
+    } else if (group->last->order <= task->order) {
+        link = &group->last->next;
+    }
+    while (*link && (*link)->order <= task->order) {
+        link = &(*link)->next;
+    }
+
+    task->next = *link;
+    *link = task;
+    if (!task->next) {
+        group->last = task;
+    }
+}
+
+void bg_group_submit(bg_group *group, bg_task *task) {
+    pthread_once(&once, guard_against_fork);
+    lock_pool();
+    if (!pool.has_workers) {
+        start_workers();
+    }
+    catch_up_with_fork(group);
+    enqueue(group, task);
+    group->unfinished++;
+    unlock_pool();
+
+    pthread_cond_signal(&pool.work_added);
+    pthread_cond_broadcast(&pool.group_changed);
+}
+
+bergy_status bg_group_wait_until(bg_group *group, bool (*is_ready)(void *context), void *context,
+                                 bergy_error *error) {
+    lock_pool();
+    catch_up_with_fork(group);
+    while (group->unfinished > 0 && !(is_ready && (bg_group_has_failed(group) || is_ready(context)))) {
+        if (group->first) {
+            run_next_task(group);
+        } else {
+            pthread_cond_wait(&pool.group_changed, &pool.lock);
+        }
+    }
+    unlock_pool();
+    return bg_group_has_failed(group) ? bg_error_copy(error, &group->error) : BERGY_OK;
+}
+
+bergy_status bg_group_wait(bg_group *group, bergy_error *error) {
+    return bg_group_wait_until(group, NULL, NULL, error);
+}
+
+typedef struct loop {
+    bg_group group;
+    atomic_size_t next_index;
+    size_t count;
+    bergy_status (*body)(void *context, size_t index, bergy_error *error);
+    void *context;
+} loop;
+
+typedef struct loop_runner {
+    bg_task task;
+    loop *loop;
+} loop_runner;
+
+static bergy_status run_loop(bg_task *task, bergy_error *error) {
+    loop *shared = ((loop_runner *)task)->loop;
+    while (!bg_group_has_failed(&shared->group)) {
+        const size_t index = atomic_fetch_add(&shared->next_index, 1);
+        if (index >= shared->count) {
+            break;
+        }
+        BG_TRY(shared->body(shared->context, index, error));
+    }
+    return BERGY_OK;
+}
+
+bergy_status bg_parallel_for(size_t count,
+                             bergy_status (*body)(void *context, size_t index, bergy_error *error),
+                             void *context, bergy_error *error) {
+    loop shared = {.count = count, .body = body, .context = context};
+    const size_t runner_count = BG_MIN(count, bergy_runtime_threads());
+    if (runner_count <= 1) {
+        loop_runner only = {.loop = &shared};
+        return run_loop(&only.task, error);
+    }
+
+    loop_runner *runners = bg_calloc(runner_count, sizeof *runners);
+    BG_TRY_ALLOC(runners, error);
+    for (size_t i = 0; i < runner_count; i++) {
+        runners[i] = (loop_runner){{.run = run_loop}, &shared};
+        bg_group_submit(&shared.group, &runners[i].task);
+    }
+    const bergy_status status = bg_group_wait(&shared.group, error);
+    bg_free(runners);
+    return status;
+}

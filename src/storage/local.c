@@ -1,0 +1,296 @@
+/* The local file system. A finished file survives power loss: it is synced, as is its folder, and each
+ * new folder is synced into its parent when it is made. */
+#include "storage/storage.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "storage/location.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define FILE_MODE 0666
+#define FOLDER_MODE 0777
+/* Writing back this much at a time, while the file is still growing, leaves little for the final sync. */
+#define WRITE_BACK_SIZE ((int64_t)BG_MIB)
+
+typedef struct local_input {
+    bg_input input;
+    int descriptor;
+    char location[];
+} local_input;
+
+typedef struct local_output {
+    bg_output output;
+    bg_arena arena;
+    int descriptor;
+    const char *path;
+    const char *final_path; /* when it replaces a file, else NULL */
+    int64_t written_back;
+} local_output;
+
+static bergy_status fail(bergy_error *error, const char *action, const char *location) {
+    const int cause = errno;
+    return BG_FAIL(error, cause == ENOENT ? BERGY_NO_SUCH_FILE : BERGY_IO_FAILED, "cannot %s %s: %s", action,
+                   location, strerror(cause));
+}
+
+static bergy_status find_path(const char *location, const char **path, bergy_error *error) {
+    *path = bg_location_local_path(location);
+    if (!*path) {
+        return BG_FAIL(error, BERGY_UNSUPPORTED, "the store %.*s:// is not supported: only local files are",
+                       (int)strcspn(location, ":"), location);
+    }
+    return BERGY_OK;
+}
+
+static void local_close(bg_input *input) {
+    close(((local_input *)input)->descriptor);
+    bg_free(input);
+}
+
+static bergy_status measure(local_input *file, int64_t expected_size, bergy_error *error) {
+    struct stat status;
+    if (fstat(file->descriptor, &status) != 0) {
+        return fail(error, "open", file->location);
+    }
+    if (!S_ISREG(status.st_mode)) {
+        return BG_FAIL(error, BERGY_IO_FAILED, "cannot read %s: it is %s", file->location,
+                       S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    }
+    if (status.st_size < expected_size) {
+        return BG_FAIL(error, BERGY_CORRUPT, "%s is cut off: it has %" PRId64 " of its %" PRId64 " bytes",
+                       file->location, (int64_t)status.st_size, expected_size);
+    }
+    file->input.size = status.st_size;
+    return BERGY_OK;
+}
+
+static bergy_status local_open(const bg_storage *storage, const char *location, int64_t expected_size,
+                               bg_input **input, bergy_error *error) {
+    const char *path;
+    BG_TRY(find_path(location, &path, error));
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) {
+        return fail(error, "open", location);
+    }
+
+    local_input *file = bg_malloc(sizeof *file + strlen(location) + 1);
+    if (!file) {
+        close(descriptor);
+        return BG_FAIL_MEMORY(error);
+    }
+    memcpy(file->location, location, strlen(location) + 1);
+    file->input = (bg_input){storage, file->location, 0};
+    file->descriptor = descriptor;
+
+    const bergy_status status = measure(file, expected_size, error);
+    if (status != BERGY_OK) {
+        local_close(&file->input);
+        return status;
+    }
+    *input = &file->input;
+    return BERGY_OK;
+}
+
+static bergy_status local_read(bg_input *input, int64_t offset, size_t size, void *to, bergy_error *error) {
+    for (size_t done = 0; done < size;) {
+        const ssize_t count = pread(((local_input *)input)->descriptor, (uint8_t *)to + done, size - done,
+                                    offset + (off_t)done);
+        if (count > 0) {
+            done += (size_t)count;
+        } else if (count == 0) {
+            return BG_FAIL(error, BERGY_CORRUPT, "%s was cut off while it was read", input->location);
+        } else if (errno != EINTR) {
+            return fail(error, "read", input->location);
+        }
+    }
+    return BERGY_OK;
+}
+
+/* Runs `action` on the folder that holds `path`. */
+static bergy_status on_parent(const char *path, bergy_status (*action)(const char *, bergy_error *),
+                              bergy_error *error) {
+    char *parent = bg_strdup(path);
+    BG_TRY_ALLOC(parent, error);
+    char *slash = strrchr(parent, '/');
+    if (slash) {
+        slash[slash == parent ? 1 : 0] = '\0';
+    }
+    const bergy_status status = action(slash ? parent : ".", error);
+    bg_free(parent);
+    return status;
+}
+
+static bergy_status sync_folder(const char *path, bergy_error *error) {
+    const int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return fail(error, "open the folder", path);
+    }
+    /* Some file systems cannot sync folders, and need not. */
+    const bool is_synced = fsync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP;
+    const bergy_status status = is_synced ? BERGY_OK : fail(error, "sync the folder", path);
+    close(descriptor);
+    return status;
+}
+
+bergy_status bg_local_make_folders(const char *path, bergy_error *error) {
+    int result = mkdir(path, FOLDER_MODE);
+    if (result != 0 && errno == EEXIST) {
+        return BERGY_OK;
+    }
+    if (result != 0 && errno == ENOENT && strchr(path, '/')) {
+        BG_TRY(on_parent(path, bg_local_make_folders, error));
+        result = mkdir(path, FOLDER_MODE);
+    }
+    if (result != 0 && errno != EEXIST) {
+        return fail(error, "make the folder", path);
+    }
+    return on_parent(path, sync_folder, error);
+}
+
+static void free_output(local_output *file) {
+    bg_arena_release(&file->arena);
+    bg_free(file);
+}
+
+static bergy_status open_output(local_output *file, const char *location, bg_create_mode mode,
+                                bergy_error *error) {
+    file->output.location = bg_arena_text(&file->arena, location);
+    BG_TRY_ALLOC(file->output.location, error);
+    BG_TRY(find_path(file->output.location, &file->path, error));
+
+    if (mode == BG_CREATE_REPLACE) {
+        struct stat existing;
+        if (stat(file->path, &existing) == 0 && !S_ISREG(existing.st_mode)) {
+            return BG_FAIL(error, BERGY_IO_FAILED, "cannot replace %s: it is not a regular file", location);
+        }
+        char uuid[BG_UUID_TEXT_SIZE];
+        BG_TRY(bg_random_uuid(uuid, error));
+        file->final_path = file->path;
+        file->path = bg_arena_format(&file->arena, "%s.%s.tmp", file->final_path, uuid);
+        BG_TRY_ALLOC(file->path, error);
+    }
+
+    const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+    file->descriptor = open(file->path, flags, FILE_MODE);
+    if (file->descriptor < 0 && errno == ENOENT) {
+        BG_TRY(on_parent(file->path, bg_local_make_folders, error));
+        file->descriptor = open(file->path, flags, FILE_MODE);
+    }
+    return file->descriptor < 0 ? fail(error, "create", location) : BERGY_OK;
+}
+
+static bergy_status local_create(const bg_storage *storage, const char *location, bg_create_mode mode,
+                                 bg_output **output, bergy_error *error) {
+    local_output *file = bg_calloc(1, sizeof *file);
+    BG_TRY_ALLOC(file, error);
+    file->output.storage = storage;
+
+    const bergy_status status = open_output(file, location, mode, error);
+    if (status != BERGY_OK) {
+        free_output(file);
+        return status;
+    }
+    *output = &file->output;
+    return BERGY_OK;
+}
+
+static bergy_status local_write(bg_output *output, const void *data, size_t size, bergy_error *error) {
+    local_output *file = (local_output *)output;
+    for (size_t done = 0; done < size;) {
+        const ssize_t count = write(file->descriptor, (const uint8_t *)data + done, size - done);
+        if (count >= 0) {
+            done += (size_t)count;
+        } else if (errno != EINTR) {
+            return fail(error, "write", output->location);
+        }
+    }
+
+#ifdef SYNC_FILE_RANGE_WRITE
+    const int64_t whole = (output->size + (int64_t)size) / WRITE_BACK_SIZE * WRITE_BACK_SIZE;
+    if (whole > file->written_back) {
+        /* Only a hint: the final sync reports any failure. */
+        sync_file_range(file->descriptor, file->written_back, whole - file->written_back,
+                        SYNC_FILE_RANGE_WRITE);
+        file->written_back = whole;
+    }
+#endif
+    return BERGY_OK;
+}
+
+static void local_abandon(bg_output *output) {
+    local_output *file = (local_output *)output;
+    if (file->descriptor >= 0) {
+        close(file->descriptor);
+    }
+    unlink(file->path);
+    free_output(file);
+}
+
+static bergy_status make_durable(local_output *file, bergy_error *error) {
+    if (fsync(file->descriptor) != 0) {
+        return fail(error, "sync", file->output.location);
+    }
+    const int descriptor = file->descriptor;
+    file->descriptor = -1;
+    if (close(descriptor) != 0 || (file->final_path && rename(file->path, file->final_path) != 0)) {
+        return fail(error, "finish", file->output.location);
+    }
+    return on_parent(file->path, sync_folder, error);
+}
+
+static bergy_status local_finish(bg_output *output, bergy_error *error) {
+    const bergy_status status = make_durable((local_output *)output, error);
+    if (status == BERGY_OK) {
+        free_output((local_output *)output);
+    } else {
+        local_abandon(output);
+    }
+    return status;
+}
+
+static bergy_status local_remove(const bg_storage *storage, const char *location, bergy_error *error) {
+    (void)storage;
+    const char *path;
+    BG_TRY(find_path(location, &path, error));
+    return unlink(path) == 0 || errno == ENOENT ? BERGY_OK : fail(error, "remove", location);
+}
+
+static bergy_status add_entries(DIR *entries, const char *folder, bergy_names *names, bergy_error *error) {
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(entries);
+        if (!entry) {
+            return errno ? fail(error, "list", folder) : BERGY_OK;
+        }
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
+            BG_TRY_ALLOC(bg_names_add(names, bg_bytes_of_text(entry->d_name)), error);
+        }
+    }
+}
+
+static bergy_status local_list(const bg_storage *storage, const char *folder, bergy_names *names,
+                               bergy_error *error) {
+    (void)storage;
+    const char *path;
+    BG_TRY(find_path(folder, &path, error));
+    DIR *entries = opendir(path);
+    if (!entries) {
+        return errno == ENOENT || errno == ENOTDIR ? BERGY_OK : fail(error, "list", folder);
+    }
+    const bergy_status status = add_entries(entries, folder, names, error);
+    closedir(entries);
+    return status;
+}
+
+const bg_storage *bg_storage_local(void) {
+    static const bg_storage local = {local_open,   local_read,    local_close,  local_create, local_write,
+                                     local_finish, local_abandon, local_remove, local_list};
+    return &local;
+}

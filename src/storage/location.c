@@ -1,0 +1,78 @@
+#include "storage/location.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+static bool has_scheme(const char *location) {
+    size_t length = 0;
+    while (bg_is_letter(location[length]) || bg_is_digit(location[length]) || location[length] == '+') {
+        length++;
+    }
+    return length > 0 && bg_text_after(location + length, "://");
+}
+
+const char *bg_location_local_path(const char *location) {
+    const char *path = bg_text_after(location, "file:");
+    if (!path) {
+        return has_scheme(location) ? NULL : location;
+    }
+    if (bg_text_after(path, "//localhost/")) {
+        return path + strlen("//localhost");
+    }
+    /* As in PyIceberg, file://warehouse is a relative path. */
+    return bg_text_after(path, "//") ? path + strlen("//") : path;
+}
+
+static size_t length_without_trailing_slash(const char *location) {
+    size_t length = strlen(location);
+    while (length > 0 && location[length - 1] == '/') {
+        length--;
+    }
+    return length;
+}
+
+char *bg_location_join(bg_arena *arena, const char *folder, const char *name) {
+    return bg_arena_format(arena, "%.*s/%s", (int)length_without_trailing_slash(folder), folder, name);
+}
+
+char *bg_location_without_trailing_slash(bg_arena *arena, const char *location) {
+    return bg_arena_copy(arena, location, length_without_trailing_slash(location));
+}
+
+bergy_status bg_location_absolute(const char *location, bg_arena *arena, const char **absolute,
+                                  bergy_error *error) {
+    const char *path = bg_location_local_path(location);
+    if (!path || path[0] == '/') {
+        *absolute = bg_arena_text(arena, location);
+    } else {
+        char current[PATH_MAX];
+        if (!getcwd(current, sizeof current)) {
+            return BG_FAIL(error, BERGY_IO_FAILED, "cannot find the current folder: %s", strerror(errno));
+        }
+        while (bg_text_after(path, "./")) {
+            path += strlen("./");
+        }
+        *absolute = bg_arena_format(arena, "file://%.*s/%s", (int)length_without_trailing_slash(current),
+                                    current, strcmp(path, ".") == 0 ? "" : path);
+    }
+    BG_TRY_ALLOC(*absolute, error);
+    return BERGY_OK;
+}
+
+const char *bg_location_name(const char *location) {
+    const char *slash = strrchr(location, '/');
+    return slash ? slash + 1 : location;
+}
+
+bool bg_location_is_inside(const char *location, const char *folder) {
+    if (bg_location_local_path(location) && bg_location_local_path(folder)) {
+        location = bg_location_local_path(location);
+        folder = bg_location_local_path(folder);
+    }
+    const size_t length = length_without_trailing_slash(folder);
+    return length > 0 && strncmp(location, folder, length) == 0 && location[length] == '/' &&
+           !strstr(location + length, "/../");
+}

@@ -1,0 +1,29 @@
+/* Locations: URLs and bare paths. A stored location is a literal key, and is never percent-decoded. */
+#ifndef BG_STORAGE_LOCATION_H
+#define BG_STORAGE_LOCATION_H
+
+#include "base/arena.h"
+
+/* The path inside a bare path, file:/x, file:///x or file://localhost/x. NULL for any other scheme. */
+const char *bg_location_local_path(const char *location);
+
+/* These return NULL when out of memory. */
+
+/* With exactly one slash between. */
+char *bg_location_join(bg_arena *arena, const char *folder, const char *name);
+char *bg_location_without_trailing_slash(bg_arena *arena, const char *location);
+
+/* Makes a relative local location absolute, as a file:// URL. Others stay as they are. */
+bergy_status bg_location_absolute(const char *location, bg_arena *arena, const char **absolute,
+                                  bergy_error *error);
+
+/* What follows the last slash. */
+const char *bg_location_name(const char *location);
+
+/* True when `location` lies under `folder`, with no ".." to lead out again. */
+bool bg_location_is_inside(const char *location, const char *folder);
+
+/* Makes a local folder and those above it, durably. */
+bergy_status bg_local_make_folders(const char *path, bergy_error *error);
+
+#endif
