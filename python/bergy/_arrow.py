@@ -1,0 +1,145 @@
+"""Rows in and out, through Arrow's capsule protocol. pyarrow is imported only where a method needs it."""
+
+from __future__ import annotations
+
+import importlib
+import itertools
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from bergy import _native
+from bergy.exceptions import NotInstalledError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_Result = TypeVar("_Result")
+
+
+def require(package: str) -> Any:
+    try:
+        return importlib.import_module(package)
+    except ModuleNotFoundError as error:
+        raise NotInstalledError(f"this needs {package}: pip install {package}", name=package) from error
+
+
+class _SchemaCapsule:
+    def __init__(self, capsule: object) -> None:
+        self._capsule = capsule
+
+    def __arrow_c_schema__(self) -> object:
+        return self._capsule
+
+
+class _BatchCapsule:
+    def __init__(self, schema: pa.Schema, capsule: object) -> None:
+        self._schema = schema
+        self._capsule = capsule
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
+        return self._schema.__arrow_c_schema__(), self._capsule
+
+
+def import_schema(capsule: object) -> pa.Schema:
+    return require("pyarrow").schema(_SchemaCapsule(capsule))
+
+
+def import_stream(stream: object) -> pa.RecordBatchReader:
+    """Pulls the batches from Python, so that a failure keeps its type and Ctrl-C is heard."""
+    pyarrow = require("pyarrow")
+    schema = import_schema(_native.stream_schema(stream))
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        while (capsule := _native.stream_next(stream)) is not None:
+            yield pyarrow.record_batch(_BatchCapsule(schema, capsule))
+
+    return pyarrow.RecordBatchReader.from_batches(schema, batches())
+
+
+def _is_instance(value: object, package: str, name: str) -> bool:
+    """Without importing the package: if nobody has, the value is not one of its own."""
+    return package in sys.modules and isinstance(value, getattr(sys.modules[package], name))
+
+
+def _as_reader(data: Any) -> pa.RecordBatchReader:
+    pyarrow = require("pyarrow")
+    if isinstance(data, pyarrow.RecordBatchReader):
+        return data
+    if _is_instance(data, "pandas", "DataFrame"):
+        return pyarrow.Table.from_pandas(data, preserve_index=False).to_reader()
+    if hasattr(data, "__arrow_c_stream__"):
+        return pyarrow.RecordBatchReader.from_stream(data)
+    if hasattr(data, "__arrow_c_array__"):
+        batch = pyarrow.record_batch(data)
+        return pyarrow.RecordBatchReader.from_batches(batch.schema, [batch])
+    raise _not_rows(data)
+
+
+def _not_rows(data: object) -> TypeError:
+    return TypeError(f"expected Arrow data, a data frame, or an iterator of them; got {type(data).__name__}")
+
+
+def _conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    """A stream has one schema. Later batches may order their columns otherwise, or have untyped nulls."""
+    if batch.schema.equals(schema):
+        return batch
+    if sorted(batch.schema.names) != sorted(schema.names):
+        raise ValueError(f"a batch has the columns {batch.schema.names}, but the first had {schema.names}")
+    for field in batch.schema:
+        first_type = schema.field(field.name).type
+        if field.type not in (first_type, require("pyarrow").null()):
+            raise ValueError(f"column {field.name} is {field.type} in a batch, but {first_type} in the first")
+    return batch.select(schema.names).cast(schema)
+
+
+def _chain_readers(items: Iterable[Any], schema_if_empty: Callable[[], pa.Schema]) -> pa.RecordBatchReader:
+    readers = map(_as_reader, items)
+    first = next(readers, None)
+    schema = schema_if_empty() if first is None else first.schema
+    # An iterator over the first, since chain() would hold on to a list, and so to its rows.
+    all_readers = itertools.chain(iter([] if first is None else [first]), readers)
+    batches = (_conform(batch, schema) for reader in all_readers for batch in reader)
+    return require("pyarrow").RecordBatchReader.from_batches(schema, batches)
+
+
+def write_rows(
+    data: Any, write: Callable[[object], _Result], schema_if_empty: Callable[[], pa.Schema]
+) -> _Result:
+    """Calls `write` with a stream capsule of the rows.
+
+    Only an error code crosses a C stream, so what Python code raises while it makes the rows is kept
+    here, and raised in place of the write's own error.
+    """
+    runs_python = _is_instance(data, "pyarrow", "RecordBatchReader") or _is_instance(
+        data, "pandas", "DataFrame"
+    )
+    if hasattr(data, "__arrow_c_stream__") and not runs_python:
+        return write(data.__arrow_c_stream__())
+
+    if runs_python or hasattr(data, "__arrow_c_array__"):
+        reader = _as_reader(data)
+    elif isinstance(data, Iterable) and not isinstance(data, (str, bytes, Mapping)):
+        reader = _chain_readers(data, schema_if_empty)
+    else:
+        raise _not_rows(data)
+
+    failures: list[BaseException] = []
+
+    def watched() -> Iterator[pa.RecordBatch]:
+        try:
+            yield from reader
+        except GeneratorExit:
+            raise
+        except BaseException as failure:
+            failures.append(failure)
+            raise
+
+    try:
+        return write(
+            require("pyarrow").RecordBatchReader.from_batches(reader.schema, watched()).__arrow_c_stream__()
+        )
+    except Exception:
+        if not failures:
+            raise
+    raise failures.pop()

@@ -1,0 +1,38 @@
+"""Python arguments in the forms that the C library takes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta, timezone
+
+from bergy import _native
+from bergy.typedef import Identifier, Properties
+
+EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
+
+
+def properties(mapping: Properties | None) -> _native.Properties:
+    """Values of any type become text, and booleans are spelled as Java spells them."""
+    mapping = mapping or {}
+    values = []
+    for key, value in mapping.items():
+        if value is None:
+            raise ValueError(f"property {key} is None; remove it, or give it a value")
+        values.append(str(value).lower() if isinstance(value, bool) else str(value))
+    return _native.properties(_native.texts(*mapping), _native.texts(*values))
+
+
+def names(items: str | Iterable[str]) -> tuple[str, ...]:
+    """A lone string is one name, not a sequence of letters."""
+    return (items,) if isinstance(items, str) else tuple(items)
+
+
+def dotted(identifier: str | Identifier) -> str:
+    return identifier if isinstance(identifier, str) else _native.names_join(_native.texts(*identifier))
+
+
+def epoch_microseconds(moment: datetime) -> int:
+    """A datetime with no zone counts as UTC."""
+    fields = moment.timetuple()[:6]
+    wall_clock = datetime(*fields, moment.microsecond, timezone.utc)
+    return (wall_clock - EPOCH - (moment.utcoffset() or timedelta())) // timedelta(microseconds=1)

@@ -1,0 +1,40 @@
+"""Catalogs: namespaces, and the tables in them."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from bergy import _convert, _native
+from bergy.catalog._catalog import Catalog, PropertiesUpdateSummary
+from bergy.catalog.sql import SqlCatalog
+
+__all__ = ["Catalog", "PropertiesUpdateSummary", "connect", "load_catalog"]
+
+
+def _given(properties: dict[str, Any]) -> _native.Properties:
+    return _convert.properties({key: value for key, value in properties.items() if value is not None})
+
+
+def _wrap(handle: _native.Catalog) -> Catalog:
+    catalog = object.__new__(SqlCatalog)
+    Catalog.__init__(catalog, handle)
+    return catalog
+
+
+def load_catalog(name: str | None = None, **properties: Any) -> Catalog:
+    """Opens a catalog from PyIceberg's properties, such as `type`, `uri` and `warehouse`.
+
+    PYICEBERG_CATALOG__<NAME>__<KEY> variables supply those that are left out.
+    """
+    return _wrap(_native.catalog_load(name, _given(properties)))
+
+
+def connect(target: str | os.PathLike[str] | None = None, **properties: Any) -> Catalog:
+    """Opens a catalog URI, a configured name, or a warehouse folder, whose catalog the first write makes.
+
+    A path object is always a folder. With no target: the configured default catalog, else ./warehouse.
+    """
+    if isinstance(target, os.PathLike):
+        return _wrap(_native.catalog_open_folder(os.fspath(target), _given(properties)))
+    return _wrap(_native.catalog_connect(target, _given(properties)))

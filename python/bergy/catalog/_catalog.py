@@ -1,0 +1,251 @@
+"""What every catalog offers. An identifier is a dotted name or a tuple of levels."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from bergy import _arrow, _convert, _native
+from bergy._convert import dotted
+from bergy.exceptions import (
+    NamespaceAlreadyExistsError,
+    NoSuchNamespaceError,
+    NoSuchTableError,
+    TableAlreadyExistsError,
+)
+from bergy.partitioning import UNPARTITIONED_PARTITION_SPEC, PartitionSpec
+from bergy.schema import Schema
+from bergy.table import CreateTableTransaction, Table, WriteResult
+from bergy.table.refs import MAIN_BRANCH
+from bergy.table.sorting import UNSORTED_SORT_ORDER, SortOrder
+from bergy.typedef import EMPTY_DICT, Identifier, Properties
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class PropertiesUpdateSummary(NamedTuple):
+    removed: list[str]
+    updated: list[str]
+    missing: list[str]  # asked to be removed, but not set
+
+
+def _define_table(
+    schema: Schema | pa.Schema,
+    location: str | os.PathLike[str] | None,
+    partition_spec: PartitionSpec,
+    sort_order: SortOrder,
+    properties: Properties,
+) -> _native.Definition:
+    if not hasattr(schema, "__arrow_c_schema__"):
+        raise ValueError(f"expected a bergy.schema.Schema or an Arrow schema, got {type(schema).__name__}")
+    return _native.table_definition(
+        schema.model_dump_json() if isinstance(schema, Schema) else None,
+        None if isinstance(schema, Schema) else schema.__arrow_c_schema__(),
+        partition_spec.model_dump_json() if partition_spec.fields else None,
+        _native.texts(),
+        sort_order.model_dump_json() if sort_order.fields else None,
+        None if location is None else os.fspath(location),
+        _convert.properties(properties),
+    )
+
+
+class Catalog:
+    """Open one with `bergy.connect` or `load_catalog`. Threads may share it."""
+
+    def __init__(self, handle: _native.Catalog) -> None:
+        self._handle = handle
+        self.name, self.properties = _native.catalog_describe(handle)
+
+    def create_namespace(self, namespace: str | Identifier, properties: Properties = EMPTY_DICT) -> None:
+        _native.catalog_create_namespace(self._handle, dotted(namespace), _convert.properties(properties))
+
+    def create_namespace_if_not_exists(
+        self, namespace: str | Identifier, properties: Properties = EMPTY_DICT
+    ) -> None:
+        with suppress(NamespaceAlreadyExistsError):
+            self.create_namespace(namespace, properties)
+
+    def drop_namespace(self, namespace: str | Identifier) -> None:
+        """Fails while the namespace holds tables or other namespaces."""
+        _native.catalog_drop_namespace(self._handle, dotted(namespace))
+
+    def namespace_exists(self, namespace: str | Identifier) -> bool:
+        try:
+            self.load_namespace_properties(namespace)
+        except NoSuchNamespaceError:
+            return False
+        return True
+
+    def list_namespaces(self, namespace: str | Identifier = ()) -> list[Identifier]:
+        """Those directly under `namespace`, or at the top."""
+        names = _native.catalog_list_namespaces(self._handle, dotted(namespace) if namespace else None)
+        return [_native.names_split(name) for name in names]
+
+    def load_namespace_properties(self, namespace: str | Identifier) -> dict[str, str]:
+        return _native.catalog_load_namespace(self._handle, dotted(namespace))
+
+    def update_namespace_properties(
+        self,
+        namespace: str | Identifier,
+        removals: Iterable[str] | None = None,
+        updates: Properties = EMPTY_DICT,
+    ) -> PropertiesUpdateSummary:
+        removals = _convert.names(removals or ())
+        before = self.load_namespace_properties(namespace)
+        _native.catalog_update_namespace(
+            self._handle, dotted(namespace), _convert.properties(updates), _native.texts(*removals)
+        )
+        return PropertiesUpdateSummary(
+            removed=[key for key in removals if key in before],
+            updated=list(updates or ()),
+            missing=[key for key in removals if key not in before],
+        )
+
+    def create_table(
+        self,
+        identifier: str | Identifier,
+        schema: Schema | pa.Schema,
+        location: str | os.PathLike[str] | None = None,
+        partition_spec: PartitionSpec = UNPARTITIONED_PARTITION_SPEC,
+        sort_order: SortOrder = UNSORTED_SORT_ORDER,
+        properties: Properties = EMPTY_DICT,
+    ) -> Table:
+        """Field ids are assigned afresh, and the spec and the order follow them."""
+        definition = _define_table(schema, location, partition_spec, sort_order, properties)
+        return Table(_native.catalog_create_table(self._handle, dotted(identifier), definition), self)
+
+    def create_table_if_not_exists(
+        self,
+        identifier: str | Identifier,
+        schema: Schema | pa.Schema,
+        location: str | os.PathLike[str] | None = None,
+        partition_spec: PartitionSpec = UNPARTITIONED_PARTITION_SPEC,
+        sort_order: SortOrder = UNSORTED_SORT_ORDER,
+        properties: Properties = EMPTY_DICT,
+    ) -> Table:
+        try:
+            return self.create_table(identifier, schema, location, partition_spec, sort_order, properties)
+        except TableAlreadyExistsError:
+            return self.load_table(identifier)
+
+    def create_table_transaction(
+        self,
+        identifier: str | Identifier,
+        schema: Schema | pa.Schema,
+        location: str | os.PathLike[str] | None = None,
+        partition_spec: PartitionSpec = UNPARTITIONED_PARTITION_SPEC,
+        sort_order: SortOrder = UNSORTED_SORT_ORDER,
+        properties: Properties = EMPTY_DICT,
+    ) -> CreateTableTransaction:
+        """The table appears at the commit, with the changes made until then."""
+        definition = _define_table(schema, location, partition_spec, sort_order, properties)
+        handle = _native.transaction_begin_create(self._handle, dotted(identifier), definition)
+        return CreateTableTransaction(handle, cache(lambda: self.load_table(identifier)))
+
+    def load_table(self, identifier: str | Identifier) -> Table:
+        return Table(_native.catalog_load_table(self._handle, dotted(identifier)), self)
+
+    def table_exists(self, identifier: str | Identifier) -> bool:
+        try:
+            self.load_table(identifier)
+        except NoSuchTableError:
+            return False
+        return True
+
+    def list_tables(self, namespace: str | Identifier) -> list[Identifier]:
+        return [
+            _native.names_split(name) for name in _native.catalog_list_tables(self._handle, dotted(namespace))
+        ]
+
+    def register_table(
+        self, identifier: str | Identifier, metadata_location: str | os.PathLike[str], overwrite: bool = False
+    ) -> Table:
+        """Gives a name to the table that a metadata file describes."""
+        if overwrite:
+            raise NotImplementedError("register_table cannot overwrite; drop the table first")
+        handle = _native.catalog_register_table(
+            self._handle, dotted(identifier), os.fspath(metadata_location)
+        )
+        return Table(handle, self)
+
+    def rename_table(self, from_identifier: str | Identifier, to_identifier: str | Identifier) -> Table:
+        _native.catalog_rename_table(self._handle, dotted(from_identifier), dotted(to_identifier))
+        return self.load_table(to_identifier)
+
+    def drop_table(self, identifier: str | Identifier) -> None:
+        """Forgets the table and leaves its files."""
+        _native.catalog_drop_table(self._handle, dotted(identifier))
+
+    def purge_table(self, identifier: str | Identifier) -> None:
+        """Drops the table and deletes its files."""
+        _native.catalog_purge_table(self._handle, dotted(identifier))
+
+    def write(
+        self,
+        identifier: str | Identifier,
+        data: Any,
+        mode: str = "append",
+        *,
+        partition_by: Iterable[str] | None = None,
+        table_properties: Properties = EMPTY_DICT,
+        snapshot_properties: Properties = EMPTY_DICT,
+        branch: str = MAIN_BRANCH,
+    ) -> WriteResult:
+        """Appends `data`, as `Table.append` takes it, in one commit.
+
+        That commit creates the namespace and the table when they are missing, with `table_properties`,
+        and with `partition_by` terms such as "region", "day(ts)" or "bucket(8, id)".
+        """
+        if mode in ("overwrite", "upsert"):
+            raise NotImplementedError(f'mode="{mode}" is not supported; only "append" is')
+        if mode != "append":
+            raise ValueError(f'unknown mode {mode!r}; use "append"')
+
+        started = time.perf_counter()
+        name = dotted(identifier)
+        terms = _native.texts(*_convert.names(partition_by or ()))
+        definition = _native.table_definition(
+            None, None, None, terms, None, None, _convert.properties(table_properties)
+        )
+        properties = _convert.properties(snapshot_properties)
+        counts = _arrow.write_rows(
+            data,
+            lambda rows: _native.catalog_write(self._handle, name, rows, definition, branch, properties),
+            lambda: self._schema_for_no_batches(name),
+        )
+        return WriteResult(*counts, seconds=time.perf_counter() - started)
+
+    def _schema_for_no_batches(self, name: str) -> pa.Schema:
+        try:
+            return self.load_table(name).schema().as_arrow()
+        except NoSuchTableError:
+            raise ValueError(f"cannot create {name} from an empty iterator, which has no schema") from None
+
+    @staticmethod
+    def identifier_to_tuple(identifier: str | Identifier) -> Identifier:
+        return _native.names_split(identifier) if isinstance(identifier, str) else tuple(identifier)
+
+    @staticmethod
+    def table_name_from(identifier: str | Identifier) -> str:
+        return Catalog.identifier_to_tuple(identifier)[-1]
+
+    @staticmethod
+    def namespace_from(identifier: str | Identifier) -> Identifier:
+        return Catalog.identifier_to_tuple(identifier)[:-1]
+
+    def close(self) -> None:
+        """Never needed: the connection closes with the last object that uses it."""
+
+    def __enter__(self) -> Catalog:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"{self.name} ({type(self)})"

@@ -1,0 +1,49 @@
+"""Bergy's own exceptions.
+
+Built-in ones cover the rest: ValueError for a bad argument or rows that do not fit, OSError and
+FileNotFoundError for storage, and NotImplementedError for a feature that is refused by name.
+"""
+
+
+class NamespaceAlreadyExistsError(Exception):
+    """The catalog already has a namespace of that name."""
+
+
+class NamespaceNotEmptyError(Exception):
+    """The namespace still holds tables or other namespaces."""
+
+
+class NoSuchNamespaceError(Exception):
+    """The catalog has no namespace of that name."""
+
+
+class TableAlreadyExistsError(Exception):
+    """The catalog already has a table of that name."""
+
+
+class NoSuchTableError(Exception):
+    """The catalog has no table of that name."""
+
+
+class NoSuchPropertyException(Exception):
+    """A required catalog property is not set."""
+
+
+class ValidationError(ValueError):
+    """A type or other piece of metadata breaks the specification."""
+
+
+class NotInstalledError(ModuleNotFoundError):
+    """The method needs a package that is not installed."""
+
+
+class CommitFailedException(Exception):
+    """The commit did not land, and its files are gone."""
+
+
+class CommitStateUnknownException(Exception):
+    """The commit may have landed. Its files are kept: refresh the table and look before trying again."""
+
+
+class CorruptFileError(OSError, ValueError):
+    """A stored file is cut off or breaks its format."""

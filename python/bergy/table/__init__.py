@@ -1,0 +1,20 @@
+"""Tables: reading them through scans, and changing them through transactions."""
+
+from bergy.table._plan import FileScanTask
+from bergy.table._reports import ScanExplanation, ScanMetrics, WriteResult
+from bergy.table._scan import ALWAYS_TRUE, DataScan
+from bergy.table._table import StaticTable, Table
+from bergy.table._transaction import CreateTableTransaction, Transaction
+
+__all__ = [
+    "ALWAYS_TRUE",
+    "CreateTableTransaction",
+    "DataScan",
+    "FileScanTask",
+    "ScanExplanation",
+    "ScanMetrics",
+    "StaticTable",
+    "Table",
+    "Transaction",
+    "WriteResult",
+]

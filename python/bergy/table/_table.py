@@ -1,0 +1,194 @@
+"""A table, at the version last loaded or committed through it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+from bergy import _convert, _native
+from bergy.expressions import BooleanExpression
+from bergy.partitioning import PartitionSpec
+from bergy.schema import Schema
+from bergy.table._scan import ALWAYS_TRUE, DataScan
+from bergy.table._transaction import Transaction
+from bergy.table.metadata import TableMetadata
+from bergy.table.refs import MAIN_BRANCH, SnapshotRef
+from bergy.table.snapshots import Snapshot, SnapshotLogEntry
+from bergy.table.sorting import SortOrder
+from bergy.table.update.spec import UpdateSpec
+from bergy.typedef import EMPTY_DICT, Identifier, Properties
+
+if TYPE_CHECKING:
+    from bergy.catalog import Catalog
+
+
+class Table:
+    """Get one from a catalog. Threads may share it. Other writers' commits show after `refresh()`."""
+
+    def __init__(self, handle: _native.Table, catalog: Catalog | None) -> None:
+        self._handle = handle
+        self.catalog = catalog
+        self._metadata = TableMetadata(_native.table_metadata(handle))
+
+    @property
+    def metadata(self) -> TableMetadata:
+        # A commit on any thread moves the handle. While it stays, so does what has been parsed.
+        known, current = self._metadata, TableMetadata(_native.table_metadata(self._handle))
+        if known._file == current._file:
+            return known
+        self._metadata = current
+        return current
+
+    @property
+    def metadata_location(self) -> str:
+        return self.metadata._file
+
+    def name(self) -> Identifier:
+        return _native.names_split(_native.table_name(self._handle))
+
+    def refresh(self) -> Table:
+        """Moves to the newest version."""
+        _native.table_refresh(self._handle)
+        return self
+
+    def scan(
+        self,
+        row_filter: str | BooleanExpression = ALWAYS_TRUE,
+        selected_fields: Iterable[str] = ("*",),
+        case_sensitive: bool = True,
+        snapshot_id: int | None = None,
+        options: Properties = EMPTY_DICT,
+        limit: int | None = None,
+        *,
+        ref: str | None = None,
+        as_of: date | str | int | None = None,
+    ) -> DataScan:
+        """Rows of the current snapshot, or of the one that `snapshot_id`, `ref` or `as_of` names.
+
+        `as_of` is a datetime, ISO text or milliseconds since 1970; with no zone, it is UTC.
+        Columns come in the schema's order.
+        """
+        return DataScan(
+            self._handle,
+            self.metadata,
+            row_filter=row_filter,
+            selected_fields=selected_fields,
+            case_sensitive=case_sensitive,
+            snapshot_id=snapshot_id,
+            options=options,
+            limit=limit,
+            ref=ref,
+            as_of=as_of,
+        )
+
+    def transaction(self) -> Transaction:
+        return Transaction(self)
+
+    def append(
+        self, df: Any, snapshot_properties: Properties = EMPTY_DICT, branch: str | None = MAIN_BRANCH
+    ) -> None:
+        """Adds rows in one commit. Columns match by name, and a missing optional one is null.
+
+        `df` is anything that offers an Arrow C stream or array (pyarrow, Polars, a DuckDB relation, a scan),
+        a pandas frame, whose index is left out, or an iterator of these. It is streamed.
+        """
+        with self.transaction() as transaction:
+            transaction.append(df, snapshot_properties, branch)
+
+    def update_spec(self, case_sensitive: bool = True) -> UpdateSpec:
+        return UpdateSpec(Transaction(self, autocommit=True), case_sensitive)
+
+    @property
+    def format_version(self) -> int:
+        return self.metadata.format_version
+
+    @property
+    def properties(self) -> dict[str, str]:
+        return self.metadata.properties
+
+    @property
+    def last_sequence_number(self) -> int:
+        return self.metadata.last_sequence_number
+
+    def last_partition_id(self) -> int:
+        return self.metadata.last_partition_id
+
+    def location(self) -> str:
+        return self.metadata.location
+
+    def schema(self) -> Schema:
+        return self.metadata.schema()
+
+    def schemas(self) -> dict[int, Schema]:
+        return {schema.schema_id: schema for schema in self.metadata.schemas}
+
+    def spec(self) -> PartitionSpec:
+        return self.metadata.spec()
+
+    def specs(self) -> dict[int, PartitionSpec]:
+        return self.metadata.specs()
+
+    def sort_order(self) -> SortOrder:
+        return self.metadata.sort_order()
+
+    def sort_orders(self) -> dict[int, SortOrder]:
+        return {order.order_id: order for order in self.metadata.sort_orders}
+
+    def current_snapshot(self) -> Snapshot | None:
+        return self.metadata.current_snapshot()
+
+    def snapshots(self) -> list[Snapshot]:
+        return self.metadata.snapshots
+
+    def snapshot_by_id(self, snapshot_id: int) -> Snapshot | None:
+        return self.metadata.snapshot_by_id(snapshot_id)
+
+    def snapshot_by_name(self, name: str) -> Snapshot | None:
+        return self.metadata.snapshot_by_name(name)
+
+    def snapshot_as_of_timestamp(self, timestamp_ms: int, inclusive: bool = True) -> Snapshot | None:
+        """The snapshot that was current then, or None."""
+        latest_ms = timestamp_ms if inclusive else timestamp_ms - 1
+        entries = [entry for entry in self.history() if entry.timestamp_ms <= latest_ms]
+        return self.snapshot_by_id(entries[-1].snapshot_id) if entries else None
+
+    def history(self) -> list[SnapshotLogEntry]:
+        """The snapshots that have been current, oldest first."""
+        return self.metadata.snapshot_log
+
+    def refs(self) -> dict[str, SnapshotRef]:
+        return self.metadata.refs
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Table) and (self.name(), self.metadata_location) == (
+            other.name(),
+            other.metadata_location,
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.name())
+
+    def __repr__(self) -> str:
+        columns = ",\n  ".join(map(str, self.schema().columns))
+        return (
+            f"{self.name()[-1]}(\n  {columns}\n),\n"
+            f"partition by: [{', '.join(field.name for field in self.spec().fields)}],\n"
+            f"sort order: [{', '.join(map(str, self.sort_order().fields))}],\n"
+            f"snapshot: {self.current_snapshot() or 'null'}"
+        )
+
+
+class StaticTable(Table):
+    """A table opened for reading, with no catalog."""
+
+    @classmethod
+    def from_metadata(
+        cls, metadata_location: str | os.PathLike[str], properties: Properties = EMPTY_DICT
+    ) -> StaticTable:
+        """Opens a metadata file, gzipped or not, or the newest version in a table's folder."""
+        return cls(_native.table_open(os.fspath(metadata_location), _convert.properties(properties)), None)
+
+    def name(self) -> Identifier:
+        return "static-table", self.metadata_location

@@ -1,0 +1,1 @@
+"""Builders that gather changes to a table's metadata."""

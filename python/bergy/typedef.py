@@ -1,0 +1,36 @@
+"""Type aliases, and the record that holds a file's partition values."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, TypeAlias
+
+__all__ = ["EMPTY_DICT", "Identifier", "Properties", "Record"]
+
+Identifier: TypeAlias = tuple[str, ...]
+Properties: TypeAlias = Mapping[str, Any]
+
+EMPTY_DICT: Properties = MappingProxyType({})
+
+
+class Record:
+    """Values by position."""
+
+    __slots__ = ("_values",)
+
+    def __init__(self, *values: Any) -> None:
+        self._values = values
+
+    def __getitem__(self, position: int) -> Any:
+        return self._values[position]
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Record) and self._values == other._values
+
+    def __hash__(self) -> int:
+        return hash(self._values)
+
+    def __repr__(self) -> str:
+        return f"Record{list(self._values)}"

@@ -1,0 +1,113 @@
+/* Leaving and retaking the GIL, Ctrl-C, and statuses as exceptions. */
+#include "native.h"
+
+#include <time.h>
+
+/* Taking the GIL can mean waiting for other threads, so it is not done for every batch. */
+#define SIGNAL_CHECK_INTERVAL_MS 20
+
+static PyObject *exception_class(bergy_status status) {
+    const char *name = NULL;
+    switch (status) {
+    case BERGY_NO_MEMORY:
+        return Py_NewRef(PyExc_MemoryError);
+    case BERGY_INVALID_ARGUMENT:
+    case BERGY_INVALID_DATA:
+        return Py_NewRef(PyExc_ValueError);
+    case BERGY_IO_FAILED:
+        return Py_NewRef(PyExc_OSError);
+    case BERGY_NO_SUCH_FILE:
+        return Py_NewRef(PyExc_FileNotFoundError);
+    case BERGY_UNSUPPORTED:
+        return Py_NewRef(PyExc_NotImplementedError);
+    case BERGY_CORRUPT:
+        name = "CorruptFileError";
+        break;
+    case BERGY_NO_SUCH_NAMESPACE:
+        name = "NoSuchNamespaceError";
+        break;
+    case BERGY_NAMESPACE_EXISTS:
+        name = "NamespaceAlreadyExistsError";
+        break;
+    case BERGY_NAMESPACE_NOT_EMPTY:
+        name = "NamespaceNotEmptyError";
+        break;
+    case BERGY_NO_SUCH_TABLE:
+        name = "NoSuchTableError";
+        break;
+    case BERGY_TABLE_EXISTS:
+        name = "TableAlreadyExistsError";
+        break;
+    case BERGY_COMMIT_CONFLICT:
+        name = "CommitFailedException";
+        break;
+    case BERGY_COMMIT_UNKNOWN:
+        name = "CommitStateUnknownException";
+        break;
+    default:
+        return Py_NewRef(PyExc_RuntimeError);
+    }
+
+    PyObject *exceptions = PyImport_ImportModule("bergy.exceptions");
+    PyObject *found = exceptions ? PyObject_GetAttrString(exceptions, name) : NULL;
+    Py_XDECREF(exceptions);
+    return found;
+}
+
+bool succeeded(bergy_status status, const bergy_error *error) {
+    if (status == BERGY_OK) {
+        return true;
+    }
+
+    /* A message may quote bytes of a broken file, or be cut inside a character. */
+    PyObject *message = PyUnicode_DecodeUTF8(error->message, (Py_ssize_t)strlen(error->message), "replace");
+    PyObject *kind = message ? exception_class(status) : NULL;
+    if (kind) {
+        PyErr_SetObject(kind, message);
+    }
+    Py_XDECREF(kind);
+    Py_XDECREF(message);
+    return false;
+}
+
+void call_begin(library_call *self) {
+    self->error.message[0] = '\0';
+    self->next_signal_check_ms = 0;
+    self->interrupt_type = NULL;
+    self->thread = PyEval_SaveThread();
+}
+
+bool call_end(library_call *self, bergy_status status) {
+    PyEval_RestoreThread(self->thread);
+    if (self->interrupt_type) {
+        PyErr_Restore(self->interrupt_type, self->interrupt_value, self->interrupt_traceback);
+        return false;
+    }
+    return succeeded(status, &self->error);
+}
+
+static int64_t now_ms(void) {
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static bool check_signals(void *context, const bergy_progress *progress) {
+    library_call *self = context;
+    (void)progress;
+
+    if (!self->interrupt_type && now_ms() >= self->next_signal_check_ms) {
+        PyEval_RestoreThread(self->thread);
+        if (PyErr_CheckSignals() != 0) {
+            /* Set aside, since releasing the rows may run Python code. */
+            PyErr_Fetch(&self->interrupt_type, &self->interrupt_value, &self->interrupt_traceback);
+        }
+        self->thread = PyEval_SaveThread();
+        self->next_signal_check_ms = now_ms() + SIGNAL_CHECK_INTERVAL_MS;
+    }
+    return !self->interrupt_type;
+}
+
+bergy_monitor call_monitor(library_call *self) {
+    return (bergy_monitor){.on_progress = check_signals, .context = self};
+}

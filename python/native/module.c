@@ -1,0 +1,30 @@
+#include "native.h"
+
+static PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT,
+    .m_name = "bergy._native",
+    .m_doc = "Bergy's C library, as plain functions.",
+    .m_size = -1,
+};
+
+PyMODINIT_FUNC PyInit__native(void);
+
+PyMODINIT_FUNC PyInit__native(void) {
+    PyMethodDef *const groups[] = {catalog_functions, filter_functions,     handle_functions,
+                                   plan_functions,    scan_functions,       stream_functions,
+                                   table_functions,   transaction_functions};
+
+    PyObject *module = PyModule_Create(&definition);
+    if (!module) {
+        return NULL;
+    }
+
+    int result = PyModule_AddStringConstant(module, "VERSION", bergy_runtime_version());
+    for (size_t i = 0; result == 0 && i < sizeof groups / sizeof *groups; i++) {
+        result = PyModule_AddFunctions(module, groups[i]);
+    }
+    if (result != 0) {
+        Py_CLEAR(module);
+    }
+    return module;
+}

@@ -1,0 +1,175 @@
+/* The planned files of a scan. Every function here needs a scan that is already planned. */
+#include "native.h"
+
+/* The slots that plan_tasks fills: those of a DataFile, then that of a FileScanTask. */
+enum {
+    SLOT_PLAN,
+    SLOT_INDEX,
+    SLOT_PATH,
+    SLOT_RECORDS,
+    SLOT_BYTES,
+    SLOT_FILE,
+    SLOT_COUNT
+};
+
+static const char *const slot_names[SLOT_COUNT] = {
+    "_plan", "_index", "file_path", "record_count", "file_size_in_bytes", "file",
+};
+
+/* Calling __init__ for each of many thousands of files would take longer than planning them. */
+typedef struct task_maker {
+    bergy_scan *scan;
+    PyObject *plan;
+    PyTypeObject *task_class;
+    PyTypeObject *file_class;
+    PyObject *slots[SLOT_COUNT];
+} task_maker;
+
+static const bergy_file *describe_file(bergy_scan *scan, Py_ssize_t index, bergy_file_info *info) {
+    bergy_error error;
+    const bergy_file *file = NULL;
+    if (!succeeded(bergy_scan_file_at(scan, (size_t)index, &file, &error), &error)) {
+        return NULL;
+    }
+
+    *info = (bergy_file_info)BERGY_INIT(bergy_file_info);
+    bergy_file_describe(file, info);
+    return file;
+}
+
+/* Consumes `value`, which is NULL if making it failed. */
+static bool fill_slot(PyObject *object, PyObject *name, PyObject *value) {
+    bool done = value && PyObject_SetAttr(object, name, value) == 0;
+    Py_XDECREF(value);
+    return done;
+}
+
+static PyObject *make_file(const task_maker *maker, Py_ssize_t index) {
+    bergy_file_info info;
+    if (!describe_file(maker->scan, index, &info)) {
+        return NULL;
+    }
+
+    PyObject *file = PyType_GenericAlloc(maker->file_class, 0);
+    if (file && !(fill_slot(file, maker->slots[SLOT_PLAN], Py_NewRef(maker->plan)) &&
+                  fill_slot(file, maker->slots[SLOT_INDEX], PyLong_FromSsize_t(index)) &&
+                  fill_slot(file, maker->slots[SLOT_PATH], PyUnicode_FromString(info.path)) &&
+                  fill_slot(file, maker->slots[SLOT_RECORDS], PyLong_FromLongLong(info.record_count)) &&
+                  fill_slot(file, maker->slots[SLOT_BYTES], PyLong_FromLongLong(info.file_size_in_bytes)))) {
+        Py_CLEAR(file);
+    }
+    return file;
+}
+
+static PyObject *make_tasks(const task_maker *maker, Py_ssize_t count) {
+    PyObject *tasks = PyList_New(count);
+    for (Py_ssize_t i = 0; tasks && i < count; i++) {
+        PyObject *task = PyType_GenericAlloc(maker->task_class, 0);
+        if (!task || PyList_SetItem(tasks, i, task) != 0 ||
+            !fill_slot(task, maker->slots[SLOT_FILE], make_file(maker, i))) {
+            Py_CLEAR(tasks);
+        }
+    }
+    return tasks;
+}
+
+PYTHON_FUNCTION(plan_tasks) {
+    task_maker maker = {0};
+    Py_ssize_t count = 0;
+    if (!PyArg_ParseTuple(arguments, "O&nOO!O!", as_scan, &maker.scan, &count, &maker.plan, &PyType_Type,
+                          &maker.task_class, &PyType_Type, &maker.file_class)) {
+        return NULL;
+    }
+
+    bool is_ready = true;
+    for (size_t i = 0; is_ready && i < SLOT_COUNT; i++) {
+        maker.slots[i] = PyUnicode_InternFromString(slot_names[i]);
+        is_ready = maker.slots[i] != NULL;
+    }
+
+    /* The new objects hold no cycles, and collecting while they pile up would visit them many times. */
+    int was_collecting = PyGC_Disable();
+    PyObject *tasks = is_ready ? make_tasks(&maker, count) : NULL;
+    if (was_collecting) {
+        PyGC_Enable();
+    }
+
+    for (size_t i = 0; i < SLOT_COUNT; i++) {
+        Py_XDECREF(maker.slots[i]);
+    }
+    return tasks;
+}
+
+/* As (kind, value), the form that filter_predicate takes. */
+static PyObject *literal_to_pair(bergy_literal literal) {
+    int kind = (int)literal.kind;
+    const char *bytes = literal.bytes ? literal.bytes : "";
+    switch (literal.kind) {
+    case BERGY_LITERAL_NULL:
+        return Py_BuildValue("iO", kind, Py_None);
+    case BERGY_LITERAL_DOUBLE:
+        return Py_BuildValue("id", kind, literal.real);
+    case BERGY_LITERAL_DECIMAL:
+    case BERGY_LITERAL_STRING:
+        return Py_BuildValue("is#", kind, bytes, (Py_ssize_t)literal.byte_count);
+    case BERGY_LITERAL_BINARY:
+    case BERGY_LITERAL_UUID:
+        return Py_BuildValue("iy#", kind, bytes, (Py_ssize_t)literal.byte_count);
+    default:
+        return Py_BuildValue("iL", kind, (long long)literal.integer);
+    }
+}
+
+static const bergy_file *parse_file(PyObject *arguments, bergy_file_info *info) {
+    bergy_scan *scan = NULL;
+    Py_ssize_t index = 0;
+    return PyArg_ParseTuple(arguments, "O&n", as_scan, &scan, &index) ? describe_file(scan, index, info)
+                                                                      : NULL;
+}
+
+PYTHON_FUNCTION(file_details) {
+    bergy_file_info info;
+    const bergy_file *file = parse_file(arguments, &info);
+    if (!file) {
+        return NULL;
+    }
+
+    PyObject *partition = PyList_New((Py_ssize_t)info.partition_count);
+    for (size_t i = 0; partition && i < info.partition_count; i++) {
+        char scratch[BERGY_LITERAL_SCRATCH_SIZE];
+        PyObject *pair = literal_to_pair(bergy_file_partition_at(file, i, scratch));
+        if (!pair || PyList_SetItem(partition, (Py_ssize_t)i, pair) != 0) {
+            Py_CLEAR(partition);
+        }
+    }
+    return Py_BuildValue("isiiN", info.content, info.format, info.spec_id, info.sort_order_id, partition);
+}
+
+PYTHON_FUNCTION(file_statistics) {
+    bergy_file_info info;
+    const bergy_file *file = parse_file(arguments, &info);
+    if (!file) {
+        return NULL;
+    }
+
+    PyObject *columns = PyList_New(0);
+    bergy_column_statistics column = BERGY_INIT(bergy_column_statistics);
+    for (size_t i = 0; columns && bergy_file_statistics_at(file, i, &column); i++) {
+        PyObject *row = Py_BuildValue(
+            "iLLLLy#y#", column.field_id, (long long)column.column_size, (long long)column.value_count,
+            (long long)column.null_count, (long long)column.nan_count, column.lower_bound,
+            (Py_ssize_t)column.lower_bound_size, column.upper_bound, (Py_ssize_t)column.upper_bound_size);
+        if (!row || PyList_Append(columns, row) != 0) {
+            Py_CLEAR(columns);
+        }
+        Py_XDECREF(row);
+    }
+    return columns;
+}
+
+PyMethodDef plan_functions[] = {
+    FUNCTION(plan_tasks),
+    FUNCTION(file_details),
+    FUNCTION(file_statistics),
+    {NULL},
+};

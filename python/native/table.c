@@ -1,0 +1,78 @@
+/* table.h and metadata.h */
+#include "native.h"
+
+PYTHON_FUNCTION(table_open) {
+    const char *location = NULL;
+    const bergy_properties *properties = NULL;
+    if (!PyArg_ParseTuple(arguments, "sO&", &location, as_properties, &properties)) {
+        return NULL;
+    }
+
+    library_call call;
+    bergy_table *table = NULL;
+    call_begin(&call);
+    bergy_status status = bergy_table_open(location, properties, &table, &call.error);
+    return call_end(&call, status) ? wrap_table(table) : NULL;
+}
+
+PYTHON_FUNCTION(table_name) {
+    bergy_table *table = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&", as_table, &table)) {
+        return NULL;
+    }
+    return PyUnicode_FromString(bergy_table_name(table));
+}
+
+PYTHON_FUNCTION(table_refresh) {
+    bergy_table *table = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&", as_table, &table)) {
+        return NULL;
+    }
+
+    library_call call;
+    call_begin(&call);
+    return call_end(&call, bergy_table_refresh(table, &call.error)) ? Py_NewRef(Py_None) : NULL;
+}
+
+PYTHON_FUNCTION(table_metadata) {
+    bergy_table *table = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&", as_table, &table)) {
+        return NULL;
+    }
+
+    bergy_metadata *metadata = NULL;
+    bergy_table_metadata(table, &metadata);
+    return wrap_metadata(metadata);
+}
+
+PYTHON_FUNCTION(metadata_file) {
+    bergy_metadata *metadata = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&", as_metadata, &metadata)) {
+        return NULL;
+    }
+
+    const char *file = bergy_metadata_file(metadata);
+    return PyUnicode_FromString(file ? file : "");
+}
+
+PYTHON_FUNCTION(metadata_json) {
+    bergy_metadata *metadata = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&", as_metadata, &metadata)) {
+        return NULL;
+    }
+
+    library_call call;
+    char *json = NULL;
+    call_begin(&call);
+    return call_end(&call, bergy_metadata_to_json(metadata, &json, &call.error)) ? take_text(json) : NULL;
+}
+
+PyMethodDef table_functions[] = {
+    FUNCTION(table_open),
+    FUNCTION(table_name),
+    FUNCTION(table_refresh),
+    FUNCTION(table_metadata),
+    FUNCTION(metadata_file),
+    FUNCTION(metadata_json),
+    {NULL},
+};
