@@ -14,6 +14,16 @@ BG_PRINTF(2, 3) void bg_error_add_context(bergy_error *error, const char *format
 /* Copies a failure, such as one from another thread, and returns its status. */
 bergy_status bg_error_copy(bergy_error *to, const bergy_error *from);
 
+/* For a parser of stored files that was run on a caller's text: a failure is then the argument's fault. */
+static inline bergy_status bg_error_blame_argument(bergy_status status, bergy_error *error,
+                                                   const char *what) {
+    if (status == BERGY_OK || status == BERGY_NO_MEMORY) {
+        return status;
+    }
+    bg_error_set(error, BERGY_INVALID_ARGUMENT, "%s: %s", what, error ? error->message : "");
+    return BERGY_INVALID_ARGUMENT;
+}
+
 /* Macros, so that the analyser sees which status comes back. */
 #define BG_FAIL(error, status, ...) (bg_error_set((error), (status), __VA_ARGS__), (status))
 #define BG_FAIL_MEMORY(error) BG_FAIL((error), BERGY_NO_MEMORY, "out of memory")

@@ -30,6 +30,12 @@ bergy_status bg_json_parse(bg_bytes text, bg_arena *arena, const bg_json **root,
 /* NULL when `object` is no object, or the member is missing or null. */
 const bg_json *bg_json_member(const bg_json *object, const char *key);
 
+/* A list with no items, to stand for one that is missing. */
+static inline const bg_json *bg_json_empty(void) {
+    static const bg_json empty = {BG_JSON_ARRAY};
+    return &empty;
+}
+
 bool bg_json_to_int64(const bg_json *json, int64_t *value);
 
 static inline bool bg_json_is_true(const bg_json *json) {

@@ -37,6 +37,17 @@ typedef struct bg_expr {
 
 const bg_expr *bg_expr_constant(bool value);
 
+/* An AND or OR with its constants taken out, which keeps and reorders `terms`. NULL when out of
+ * memory, or when a term is NULL. */
+const bg_expr *bg_expr_combine(bg_expr_kind kind, const bg_expr **terms, size_t count, bg_arena *arena);
+
+/* The operator that gives the other answer on every value that is neither null nor NaN. */
+static inline bergy_operator bg_operator_opposite(bergy_operator operation) {
+    return (bergy_operator)((unsigned)operation ^ 1U);
+}
+
+bool bg_operator_matches_nan(bergy_operator operation);
+
 /* What is known of a set of rows. */
 typedef enum bg_match {
     BG_MATCH_NONE,

@@ -4,7 +4,7 @@
 #define BG_SPEC_ARROW_SCHEMA_H
 
 #include "column/arrow_field.h"
-#include "spec/type.h"
+#include "spec/schema.h"
 
 /* The Arrow field borrows the Iceberg field's names. */
 bergy_status bg_field_to_arrow(const bergy_field *field, bg_arena *arena, bg_arrow_field *arrow,
@@ -18,5 +18,8 @@ bergy_status bg_struct_to_arrow(const bg_type *type, bg_arena *arena, bg_arrow_f
  * distinct ones, and else get new ones. */
 bergy_status bg_struct_from_arrow(const bg_arrow_field *arrow, bg_arena *arena, const bg_type **type,
                                   bergy_error *error);
+
+bergy_status bg_schema_import(const struct ArrowSchema *arrow, bg_arena *arena, bg_schema *schema,
+                              bergy_error *error);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef BG_SPEC_PARTITION_H
 #define BG_SPEC_PARTITION_H
 
+#include "base/json.h"
 #include "spec/transform.h"
 
 #define BG_FIRST_PARTITION_FIELD_ID 1000
@@ -31,5 +32,20 @@ bergy_status bg_partition_spec_check_writable(const bg_partition_spec *spec, ber
 
 /* Appends such as "ts_day=2026-07-01/region=a%2Fb", encoded as Java does. A tuple has a value a field. */
 void bg_partition_append_path(bg_buffer *path, const bg_partition_spec *spec, const bg_value *tuple);
+
+/* Orders two tuples, nulls first. */
+int bg_partition_compare(const bg_partition_spec *spec, const bg_value *a, const bg_value *b);
+
+/* Sets the field's types from that of its column, which may be NULL. */
+void bg_partition_field_bind(bg_partition_field *field, const bg_type *source);
+
+/* Takes a spec, or a bare list of fields. The fields are left to be bound. */
+bergy_status bg_partition_spec_from_json(const bg_json *json, bg_arena *arena, bg_partition_spec *spec,
+                                         bergy_error *error);
+void bg_partition_fields_put_json(bg_buffer *out, const char *key, const bg_partition_spec *spec);
+
+/* The part that partition fields and sort fields share. */
+bergy_status bg_transform_from_json(const bg_json *json, bg_arena *arena, bg_transform *transform,
+                                    int32_t *source_id, bergy_error *error);
 
 #endif

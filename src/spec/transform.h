@@ -35,4 +35,10 @@ bg_value bg_transform_apply(const bg_transform *transform, const bg_type *source
 /* The spec's 32-bit hash of a value that is not null. */
 int32_t bg_transform_hash(const bg_type *type, const bg_value *value);
 
+/* The first source value of a year, month, day or hour, which may lie outside the type's range. */
+bg_int128 bg_transform_period_start(bg_transform_kind kind, const bg_type *source, int64_t period);
+
+/* With no parameter: "bucket". */
+const char *bg_transform_kind_name(bg_transform_kind kind);
+
 #endif

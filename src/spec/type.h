@@ -65,6 +65,10 @@ static inline bool bg_type_is_floating(const bg_type *type) {
     return type->id == BG_FLOAT || type->id == BG_DOUBLE;
 }
 
+static inline bool bg_type_has_zone(const bg_type *type) {
+    return type->id == BG_TIMESTAMPTZ || type->id == BG_TIMESTAMPTZ_NS;
+}
+
 /* Ticks a second of a time or timestamp type, and 0 for the others. */
 int64_t bg_type_per_second(const bg_type *type);
 
@@ -83,6 +87,9 @@ const char *bg_type_name(const bg_type *type, char name[BG_TYPE_NAME_SIZE]);
 
 /* The field with an id, at any depth, or NULL. */
 const bergy_field *bg_type_find_field(const bg_type *type, int32_t id);
+
+/* The type's own field that has the id, or holds the field that has it; or NULL. */
+const bergy_field *bg_type_field_toward(const bg_type *type, int32_t id);
 
 /* Appends the dotted name of the field with an id, and returns false if there is none. */
 bool bg_type_append_path(bg_buffer *text, const bg_type *type, int32_t id);

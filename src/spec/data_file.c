@@ -1,0 +1,107 @@
+#include "spec/data_file.h"
+
+#include "base/sized.h"
+
+const char *bg_file_format_name(bg_file_format format) {
+    static const char *const names[] = {"PARQUET", "AVRO", "ORC", "PUFFIN"};
+    return names[format];
+}
+
+void bergy_file_describe(const bergy_file *file, bergy_file_info *info) {
+    const bergy_file_info full = {
+        .content = (int)file->content,
+        .path = file->path,
+        .format = bg_file_format_name(file->format),
+        .spec_id = file->spec->id,
+        .record_count = file->record_count,
+        .file_size_in_bytes = file->file_size,
+        .sequence_number = file->sequence_number,
+        .sort_order_id = file->sort_order_id,
+        .partition_count = file->spec->field_count,
+        .statistics_count = file->metric_count,
+    };
+    bg_sized_write(info, &full, sizeof full);
+}
+
+static bergy_literal_kind literal_kind(const bg_type *type) {
+    switch (type->id) {
+    case BG_BOOLEAN:
+        return BERGY_LITERAL_BOOLEAN;
+    case BG_INT:
+    case BG_LONG:
+        return BERGY_LITERAL_INTEGER;
+    case BG_FLOAT:
+    case BG_DOUBLE:
+        return BERGY_LITERAL_DOUBLE;
+    case BG_DECIMAL:
+        return BERGY_LITERAL_DECIMAL;
+    case BG_DATE:
+        return BERGY_LITERAL_DATE;
+    case BG_TIME:
+        return BERGY_LITERAL_TIME;
+    case BG_TIMESTAMP:
+    case BG_TIMESTAMPTZ:
+        return BERGY_LITERAL_TIMESTAMP;
+    case BG_TIMESTAMP_NS:
+    case BG_TIMESTAMPTZ_NS:
+        return BERGY_LITERAL_TIMESTAMP_NS;
+    case BG_STRING:
+        return BERGY_LITERAL_STRING;
+    case BG_UUID:
+        return BERGY_LITERAL_UUID;
+    default:
+        return BERGY_LITERAL_BINARY;
+    }
+}
+
+bergy_literal bergy_file_partition_at(const bergy_file *file, size_t index,
+                                      char scratch[BERGY_LITERAL_SCRATCH_SIZE]) {
+    if (index >= file->spec->field_count || file->partition[index].is_null) {
+        return (bergy_literal){BERGY_LITERAL_NULL};
+    }
+
+    const bg_type *type = file->spec->fields[index].result_type;
+    const bg_value *value = &file->partition[index];
+    bergy_literal literal = {literal_kind(type)};
+    /* The scratch is large enough, so this buffer never grows. */
+    bg_buffer digits = {.capacity = BERGY_LITERAL_SCRATCH_SIZE};
+    digits.data = (uint8_t *)scratch;
+    switch (bg_value_kind_of(type)) {
+    case BG_KIND_INTEGER:
+        literal.integer = value->integer;
+        break;
+    case BG_KIND_REAL:
+        literal.real = value->real;
+        break;
+    case BG_KIND_DECIMAL:
+        bg_append_decimal(&digits, value->decimal, type->scale);
+        literal.bytes = scratch;
+        literal.byte_count = digits.size;
+        break;
+    default:
+        literal.bytes = (const char *)value->bytes.data;
+        literal.byte_count = value->bytes.size;
+        break;
+    }
+    return literal;
+}
+
+bool bergy_file_statistics_at(const bergy_file *file, size_t index, bergy_column_statistics *statistics) {
+    if (index >= file->metric_count) {
+        return false;
+    }
+    const bg_column_metrics *metrics = &file->metrics[index];
+    const bergy_column_statistics full = {
+        .field_id = metrics->field_id,
+        .column_size = metrics->column_size,
+        .value_count = metrics->value_count,
+        .null_count = metrics->null_count,
+        .nan_count = metrics->nan_count,
+        .lower_bound = metrics->lower_bound.data,
+        .lower_bound_size = metrics->lower_bound.size,
+        .upper_bound = metrics->upper_bound.data,
+        .upper_bound_size = metrics->upper_bound.size,
+    };
+    bg_sized_write(statistics, &full, sizeof full);
+    return true;
+}
