@@ -88,3 +88,10 @@ void bg_partition_fields_put_json(bg_buffer *out, const char *key, const bg_part
     }
     bg_json_close(out, ']');
 }
+
+void bg_partition_spec_put_json(bg_buffer *out, const bg_partition_spec *spec) {
+    bg_json_open(out, NULL, '{');
+    bg_json_put_int(out, "spec-id", spec->id);
+    bg_partition_fields_put_json(out, "fields", spec);
+    bg_json_close(out, '}');
+}

@@ -42,6 +42,7 @@ void bg_partition_field_bind(bg_partition_field *field, const bg_type *source);
 /* Takes a spec, or a bare list of fields. The fields are left to be bound. */
 bergy_status bg_partition_spec_from_json(const bg_json *json, bg_arena *arena, bg_partition_spec *spec,
                                          bergy_error *error);
+void bg_partition_spec_put_json(bg_buffer *out, const bg_partition_spec *spec);
 void bg_partition_fields_put_json(bg_buffer *out, const char *key, const bg_partition_spec *spec);
 
 /* The part that partition fields and sort fields share. */

@@ -1,0 +1,66 @@
+#include "spec/metadata.h"
+
+bergy_status bg_metadata_draft(bergy_metadata *base, bergy_metadata **draft, bergy_error *error) {
+    bergy_metadata *view = bg_calloc(1, sizeof *view);
+    BG_TRY_ALLOC(view, error);
+    if (base) {
+        /* Other threads may be counting references, so the copy starts after that. */
+        const size_t start = offsetof(bergy_metadata, format_version);
+        memcpy((uint8_t *)view + start, (const uint8_t *)base + start, sizeof *view - start);
+    }
+    view->references = 1;
+    view->base = bg_metadata_retain(base);
+    *draft = view;
+    return BERGY_OK;
+}
+
+void bergy_metadata_free(bergy_metadata *metadata) {
+    while (metadata && bg_references_drop(&metadata->references)) {
+        bergy_metadata *base = metadata->base;
+        bg_arena_release(&metadata->arena);
+        bg_free(metadata);
+        metadata = base;
+    }
+}
+
+const bg_schema *bg_metadata_find_schema(const bergy_metadata *metadata, int32_t id) {
+    for (size_t i = 0; i < metadata->schema_count; i++) {
+        if (metadata->schemas[i].id == id) {
+            return &metadata->schemas[i];
+        }
+    }
+    return NULL;
+}
+
+const bg_partition_spec *bg_metadata_find_spec(const bergy_metadata *metadata, int32_t id) {
+    for (size_t i = 0; i < metadata->spec_count; i++) {
+        if (metadata->specs[i].id == id) {
+            return &metadata->specs[i];
+        }
+    }
+    return NULL;
+}
+
+const bg_snapshot *bg_metadata_find_snapshot(const bergy_metadata *metadata, int64_t id) {
+    /* The newest come last, and are asked for most. */
+    for (size_t i = metadata->snapshot_count; i > 0; i--) {
+        if (metadata->snapshots[i - 1].id == id) {
+            return &metadata->snapshots[i - 1];
+        }
+    }
+    return NULL;
+}
+
+const bg_ref *bg_metadata_find_ref(const bergy_metadata *metadata, const char *name) {
+    for (size_t i = 0; i < metadata->ref_count; i++) {
+        if (strcmp(metadata->refs[i].name, name) == 0) {
+            return &metadata->refs[i];
+        }
+    }
+    return NULL;
+}
+
+const bg_snapshot *bg_metadata_head(const bergy_metadata *metadata, const char *ref_name) {
+    const bg_ref *ref = bg_metadata_find_ref(metadata, ref_name);
+    return ref ? bg_metadata_find_snapshot(metadata, ref->snapshot_id) : NULL;
+}

@@ -1,0 +1,91 @@
+#include "spec/metadata_update.h"
+
+#include "base/clock.h"
+#include "spec/table_properties.h"
+
+bergy_status bg_metadata_update_properties(bergy_metadata *draft, const bergy_properties *updates,
+                                           const char *const *removals, size_t removal_count,
+                                           bergy_error *error) {
+    const char *version = bergy_properties_get(updates, BG_PROPERTY_FORMAT_VERSION);
+    int64_t wanted;
+    if (version && !(bg_parse_int64(bg_bytes_of_text(version), &wanted) && wanted == draft->format_version)) {
+        return BG_FAIL(error, BERGY_UNSUPPORTED,
+                       "cannot make a table of format version %s: only version %d is written", version,
+                       BG_WRITTEN_FORMAT_VERSION);
+    }
+
+    bergy_properties changed = {0};
+    BG_TRY_ALLOC(bg_properties_set_all(&changed, &draft->arena, &draft->properties) &&
+                     bg_properties_set_all(&changed, &draft->arena, updates),
+                 error);
+    for (size_t i = 0; i < removal_count; i++) {
+        bg_properties_remove(&changed, removals[i]);
+    }
+    bg_properties_remove(&changed, BG_PROPERTY_FORMAT_VERSION);
+    draft->properties = changed;
+    return BERGY_OK;
+}
+
+static bergy_status move_branch(bergy_metadata *draft, const char *branch, int64_t snapshot_id,
+                                bergy_error *error) {
+    const bg_ref *existing = bg_metadata_find_ref(draft, branch);
+    const size_t index = existing ? (size_t)(existing - draft->refs) : draft->ref_count;
+    bg_ref *refs = bg_arena_extend(&draft->arena, draft->refs, draft->ref_count, sizeof *refs);
+    const char *name = bg_arena_text(&draft->arena, branch);
+    BG_TRY_ALLOC(refs && name, error);
+
+    refs[index].name = name;
+    refs[index].snapshot_id = snapshot_id;
+    draft->refs = refs;
+    draft->ref_count += !existing;
+    return BERGY_OK;
+}
+
+bergy_status bg_metadata_add_snapshot(bergy_metadata *draft, const bg_snapshot *snapshot, const char *branch,
+                                      bergy_error *error) {
+    bg_snapshot *snapshots =
+        bg_arena_extend(&draft->arena, draft->snapshots, draft->snapshot_count, sizeof *snapshots);
+    BG_TRY_ALLOC(snapshots, error);
+    snapshots[draft->snapshot_count++] = *snapshot;
+    draft->snapshots = snapshots;
+    draft->last_sequence_number = snapshot->sequence_number;
+    draft->last_updated_ms = snapshot->timestamp_ms;
+    return move_branch(draft, branch, snapshot->id, error);
+}
+
+/* Only where main ends up is logged: the steps of a transaction were never current. */
+static bergy_status log_current_snapshot(bergy_metadata *draft, const bergy_metadata *base,
+                                         bergy_error *error) {
+    const bg_snapshot *head = bg_metadata_head(draft, BG_MAIN_BRANCH);
+    const bg_snapshot *old_head = base ? bg_metadata_head(base, BG_MAIN_BRANCH) : NULL;
+    if (!head || (old_head && old_head->id == head->id)) {
+        return BERGY_OK;
+    }
+
+    bg_snapshot_log_entry *log =
+        bg_arena_extend(&draft->arena, draft->snapshot_log, draft->snapshot_log_count, sizeof *log);
+    BG_TRY_ALLOC(log, error);
+    const bool is_new = !base || !bg_metadata_find_snapshot(base, head->id);
+    log[draft->snapshot_log_count++] =
+        (bg_snapshot_log_entry){is_new ? head->timestamp_ms : draft->last_updated_ms, head->id};
+    draft->snapshot_log = log;
+    return BERGY_OK;
+}
+
+bergy_status bg_metadata_seal(bergy_metadata *draft, const bergy_metadata *base, size_t log_limit,
+                              bergy_error *error) {
+    const int64_t now = bg_clock_now_ms();
+    draft->last_updated_ms = BG_MAX(draft->last_updated_ms, now);
+    BG_TRY(log_current_snapshot(draft, base, error));
+    if (!base) {
+        return BERGY_OK;
+    }
+
+    const size_t count = draft->metadata_log_count + 1;
+    bg_metadata_log_entry *log = bg_arena_extend(&draft->arena, draft->metadata_log, count - 1, sizeof *log);
+    BG_TRY_ALLOC(log, error);
+    log[count - 1] = (bg_metadata_log_entry){base->last_updated_ms, base->file};
+    draft->metadata_log_count = BG_MIN(count, log_limit);
+    draft->metadata_log = log + (count - draft->metadata_log_count);
+    return BERGY_OK;
+}

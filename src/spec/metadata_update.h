@@ -1,0 +1,42 @@
+/* Changes to a draft of table metadata. After a failure, the draft is only fit to be freed. */
+#ifndef BG_SPEC_METADATA_UPDATE_H
+#define BG_SPEC_METADATA_UPDATE_H
+
+#include <bergy/transaction.h>
+
+#include "spec/metadata.h"
+
+/* The first draft of a new table. `columns` serves when the definition has no schema, and may be NULL. */
+bergy_status bg_metadata_define(const bergy_table_definition *definition, const bg_type *columns,
+                                const char *location, bergy_metadata **draft, bergy_error *error);
+
+bergy_status bg_metadata_update_properties(bergy_metadata *draft, const bergy_properties *updates,
+                                           const char *const *removals, size_t removal_count,
+                                           bergy_error *error);
+
+/* Makes the changed spec the current one, and reuses an earlier spec or field that is the same. */
+bergy_status bg_metadata_update_spec(bergy_metadata *draft, const bergy_spec_change *changes,
+                                     size_t change_count, bergy_error *error);
+
+/* A partition spec under way, with room for every field that will be added. */
+typedef struct bg_spec_builder {
+    bergy_metadata *draft;
+    bg_partition_field *fields;
+    size_t field_count;
+} bg_spec_builder;
+
+/* `name` may be NULL for the usual one. */
+bergy_status bg_spec_builder_add(bg_spec_builder *builder, const bergy_field *column,
+                                 const bg_transform *transform, const char *name, bergy_error *error);
+bergy_status bg_spec_builder_finish(bg_spec_builder *builder, bergy_error *error);
+
+/* Adds a snapshot, whose parts must be in the draft's arena, as the head of a branch. */
+bergy_status bg_metadata_add_snapshot(bergy_metadata *draft, const bg_snapshot *snapshot, const char *branch,
+                                      bergy_error *error);
+
+/* Readies a draft to follow the committed `base`, which is NULL for a new table: dates it, logs the
+ * base's file, and keeps the newest `log_limit` logged files. */
+bergy_status bg_metadata_seal(bergy_metadata *draft, const bergy_metadata *base, size_t log_limit,
+                              bergy_error *error);
+
+#endif
