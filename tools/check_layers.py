@@ -10,9 +10,22 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 # The folders of src/, from the bottom up.
-LAYERS = (
-    "base storage column spec expr format manifest catalog scan write commit change audit maintain".split()
-)
+LAYERS = [
+    "base",
+    "storage",
+    "column",
+    "spec",
+    "expr",
+    "format",
+    "manifest",
+    "catalog",
+    "scan",
+    "write",
+    "commit",
+    "change",
+    "audit",
+    "maintain",
+]
 PUBLIC_ONLY = ["include", "cli", "python", "examples"]
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]')
 

@@ -7,6 +7,7 @@ static PyModuleDef definition = {
     .m_size = -1,
 };
 
+/* NOLINTNEXTLINE(misc-use-internal-linkage): Python finds it by name. */
 PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void) {

@@ -71,7 +71,7 @@ int as_arrow_schema(PyObject *capsule, void *schema);
 int as_arrow_stream(PyObject *capsule, void *stream);
 
 /* Each of these consumes its argument. */
-PyObject *wrap_arrow_stream(struct ArrowArrayStream *stream);
+PyObject *wrap_arrow_stream(struct ArrowArrayStream *value);
 PyObject *take_text(char *text);
 PyObject *take_names(bergy_names *names);
 

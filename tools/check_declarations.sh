@@ -1,0 +1,36 @@
+#!/bin/bash
+# Compiles our declarations of other libraries (src/**/*_api.h) after their real headers.
+# The headers are unpacked in FOLDER and never installed, so that the build cannot come to need them.
+# usage: check_declarations.sh FOLDER
+set -euo pipefail
+
+# For each of our files: the Debian package, then its headers.
+declare -A real=(
+    [brotli_api.h]="libbrotli-dev brotli/decode.h brotli/encode.h"
+    [libdeflate_api.h]="libdeflate-dev libdeflate.h"
+    [lz4_api.h]="liblz4-dev lz4.h"
+    [zstd_api.h]="libzstd-dev zstd.h"
+)
+
+root=$(realpath "$(dirname "$0")/..")
+mkdir -p "$1/lists/partial"
+cd "$1"
+
+# Package lists of our own need no root, and are never stale on a new machine.
+apt=(apt-get -qq -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)")
+has_lists=false
+
+for ours in $(find "$root/src" -name '*_api.h' | sort); do
+    read -r package headers <<<"${real[$(basename "$ours")]:?is not listed in $0}"
+    if [[ ! -d $package ]]; then
+        $has_lists || "${apt[@]}" update
+        has_lists=true
+        "${apt[@]}" download "$package"
+        dpkg-deb --extract "$package"_*.deb "$package"
+    fi
+
+    # shellcheck disable=SC2086
+    printf '#include <%s>\n' $headers "$ours" |
+        cc -std=c11 -Wall -Werror -Wno-array-parameter -Wno-vla-parameter -fsyntax-only \
+            -isystem "$package/usr/include" -x c -
+done
