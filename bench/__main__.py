@@ -1,0 +1,91 @@
+"""Measures Bergy beside its peers, checks that the answers agree, and judges the required ratios."""
+
+import argparse
+import fnmatch
+import importlib.metadata
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+from bench.measure import measure
+from bench.rows import ROWS
+from bench.workspace import Workspace
+
+PACKAGES = ["pyiceberg", "polars", "duckdb", "pyarrow"]
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(
+        prog="python -m bench", description=__doc__, epilog="rows: " + " ".join(ROWS)
+    )
+    parser.add_argument("rows", nargs="*", default=["*"], help="names, or patterns such as 'scan-*'")
+    parser.add_argument("--data", type=Path, default=Path("build/bench"), help="where source data is kept")
+    parser.add_argument("--scale", type=float, default=1, help="of lineitem, and of the files to plan")
+    parser.add_argument("--repeats", type=int, default=7, help="runs behind each median")
+    arguments = parser.parse_args()
+
+    for pattern in arguments.rows:
+        if not fnmatch.filter(ROWS, pattern):
+            parser.error(f"no row matches {pattern}")
+    return arguments
+
+
+def print_header(arguments):
+    import bergy
+
+    versions = ", ".join(f"{package} {importlib.metadata.version(package)}" for package in PACKAGES)
+    print(f"bergy {bergy.__version__}, {versions}")
+    print(f"{platform.machine()}, {len(os.sched_getaffinity(0))} cores, scale {arguments.scale:g}")
+    print("Times are medians. Peak memory is that of the whole process, its libraries and input included.")
+
+
+def run_row(name, workspace, repeats):
+    """Prints the row, and returns whether its answers agree and its goals are met."""
+    row = ROWS[name](workspace)
+    print(f"\n{name}: {row.description}")
+
+    results = {}
+    for label, contender in row.contenders.items():
+        result = results[label] = measure(contender, row.summarise, 1 if row.runs_once else repeats)
+        ratio = result.seconds / next(iter(results.values())).seconds
+        size = f"{result.file_bytes / 1e6:9.2f} MB of files" if result.file_bytes else ""
+        peak = f"{result.peak_bytes / 1e6:8.0f} MB peak"
+        print(f"  {label:<18}{result.seconds * 1000:10.1f} ms{ratio:8.2f}x{peak}{size}")
+
+    answers = {label: result.answer for label, result in results.items()}
+    if row.expected is not None:
+        answers["the source"] = row.expected
+    is_good = len(set(answers.values())) == 1
+    if not is_good:
+        print(f"  ANSWERS DIFFER: {answers}")
+
+    for goal in row.goals:
+        is_met, verdict = goal.judge(results)
+        print(f"  {'met' if is_met else 'MISSED'}: {verdict}")
+        is_good &= is_met
+    return is_good
+
+
+def main():
+    arguments = parse_arguments()
+    os.environ.update(AWS_EC2_METADATA_DISABLED="true", NO_GCE_CHECK="true")
+    sys.stdout.reconfigure(line_buffering=True)
+    print_header(arguments)
+
+    names = [name for name in ROWS if any(fnmatch.fnmatch(name, pattern) for pattern in arguments.rows)]
+    arguments.data.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=arguments.data) as scratch:
+        workspace = Workspace(arguments.data.resolve(), Path(scratch).resolve(), arguments.scale)
+        failed = [name for name in names if not run_row(name, workspace, arguments.repeats)]
+
+    print(
+        f"\n{len(names) - len(failed)} of {len(names)} rows hold."
+        + "".join(f"\n  not {name}" for name in failed)
+    )
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,187 @@
+"""Each engine's best way to do each job.
+
+A contender imports its engine and sets up, then returns the function to time. Opening the table is timed,
+and a scan ends with all rows in memory in the engine's own form.
+"""
+
+import importlib
+import operator
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from bench.measure import Prepared
+
+OPERATORS = {
+    "=": ("EqualTo", operator.eq),
+    "<": ("LessThan", operator.lt),
+    "<=": ("LessThanOrEqual", operator.le),
+    ">": ("GreaterThan", operator.gt),
+    ">=": ("GreaterThanOrEqual", operator.ge),
+}
+
+
+class Query(NamedTuple):
+    conditions: tuple = ()  # of (column, operator, value), which must all hold
+    columns: tuple = ("*",)
+
+    def expression(self, package):
+        module = importlib.import_module(f"{package}.expressions")
+        terms = [
+            getattr(module, OPERATORS[sign][0])(column, value) for column, sign, value in self.conditions
+        ]
+        return module.And(module.AlwaysTrue(), module.AlwaysTrue(), *terms)
+
+    def on_polars(self, frame):
+        import polars as pl
+
+        for column, sign, value in self.conditions:
+            frame = frame.filter(OPERATORS[sign][1](pl.col(column), value))
+        return frame.select(self.columns)
+
+    def where(self):
+        return " AND ".join(f"{column} {sign} '{value}'" for column, sign, value in self.conditions) or "true"
+
+
+class Written(NamedTuple):
+    folder: Path
+    metadata: str | None = None  # None for bare Parquet files
+
+
+def load_rows(dataset):
+    import pyarrow as pa
+
+    return pa.ipc.open_file(pa.OSFile(str(dataset.arrow))).read_all()
+
+
+def new_folder(parent):
+    return Path(tempfile.mkdtemp(dir=parent))
+
+
+def connect_duckdb(*extensions):
+    import duckdb
+    import duckdb_extensions
+
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+    for extension in extensions:
+        duckdb_extensions.import_extension(extension, con=connection)
+        connection.load_extension(extension)
+    # An Iceberg scan promises no order, so DuckDB need not keep one.
+    connection.execute("SET preserve_insertion_order = false; SET enable_progress_bar = false")
+    return connection
+
+
+def data_files(metadata):
+    folder = Path(metadata.removeprefix("file://")).parent.parent
+    return sorted(map(str, folder.rglob("*.parquet")))
+
+
+def scan_with_iceberg_api(package, metadata, query):
+    """Bergy or PyIceberg."""
+    importlib.import_module("pyarrow")
+    open_table = importlib.import_module(f"{package}.table").StaticTable.from_metadata
+    row_filter = query.expression(package)
+    return lambda: open_table(metadata).scan(row_filter, query.columns).to_arrow()
+
+
+def scan_with_polars(metadata, query):
+    import polars as pl
+
+    return lambda: query.on_polars(pl.scan_iceberg(metadata)).collect()
+
+
+def scan_files_with_polars(metadata, query):
+    import polars as pl
+
+    files = data_files(metadata)
+    return lambda: query.on_polars(pl.scan_parquet(files, hive_partitioning=False)).collect()
+
+
+def select_with_duckdb(source, query):
+    connection = connect_duckdb("avro", "iceberg")
+    sql = f"SELECT {', '.join(query.columns)} FROM {source} WHERE {query.where()}"
+    return lambda: connection.sql(sql).to_arrow_table()
+
+
+def scan_with_duckdb(metadata, query):
+    return select_with_duckdb(f"iceberg_scan('{metadata}')", query)
+
+
+def scan_files_with_duckdb(metadata, query):
+    return select_with_duckdb(f"read_parquet({data_files(metadata)}, hive_partitioning = false)", query)
+
+
+def plan(package, metadata, query):
+    open_table = importlib.import_module(f"{package}.table").StaticTable.from_metadata
+    row_filter = query.expression(package)
+    return lambda: {
+        task.file.file_path: task.file.record_count
+        for task in open_table(metadata).scan(row_filter).plan_files()
+    }
+
+
+def create_table(package, folder, schema, partition_by):
+    """With Bergy or PyIceberg, through the calls that they share."""
+    catalog_class = importlib.import_module(f"{package}.catalog.sql").SqlCatalog
+    catalog = catalog_class("default", uri=f"sqlite:///{folder}/catalog.db", warehouse=f"file://{folder}")
+    catalog.create_namespace("bench")
+    table = catalog.create_table("bench.t", schema)
+    for column in partition_by:
+        table.update_spec().add_identity(column).commit()
+    return table
+
+
+def append_with_iceberg_api(package, dataset, parent):
+    rows = load_rows(dataset)
+
+    def prepare():
+        folder = new_folder(parent)
+        return folder, create_table(package, folder, rows.schema, dataset.partition_by)
+
+    def append(folder, table):
+        table.append(rows)
+        return Written(folder, table.metadata_location)
+
+    return Prepared(prepare, append)
+
+
+def write_files_with_polars(dataset, parent):
+    import polars as pl
+
+    frame = pl.from_arrow(load_rows(dataset))
+
+    def write(folder):
+        target = folder if dataset.partition_by else folder / "rows.parquet"
+        frame.write_parquet(target, compression="zstd", partition_by=list(dataset.partition_by) or None)
+        return Written(folder)
+
+    return Prepared(lambda: [new_folder(parent)], write)
+
+
+def write_files_with_duckdb(dataset, parent):
+    connection = connect_duckdb()
+    connection.register("rows", load_rows(dataset))
+    layout = "PER_THREAD_OUTPUT"
+    if dataset.partition_by:
+        layout = f"PARTITION_BY ({', '.join(dataset.partition_by)}), WRITE_PARTITION_COLUMNS"
+
+    def write(folder):
+        connection.execute(f"COPY rows TO '{folder}' (FORMAT parquet, COMPRESSION zstd, {layout})")
+        return Written(folder)
+
+    return Prepared(lambda: [new_folder(parent)], write)
+
+
+def stream_append(dataset, copies, folder):
+    """Returns the rows of one copy, as does stream_scan."""
+    import bergy
+
+    rows = (bergy.io.read_parquet(dataset.parquet) for _ in range(copies))
+    return lambda: bergy.connect(folder).write("bench.t", rows).rows_inserted / copies
+
+
+def stream_scan(copies, folder):
+    import bergy
+
+    scan = bergy.connect(folder).load_table("bench.t").scan()
+    return lambda: sum(batch.num_rows for batch in scan.to_arrow_batch_reader()) / copies

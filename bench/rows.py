@@ -1,0 +1,163 @@
+"""What is measured. To add a row, put in ROWS a function from the workspace to a Row."""
+
+import datetime as dt
+import hashlib
+from decimal import Decimal
+from functools import partial
+
+from bench import contenders
+from bench.contenders import Query
+from bench.measure import Faster, Row, Within
+
+EVERYTHING = Query()
+# Statistics can find these rows, since lineitem is in the order of its key.
+KEY_RANGE = Query((("l_orderkey", ">=", 30_000), ("l_orderkey", "<", 40_000)))
+# TPC-H's query 6. Its 2% of the rows are scattered, so nothing can be pruned.
+SCATTERED = Query(
+    (
+        ("l_shipdate", ">=", dt.date(1994, 1, 1)),
+        ("l_shipdate", "<", dt.date(1995, 1, 1)),
+        ("l_discount", ">=", Decimal("0.05")),
+        ("l_discount", "<=", Decimal("0.07")),
+        ("l_quantity", "<", Decimal("24.00")),
+    ),
+    ("l_extendedprice", "l_discount"),
+)
+LATE_IN_JULY = Query((("month", "=", 7), ("carrier", "=", "UA"), ("dep_delay", ">", 60)))
+TENTH_OF_THE_FILES = Query((("l_orderkey", "<", 5_000_000),))
+
+
+def digest(rows):
+    """Of an Arrow table or a Polars frame, whatever the order of its rows and columns."""
+    import polars as pl
+
+    frame = pl.DataFrame(rows)
+    return len(frame), frame.select(pl.col(sorted(frame.columns)).to_physical()).hash_rows().sum()
+
+
+def digest_of_source(dataset, query=EVERYTHING):
+    import polars as pl
+
+    return digest(query.on_polars(pl.read_parquet(dataset.parquet)))
+
+
+def summarise_rows(rows):
+    return digest(rows), 0
+
+
+def summarise_plan(record_counts):
+    return (len(record_counts), hashlib.sha256(repr(sorted(record_counts.items())).encode()).hexdigest()), 0
+
+
+def summarise_count(count):
+    return count, 0
+
+
+def summarise_files(written):
+    """A table is read back by PyIceberg, and bare files by Polars."""
+    import polars as pl
+
+    files = list(written.folder.rglob("*.parquet"))
+    if written.metadata:
+        rows = contenders.scan_with_iceberg_api("pyiceberg", written.metadata, EVERYTHING)()
+    else:
+        rows = pl.read_parquet(files, hive_partitioning=False)
+    return digest(rows), sum(file.stat().st_size for file in files)
+
+
+def scan(name, query, writer, ratio, workspace):
+    metadata = workspace.table(name, writer)
+    readers = {
+        "bergy": partial(contenders.scan_with_iceberg_api, "bergy"),
+        "pyiceberg": partial(contenders.scan_with_iceberg_api, "pyiceberg"),
+        "polars": contenders.scan_with_polars,
+        "polars, bare files": contenders.scan_files_with_polars,
+        "duckdb": contenders.scan_with_duckdb,
+        "duckdb, bare files": contenders.scan_files_with_duckdb,
+    }
+    expected = digest_of_source(workspace.dataset(name), query)
+    return Row(
+        f"{expected[0]:,} rows of {name}, from files that {writer} wrote",
+        {label: partial(reader, metadata, query) for label, reader in readers.items()},
+        summarise_rows,
+        [Faster(ratio)],
+        expected,
+    )
+
+
+def append(name, workspace):
+    dataset = workspace.dataset(name)
+    writers = {
+        "bergy": partial(contenders.append_with_iceberg_api, "bergy"),
+        "pyiceberg": partial(contenders.append_with_iceberg_api, "pyiceberg"),
+        "polars, bare files": contenders.write_files_with_polars,
+        "duckdb, bare files": contenders.write_files_with_duckdb,
+    }
+    return Row(
+        f"{name} from memory, with zstd, partitioned by {', '.join(dataset.partition_by) or 'nothing'}",
+        {label: partial(writer, dataset, workspace.scratch) for label, writer in writers.items()},
+        summarise_files,
+        [Faster(2, "pyiceberg"), Within(1.05, "pyiceberg", "file_bytes")],
+        digest_of_source(dataset),
+    )
+
+
+def plan(query, workspace):
+    metadata = workspace.table_of_many_files()
+    return Row(
+        f"the path and row count of each file where {query.where()}",
+        {package: partial(contenders.plan, package, metadata, query) for package in ("bergy", "pyiceberg")},
+        summarise_plan,
+        [Faster(20)],
+    )
+
+
+def memory(description, contender, workspace):
+    sizes = {"10x the rows": 10, "1x the rows": 1}
+    return Row(
+        description,
+        {
+            label: partial(contender, copies, workspace.streamed_folder(copies))
+            for label, copies in sizes.items()
+        },
+        summarise_count,
+        [Within(1.5, "1x the rows", "peak_bytes")],
+        runs_once=True,
+    )
+
+
+def append_memory(workspace):
+    contender = partial(contenders.stream_append, workspace.dataset("lineitem"))
+    return memory("lineitem streamed from Parquet into a table", contender, workspace)
+
+
+def scan_memory(workspace):
+    for copies in (1, 10):
+        if not workspace.streamed_folder(copies).exists():
+            contenders.stream_append(
+                workspace.dataset("lineitem"), copies, workspace.streamed_folder(copies)
+            )()
+    return memory("lineitem streamed out of a table", contenders.stream_scan, workspace)
+
+
+SCANS = {
+    "full-lineitem": ("lineitem", EVERYTHING, 1.2),
+    "full-flights": ("flights", EVERYTHING, 1.2),
+    "selective-key-range": ("lineitem", KEY_RANGE, 1.5),
+    "selective-scattered": ("lineitem", SCATTERED, 1.5),
+    "selective-flights": ("flights", LATE_IN_JULY, 1.5),
+}
+
+ROWS = {
+    **{
+        f"scan-{label}{suffix}": partial(scan, name, query, writer, ratio)
+        for label, (name, query, ratio) in SCANS.items()
+        for writer, suffix in [("bergy", ""), ("pyiceberg", "-foreign")]
+    },
+    "append-lineitem": partial(append, "lineitem"),
+    "append-flights": partial(append, "flights"),
+    "plan-all": partial(plan, EVERYTHING),
+    "plan-filtered": partial(plan, TENTH_OF_THE_FILES),
+    "memory-append": append_memory,
+    "memory-scan": scan_memory,
+}

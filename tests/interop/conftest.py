@@ -1,0 +1,104 @@
+"""One warehouse, whose catalog.db Bergy, Spark and PyIceberg all open. A missing engine is a failure."""
+
+import os
+import sys
+from pathlib import Path
+
+import duckdb
+import duckdb_extensions
+import pyiceberg.catalog.sql
+import pytest
+from pyspark.sql import SparkSession
+
+import bergy
+from support.every_type import LAYOUTS, ROWS, SCHEMA, spec_of
+from support.rows import to_arrow
+
+JARS = Path(__file__).parents[2] / "build/jars"
+
+
+@pytest.fixture(scope="session")
+def warehouse(tmp_path_factory):
+    return tmp_path_factory.mktemp("warehouse")
+
+
+@pytest.fixture(scope="session")
+def catalog(warehouse):
+    catalog = bergy.connect(warehouse)
+    catalog.create_namespace("db")
+    return catalog
+
+
+@pytest.fixture(scope="session")
+def pyiceberg_catalog(catalog):
+    return pyiceberg.catalog.sql.SqlCatalog(catalog.name, **catalog.properties)
+
+
+@pytest.fixture(scope="session")
+def spark(catalog, warehouse, tmp_path_factory):
+    jars = sorted(map(str, JARS.glob("*.jar")))
+    assert jars, "run `make jars`, or `make test-interop`"
+    os.environ.update(
+        SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_HOSTNAME="localhost", PYSPARK_PYTHON=sys.executable
+    )
+
+    prefix = f"spark.sql.catalog.{catalog.name}"
+    settings = {
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.extraClassPath": os.pathsep.join(jars),
+        # Short queries gain nothing from the optimising compiler.
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.timezone=UTC",
+        "spark.log.level": "ERROR",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.shuffle.partitions": "1",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("spark")),
+        "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
+        "spark.sql.defaultCatalog": catalog.name,
+        prefix: "org.apache.iceberg.spark.SparkCatalog",
+        f"{prefix}.type": "jdbc",
+        f"{prefix}.uri": f"jdbc:sqlite:{warehouse}/catalog.db",
+        f"{prefix}.warehouse": f"file://{warehouse}",
+        f"{prefix}.cache-enabled": "false",
+    }
+    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture(scope="session")
+def java_table(spark, catalog):
+    """Loads a table as an org.apache.iceberg.Table."""
+    iceberg = spark._jvm.org.apache.iceberg
+    java_catalog = iceberg.spark.Spark3Util.loadIcebergCatalog(spark._jsparkSession, catalog.name)
+    return lambda name: java_catalog.loadTable(iceberg.catalog.TableIdentifier.parse(name))
+
+
+@pytest.fixture(scope="session")
+def duck(tmp_path_factory):
+    """The extensions come from their PyPI packages, never from the network."""
+    folder = tmp_path_factory.mktemp("duckdb")
+    with duckdb.connect(
+        config={"autoinstall_known_extensions": False, "extension_directory": str(folder)}
+    ) as duck:
+        for extension in ("avro", "iceberg"):
+            duckdb_extensions.import_extension(extension, con=duck)
+            duck.load_extension(extension)
+        duck.execute("SET TimeZone = 'UTC'")
+        yield duck
+
+
+@pytest.fixture(scope="session", params=LAYOUTS, ids=str)
+def layout(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def our_table(catalog, layout):
+    """The layout's column and `id`, written by Bergy."""
+    schema = SCHEMA.select("id", layout.top_column)
+    table = catalog.create_table(f"db.ours_{layout}", schema, partition_spec=spec_of(layout))
+    table.append(to_arrow(schema, ROWS))
+    return table

@@ -1,0 +1,126 @@
+"""Bergy reads what Spark and PyIceberg write, and partitions and describes files as Java does."""
+
+import pytest
+from pyiceberg.partitioning import PartitionSpec as TheirSpec
+from pyiceberg.schema import Schema as TheirSchema
+
+import bergy
+from support.agreement import assert_reads
+from support.engines import ApiReader
+from support.every_type import ROWS, SCHEMA, spec_of
+from support.rows import to_arrow
+from support.samples import local_path
+
+# Spark has no time type, and takes UUIDs as text.
+SPARK_SCHEMA = SCHEMA.select(*(field.name for field in SCHEMA.fields if field.name != "c_time"))
+
+
+def assert_we_read(table, schema):
+    assert_reads(ApiReader(table, bergy.expressions), schema)
+
+
+@pytest.fixture(scope="session")
+def spark_rows(spark):
+    """The name of a view of the shared rows."""
+    data = to_arrow(SPARK_SCHEMA, ROWS)
+    text = [row["c_uuid"] and str(row["c_uuid"]) for row in ROWS]
+    data = data.set_column(data.column_names.index("c_uuid"), "c_uuid", [text])
+    spark.createDataFrame(data).coalesce(1).localCheckpoint().createOrReplaceTempView("shared_rows")
+    return "shared_rows"
+
+
+def describe_files(table):
+    return {
+        local_path(file.file_path).parent.name: (repr(file.partition), file.record_count)
+        for file in (task.file for task in table.scan().plan_files())
+    }
+
+
+def test_spark_writes_each_transform_as_we_do(spark, spark_rows, catalog, our_table, layout):
+    if layout.column == "c_time":
+        pytest.skip("Spark has no time type")
+    schema = SCHEMA.select("id", layout.top_column)
+    theirs = catalog.create_table(f"db.spark_{layout}", schema, partition_spec=spec_of(layout))
+    spark.sql(f"INSERT INTO db.spark_{layout} SELECT id, {layout.top_column} FROM {spark_rows}")
+
+    assert_we_read(theirs.refresh(), schema)
+    assert describe_files(our_table) == describe_files(theirs)
+
+
+def test_java_puts_each_of_our_rows_in_the_partition_that_we_did(spark, java_table, our_table):
+    iceberg = spark._jvm.org.apache.iceberg
+    table = java_table(".".join(our_table.name()))
+    key = iceberg.PartitionKey(table.spec(), table.schema())
+    wrapper = iceberg.data.InternalRecordWrapper(table.schema().asStruct())
+
+    partitions = {}
+    for record in iceberg.data.IcebergGenerics.read(table).build().iterator():
+        key.partition(wrapper.wrap(record))
+        partitions.setdefault(key.toPath(), []).append(record.get(0))
+
+    files = [task.file() for task in table.newScan().planFiles().iterator()]
+    assert len(files) == len(partitions)
+    for file in files:
+        path = table.spec().partitionToPath(file.partition())
+        assert file.recordCount() == len(partitions[path])
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_spark_creates_and_writes_each_format_version(spark, spark_rows, catalog, version):
+    name = f"db.spark_v{version}"
+    spark.sql(f"""
+        CREATE TABLE {name} USING iceberg PARTITIONED BY (c_boolean, bucket(2, c_string))
+        TBLPROPERTIES ('format-version' = '{version}', 'write.parquet.page-row-limit' = '2')
+        AS SELECT * FROM {spark_rows} WHERE id < 10
+    """)
+    spark.sql(f"ALTER TABLE {name} CREATE TAG first")
+    spark.sql(f"ALTER TABLE {name} DROP PARTITION FIELD c_boolean")
+    spark.sql(f"ALTER TABLE {name} ADD PARTITION FIELD years(c_timestamptz)")
+    spark.sql(f"INSERT INTO {name} SELECT * FROM {spark_rows} WHERE id >= 10")
+
+    table = catalog.load_table(name)
+    assert table.format_version == version
+    assert table.scan(ref="first").count() == 10
+    columns = [field.name for field in SPARK_SCHEMA.fields]
+    schema = SCHEMA.select(*(column for column in columns if column != "c_uuid"))
+    spark.sql(f"ALTER TABLE {name} DROP COLUMN c_uuid")
+    assert_we_read(table.refresh(), schema)
+
+
+def test_our_column_statistics_equal_javas(spark, spark_rows, catalog):
+    ours, theirs = (catalog.create_table(f"db.statistics_{who}", SPARK_SCHEMA) for who in ("ours", "spark"))
+    ours.append(to_arrow(SPARK_SCHEMA, ROWS))
+    spark.sql(f"INSERT INTO db.statistics_spark SELECT * FROM {spark_rows}")
+
+    [our_task], [their_task] = ours.scan().plan_files(), theirs.refresh().scan().plan_files()
+    top_level = [field.field_id for field in ours.schema().fields if field.field_type.is_primitive]
+    for name in ("value_counts", "null_value_counts", "nan_value_counts", "lower_bounds", "upper_bounds"):
+        found, wanted = (
+            {field_id: getattr(task.file, name).get(field_id) for field_id in top_level}
+            for task in (our_task, their_task)
+        )
+        assert found == wanted, name
+
+
+def write_with_pyiceberg(pyiceberg_catalog, name, schema, **definition):
+    their_schema = TheirSchema.model_validate_json(schema.model_dump_json())
+    table = pyiceberg_catalog.create_table(name, their_schema, **definition)
+    for part in (ROWS[:7], ROWS[7:]):
+        table.append(to_arrow(schema, part))
+
+
+def test_pyiceberg_writes_each_transform(pyiceberg_catalog, catalog, layout):
+    schema = SCHEMA.select("id", layout.top_column)
+    spec = TheirSpec.model_validate_json(spec_of(layout).model_dump_json())
+    write_with_pyiceberg(pyiceberg_catalog, f"db.pyiceberg_{layout}", schema, partition_spec=spec)
+
+    assert_we_read(catalog.load_table(f"db.pyiceberg_{layout}"), schema)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_pyiceberg_writes_every_type(pyiceberg_catalog, catalog, version):
+    name = f"db.pyiceberg_v{version}"
+    properties = {"format-version": version, "write.parquet.row-group-limit": 8}
+    write_with_pyiceberg(pyiceberg_catalog, name, SCHEMA, properties=properties)
+
+    assert_we_read(catalog.load_table(name), SCHEMA)
