@@ -25,7 +25,7 @@ static inline bergy_status bg_error_blame_argument(bergy_status status, bergy_er
 }
 
 /* Macros, so that the analyser sees which status comes back. */
-#define BG_FAIL(error, status, ...) (bg_error_set((error), (status), __VA_ARGS__), (status))
+#define BG_FAIL(error, status, ...) (bg_error_set((error), (status), __VA_ARGS__), (bergy_status)(status))
 #define BG_FAIL_MEMORY(error) BG_FAIL((error), BERGY_NO_MEMORY, "out of memory")
 
 /* Returns the status of a call that failed. */

@@ -108,7 +108,8 @@ static bergy_status parse_column(parser *in, const char **column) {
     } while (status == BERGY_OK && take_symbol(in, "."));
 
     *column = bg_buffer_move_to_arena(&name, &in->arena);
-    return *column || status != BERGY_OK ? status : BG_FAIL_MEMORY(in->error);
+    BG_TRY_ALLOC(*column, in->error);
+    return status;
 }
 
 static bool take_number(parser *in, bergy_literal *literal) {
@@ -153,7 +154,8 @@ static bergy_status try_literal(parser *in, bergy_literal *literal) {
     const bergy_status status = parse_quoted(in, &text);
     *literal = (bergy_literal){BERGY_LITERAL_STRING, .byte_count = text.size};
     literal->bytes = bg_buffer_move_to_arena(&text, &in->arena);
-    return literal->bytes || status != BERGY_OK ? status : BG_FAIL_MEMORY(in->error);
+    BG_TRY_ALLOC(literal->bytes, in->error);
+    return status;
 }
 
 static bergy_status parse_literal(parser *in, bergy_literal *literal) {
