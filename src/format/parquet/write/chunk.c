@@ -1,0 +1,449 @@
+#include "format/parquet/write/chunk.h"
+
+#include <math.h>
+
+#include "column/take.h"
+#include "format/parquet/write/bloom_builder.h"
+#include "format/parquet/write/encode.h"
+#include "format/parquet/write/levels.h"
+
+/* Rows go through all steps in blocks that stay in the cache. */
+#define BLOCK_ROWS ((size_t)4096)
+
+/* A trial ends at either of these. Up to there, values that come round again are noticed. */
+#define TRIAL_DICTIONARY_SIZE BG_MIB
+#define TRIAL_VALUE_COUNT ((size_t)1 << 17)
+/* It ends early, in the dictionary's favour, when values return this often or stay this long. */
+#define CLEAR_REPEAT_COUNT 4
+#define LONG_RUN_LENGTH 16
+
+void bg_chunk_init(bg_chunk_writer *chunk, const bg_parquet_leaf *leaf, bg_group *group) {
+    const bool may_have_dictionary = leaf->has_dictionary && leaf->physical_type != BG_PARQUET_BOOLEAN;
+    *chunk = (bg_chunk_writer){
+        .leaf = leaf, .group = group, .mode = may_have_dictionary ? BG_CHUNK_ON_TRIAL : BG_CHUNK_PLAIN};
+}
+
+static unsigned code_bits(const bg_chunk_writer *chunk) {
+    return bg_bits_for(BG_MAX(chunk->dictionary.values.length, (size_t)2) - 1);
+}
+
+static bergy_status new_page(bg_chunk_writer *chunk, bg_written_page **page, bergy_error *error) {
+    *page = bg_calloc(1, sizeof **page);
+    BG_TRY_ALLOC(*page, error);
+    (*page)->leaf = chunk->leaf;
+    (*page)->totals = &chunk->sizes;
+    (*page)->encoding = BG_ENCODING_PLAIN;
+    return BERGY_OK;
+}
+
+static bergy_status append_plain(bg_chunk_writer *chunk, bg_written_page *page, bg_span values,
+                                 bergy_error *error) {
+    BG_TRY_ALLOC(bg_encode_plain(values, &page->values), error);
+    return bg_bloom_collect(chunk->leaf, values, &chunk->hashes, error);
+}
+
+/* Gives a page that has no values yet those of some codes, in the encoding that the mode calls for. */
+static bergy_status encode_codes(bg_chunk_writer *chunk, bg_written_page *page, const uint32_t *codes,
+                                 bergy_error *error) {
+    if (chunk->leaf->physical_type == BG_PARQUET_BOOLEAN) {
+        BG_TRY_ALLOC(bg_encode_packed(codes, page->value_count, 1, &page->values), error);
+        return BERGY_OK;
+    }
+
+    if (chunk->mode == BG_CHUNK_DICTIONARY) {
+        const uint8_t bits = (uint8_t)code_bits(chunk);
+        page->encoding = BG_ENCODING_RLE_DICTIONARY;
+        BG_TRY_ALLOC(bg_pile_append(&page->values, &bits, sizeof bits) &&
+                         bg_encode_hybrid(codes, page->value_count, bits, &page->values),
+                     error);
+        return BERGY_OK;
+    }
+
+    if (page->value_count == 0) {
+        return BERGY_OK;
+    }
+    bg_column values = {0};
+    bergy_status status = bg_column_take(&chunk->dictionary.values, codes, page->value_count, &values, error);
+    if (status == BERGY_OK) {
+        status = append_plain(chunk, page, bg_span_of(&values), error);
+    }
+    bg_column_release(&values);
+    return status;
+}
+
+static bergy_status store_coded_page(bg_chunk_writer *chunk, bg_written_page *page, bergy_error *error) {
+    bg_pile codes = page->values;
+    page->values = (bg_pile){0};
+    const bergy_status status = encode_codes(chunk, page, bg_pile_data(&codes), error);
+    bg_pile_release(&codes);
+    BG_TRY(status);
+    return bg_page_store(page, chunk->group, error);
+}
+
+static bool clearly_pays(const bg_chunk_writer *chunk) {
+    const size_t runs = chunk->trial_run_count;
+    return runs && (runs >= chunk->dictionary.values.length * CLEAR_REPEAT_COUNT ||
+                    chunk->trial_value_count >= runs * LONG_RUN_LENGTH);
+}
+
+/* Compression removes a value's repeats in a row anyway, so plain pages cost one value for each run. */
+static bool pays(const bg_chunk_writer *chunk, bool can_grow) {
+    const double distinct = (double)chunk->dictionary.values.length;
+    const double runs = (double)chunk->trial_run_count;
+    const double size = (double)bg_dictionary_size(&chunk->dictionary);
+    if (distinct == 0) {
+        return false;
+    }
+
+    const double value_size = (double)chunk->trial_plain_size / (double)chunk->trial_value_count;
+    const double codes_size = (double)chunk->trial_value_count * code_bits(chunk) / 8;
+    if (clearly_pays(chunk) || size + codes_size < runs * value_size) {
+        return true;
+    }
+
+    /* Would draws from as many values as the dictionary can hold have shown more distinct ones? */
+    const double capacity = (double)chunk->leaf->options->dictionary_size * distinct / size;
+    return can_grow && codes_size < runs * value_size / 2 && distinct < -capacity * expm1(-runs / capacity);
+}
+
+static bergy_status end_trial(bg_chunk_writer *chunk, bool can_grow, bergy_error *error) {
+    chunk->mode = pays(chunk, can_grow) ? BG_CHUNK_DICTIONARY : BG_CHUNK_PLAIN;
+    for (bg_written_page *page = chunk->first_page; page; page = page->next) {
+        BG_TRY(store_coded_page(chunk, page, error));
+    }
+    if (chunk->mode == BG_CHUNK_PLAIN) {
+        bg_dictionary_release(&chunk->dictionary);
+    }
+    return BERGY_OK;
+}
+
+/* Bounds of bytes are dear, so a coded page looks at each of its distinct values once. */
+static bool add_coded_bounds(bg_chunk_writer *chunk, const uint32_t *codes, size_t count) {
+    const bg_column *values = &chunk->dictionary.values;
+    const bg_type *type = chunk->leaf->field->type;
+    if (count <= values->length) {
+        return bg_statistics_add(&chunk->open_statistics, type, (bg_span){values, 0, count}, codes);
+    }
+
+    uint32_t *used = bg_calloc(values->length, sizeof *used);
+    if (!used) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        used[codes[i]] = 1;
+    }
+    size_t used_count = 0;
+    for (size_t code = 0; code < values->length; code++) {
+        const uint32_t is_used = used[code];
+        used[used_count] = (uint32_t)code;
+        used_count += is_used;
+    }
+
+    const bool is_added =
+        bg_statistics_add(&chunk->open_statistics, type, (bg_span){values, 0, used_count}, used);
+    bg_free(used);
+    return is_added;
+}
+
+static bool takes_bounds_from_codes(const bg_chunk_writer *chunk) {
+    return chunk->mode != BG_CHUNK_PLAIN && bg_value_kind_of(chunk->leaf->field->type) == BG_KIND_BYTES;
+}
+
+static bergy_status record_statistics(bg_chunk_writer *chunk, const bg_written_page *page,
+                                      bergy_error *error) {
+    if (chunk->leaf->has_statistics && takes_bounds_from_codes(chunk)) {
+        BG_TRY_ALLOC(add_coded_bounds(chunk, bg_pile_data(&page->values), page->value_count), error);
+    }
+
+    bg_statistics *statistics = &chunk->open_statistics;
+    statistics->value_count = (int64_t)page->level_count;
+    statistics->null_count = (int64_t)(page->level_count - page->value_count);
+    BG_TRY_ALLOC(bg_statistics_merge(&chunk->statistics, chunk->leaf->field->type, statistics), error);
+    BG_TRY(bg_column_index_add_page(&chunk->index, chunk->leaf, statistics, error));
+
+    statistics->has_bounds = false;
+    statistics->nan_count = 0;
+    return BERGY_OK;
+}
+
+static void add_to_trial(bg_chunk_writer *chunk, const bg_written_page *page) {
+    const uint32_t *codes = bg_pile_data(&page->values);
+    uint32_t runs = page->value_count > 0;
+    for (size_t i = 1; i < page->value_count; i++) {
+        runs += codes[i] != codes[i - 1];
+    }
+    chunk->trial_run_count += runs;
+    chunk->trial_value_count += page->value_count;
+    chunk->trial_plain_size += chunk->open_plain_size;
+}
+
+static bergy_status end_page(bg_chunk_writer *chunk, bergy_error *error) {
+    bg_written_page *page = chunk->open_page;
+    if (!page || page->row_count == 0) {
+        return BERGY_OK;
+    }
+    *(chunk->last_page ? &chunk->last_page->next : &chunk->first_page) = page;
+    chunk->last_page = page;
+    chunk->last_values_size = page->values.size;
+    chunk->open_page = NULL;
+
+    const uint32_t *definitions = chunk->definitions.size ? bg_pile_data(&chunk->definitions) : NULL;
+    BG_TRY(bg_page_encode_levels(page, bg_pile_data(&chunk->repetitions), definitions, error));
+    BG_TRY(record_statistics(chunk, page, error));
+    if (chunk->mode == BG_CHUNK_ON_TRIAL) {
+        add_to_trial(chunk, page);
+    }
+    chunk->open_plain_size = 0;
+    chunk->repetitions.size = 0;
+    chunk->definitions.size = 0;
+
+    if (chunk->mode == BG_CHUNK_ON_TRIAL) {
+        return BERGY_OK;
+    }
+    const bool is_coded =
+        chunk->mode == BG_CHUNK_DICTIONARY || chunk->leaf->physical_type == BG_PARQUET_BOOLEAN;
+    return is_coded ? store_coded_page(chunk, page, error) : bg_page_store(page, chunk->group, error);
+}
+
+/* After this, the chunk is plain. */
+static bergy_status end_dictionary(bg_chunk_writer *chunk, bergy_error *error) {
+    BG_TRY(end_page(chunk, error));
+    if (chunk->mode == BG_CHUNK_ON_TRIAL) {
+        BG_TRY(end_trial(chunk, false, error));
+    }
+    if (chunk->mode == BG_CHUNK_PLAIN) {
+        return BERGY_OK;
+    }
+
+    BG_TRY(new_page(chunk, &chunk->dictionary_page, error));
+    bg_written_page *page = chunk->dictionary_page;
+    page->is_dictionary = true;
+    page->value_count = chunk->dictionary.values.length;
+    BG_TRY(append_plain(chunk, page, bg_span_of(&chunk->dictionary.values), error));
+
+    bg_dictionary_release(&chunk->dictionary);
+    chunk->mode = BG_CHUNK_PLAIN;
+    return bg_page_store(page, chunk->group, error);
+}
+
+static bergy_status open_page(bg_chunk_writer *chunk, bergy_error *error) {
+    if (!chunk->open_page) {
+        BG_TRY(new_page(chunk, &chunk->open_page, error));
+        BG_TRY_ALLOC(bg_pile_reserve(&chunk->open_page->values, chunk->last_values_size * 9 / 8), error);
+    }
+    return BERGY_OK;
+}
+
+static bool append_highest(bg_pile *levels, uint32_t highest, size_t count) {
+    uint32_t *end = bg_pile_reserve(levels, count * sizeof *end);
+    for (size_t i = 0; end && i < count; i++) {
+        end[i] = highest;
+    }
+    levels->size += end ? count * sizeof *end : 0;
+    return end != NULL;
+}
+
+static bool append_levels(bg_chunk_writer *chunk, const bg_shredded *block) {
+    const uint32_t highest = chunk->leaf->max_definition;
+    const size_t size = block->level_count * sizeof(uint32_t);
+    bg_pile *definitions = &chunk->definitions;
+    if (block->repetitions && !bg_pile_append(&chunk->repetitions, block->repetitions, size)) {
+        return false;
+    }
+
+    if (!block->definitions) {
+        return definitions->size == 0 || append_highest(definitions, highest, block->level_count);
+    }
+    return (definitions->size || append_highest(definitions, highest, chunk->open_page->level_count)) &&
+           bg_pile_append(definitions, block->definitions, size);
+}
+
+/* Booleans become 32-bit codes, and decimals take their stored width. Other values stay as they are. */
+static bool convert(const bg_parquet_leaf *leaf, bg_span values, bg_column *converted) {
+    const bool is_boolean = leaf->physical_type == BG_PARQUET_BOOLEAN;
+    const size_t width = is_boolean ? sizeof(uint32_t) : leaf->width;
+    *converted = (bg_column){BG_LAYOUT_FIXED, width, values.count};
+    uint8_t *to = bg_column_new_values(converted, values.count * width);
+    const uint8_t *from = values.column->values;
+    if (!to) {
+        return false;
+    }
+
+    if (is_boolean) {
+        for (size_t i = 0; i < values.count; i++) {
+            bg_store_u32(to + i * sizeof(uint32_t), bg_bit(from, values.start + i));
+        }
+        return true;
+    }
+
+    /* Each store may run over, into the next value's place or the block's padding. */
+    const bg_int128 *decimals = (const bg_int128 *)values.column->values + values.start;
+    if (leaf->physical_type != BG_PARQUET_FIXED_LEN_BYTE_ARRAY) {
+        for (size_t i = 0; i < values.count; i++) {
+            bg_store_u64(to + i * width, (uint64_t)decimals[i]);
+        }
+        return true;
+    }
+    for (size_t i = 0; i < values.count; i++) {
+        const bg_uint128 leading = (bg_uint128)decimals[i] << (8 * (BG_DECIMAL_SIZE - width));
+        bg_store_u64(to + i * width, __builtin_bswap64((uint64_t)(leading >> 64)));
+        bg_store_u64(to + i * width + sizeof(uint64_t), __builtin_bswap64((uint64_t)leading));
+    }
+    return true;
+}
+
+/* Appends the values' codes; or, when the dictionary is full, ends it and appends nothing. */
+static bergy_status append_codes(bg_chunk_writer *chunk, bg_span values, bergy_error *error) {
+    BG_TRY(open_page(chunk, error));
+    bg_pile *pile = &chunk->open_page->values;
+    uint32_t *codes = bg_pile_reserve(pile, values.count * sizeof *codes);
+    BG_TRY_ALLOC(codes, error);
+
+    size_t done = 0;
+    BG_TRY(bg_dictionary_encode(&chunk->dictionary, values, chunk->leaf->options->dictionary_size, codes,
+                                &done, error));
+    if (done < values.count) {
+        return end_dictionary(chunk, error);
+    }
+    pile->size += done * sizeof *codes;
+    return BERGY_OK;
+}
+
+/* `values` are the block's, in their Parquet form. */
+static bergy_status append_shredded(bg_chunk_writer *chunk, const bg_shredded *block, bg_span values,
+                                    size_t row_count, bergy_error *error) {
+    const bg_parquet_leaf *leaf = chunk->leaf;
+    if (chunk->mode != BG_CHUNK_PLAIN) {
+        BG_TRY(append_codes(chunk, values, error));
+    }
+    BG_TRY(open_page(chunk, error));
+    bg_written_page *page = chunk->open_page;
+    if (chunk->mode == BG_CHUNK_PLAIN) {
+        BG_TRY(append_plain(chunk, page, values, error));
+    }
+
+    if (leaf->has_statistics && !takes_bounds_from_codes(chunk)) {
+        const bg_span comparable =
+            leaf->physical_type == BG_PARQUET_FIXED_LEN_BYTE_ARRAY ? block->values : values;
+        BG_TRY_ALLOC(bg_statistics_add(&chunk->open_statistics, leaf->field->type, comparable, NULL), error);
+    }
+    BG_TRY_ALLOC(append_levels(chunk, block), error);
+
+    page->row_count += row_count;
+    page->level_count += block->level_count;
+    page->value_count += values.count;
+    chunk->open_plain_size += bg_plain_size(values);
+    return BERGY_OK;
+}
+
+static bergy_status append_block(bg_chunk_writer *chunk, bg_span rows, bergy_error *error) {
+    const bg_type_id type = chunk->leaf->field->type->id;
+    bg_shredded block = {0};
+    bg_column converted = {0};
+
+    bergy_status status = bg_shred(chunk->leaf, rows, &block, error);
+    bg_span values = block.values;
+    if (status == BERGY_OK && (type == BG_BOOLEAN || type == BG_DECIMAL)) {
+        status = convert(chunk->leaf, block.values, &converted) ? BERGY_OK : BG_FAIL_MEMORY(error);
+        values = bg_span_of(&converted);
+    }
+    if (status == BERGY_OK) {
+        status = append_shredded(chunk, &block, values, rows.count, error);
+    }
+
+    bg_column_release(&converted);
+    bg_shredded_release(&block);
+    return status;
+}
+
+/* At most what the rows add to a plain page. */
+static size_t size_of_rows(const bg_parquet_leaf *leaf, bg_span rows) {
+    const bg_span values = bg_leaf_span(leaf, rows);
+    return leaf->physical_type == BG_PARQUET_BYTE_ARRAY ? bg_plain_size(values)
+                                                        : values.count * BG_MAX(leaf->width, (size_t)1);
+}
+
+/* How many of the rows the open page takes next. An empty page takes at least one. */
+static size_t rows_for_page(const bg_chunk_writer *chunk, bg_span rows) {
+    const bg_parquet_options *options = chunk->leaf->options;
+    const size_t held_rows = chunk->open_page ? chunk->open_page->row_count : 0;
+    const size_t room = options->page_size - BG_MIN(options->page_size, chunk->open_plain_size);
+
+    rows.count = BG_MIN(BG_MIN(rows.count, BLOCK_ROWS), options->page_row_limit - held_rows);
+    while (rows.count > (held_rows == 0) && size_of_rows(chunk->leaf, rows) > room) {
+        rows.count /= 2;
+    }
+    return rows.count;
+}
+
+static bool trial_is_over(const bg_chunk_writer *chunk) {
+    return chunk->mode == BG_CHUNK_ON_TRIAL &&
+           (clearly_pays(chunk) || chunk->trial_value_count >= TRIAL_VALUE_COUNT ||
+            bg_dictionary_size(&chunk->dictionary) >= TRIAL_DICTIONARY_SIZE);
+}
+
+bergy_status bg_chunk_append(bg_chunk_writer *chunk, bg_span rows, bergy_error *error) {
+    while (rows.count) {
+        const size_t count = rows_for_page(chunk, rows);
+        if (count) {
+            BG_TRY(append_block(chunk, (bg_span){rows.column, rows.start, count}, error));
+            rows.start += count;
+            rows.count -= count;
+            continue;
+        }
+
+        BG_TRY(end_page(chunk, error));
+        if (trial_is_over(chunk)) {
+            BG_TRY(end_trial(chunk, true, error));
+        }
+    }
+    return BERGY_OK;
+}
+
+static void release_work(bg_chunk_writer *chunk) {
+    bg_dictionary_release(&chunk->dictionary);
+    bg_statistics_release(&chunk->open_statistics);
+    bg_pile_release(&chunk->hashes);
+    bg_pile_release(&chunk->repetitions);
+    bg_pile_release(&chunk->definitions);
+}
+
+bergy_status bg_chunk_finish(bg_chunk_writer *chunk, bergy_error *error) {
+    BG_TRY(end_dictionary(chunk, error));
+    BG_TRY(bg_bloom_build(chunk->leaf, &chunk->hashes, &chunk->bloom_filter, error));
+    release_work(chunk);
+    return BERGY_OK;
+}
+
+static size_t pending_value_count(const bg_chunk_writer *chunk) {
+    return (chunk->mode == BG_CHUNK_ON_TRIAL ? chunk->trial_value_count : 0) +
+           (chunk->open_page ? chunk->open_page->value_count : 0);
+}
+
+size_t bg_chunk_pending_size(const bg_chunk_writer *chunk) {
+    const size_t coded_size = bg_dictionary_size(&chunk->dictionary) +
+                              bg_bitmap_size(pending_value_count(chunk) * code_bits(chunk));
+    if (chunk->mode == BG_CHUNK_ON_TRIAL) {
+        return BG_MIN(coded_size, chunk->trial_plain_size + chunk->open_plain_size);
+    }
+    const bool is_coded =
+        chunk->mode == BG_CHUNK_DICTIONARY || chunk->leaf->physical_type == BG_PARQUET_BOOLEAN;
+    return is_coded ? coded_size : chunk->open_plain_size;
+}
+
+size_t bg_chunk_memory(const bg_chunk_writer *chunk) {
+    const size_t values_size = chunk->mode == BG_CHUNK_PLAIN ? chunk->open_plain_size
+                                                             : pending_value_count(chunk) * sizeof(uint32_t);
+    return atomic_load(&chunk->sizes.stored) + values_size + bg_dictionary_memory(&chunk->dictionary) +
+           chunk->hashes.size + chunk->repetitions.size + chunk->definitions.size;
+}
+
+void bg_chunk_release(bg_chunk_writer *chunk) {
+    release_work(chunk);
+    bg_pages_free(chunk->dictionary_page);
+    bg_pages_free(chunk->first_page);
+    bg_pages_free(chunk->open_page);
+    bg_statistics_release(&chunk->statistics);
+    bg_column_index_builder_release(&chunk->index);
+    bg_buffer_release(&chunk->bloom_filter);
+}

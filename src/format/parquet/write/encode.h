@@ -1,0 +1,24 @@
+/* Parquet's encodings: plain values, bit packing, and the hybrid of runs and bit packing. Each appends to
+ * a pile, and returns false when out of memory. */
+#ifndef BG_FORMAT_PARQUET_WRITE_ENCODE_H
+#define BG_FORMAT_PARQUET_WRITE_ENCODE_H
+
+#include "column/builder.h"
+
+/* The bits that the numbers up to `largest` need. */
+static inline unsigned bg_bits_for(size_t largest) {
+    return largest ? 64 - (unsigned)__builtin_clzll(largest) : 0;
+}
+
+/* For the FIXED and BYTES layouts. */
+size_t bg_plain_size(bg_span values);
+bool bg_encode_plain(bg_span values, bg_pile *to);
+
+/* Every number fits `bits`, from 1 to 32. */
+bool bg_encode_packed(const uint32_t *numbers, size_t count, unsigned bits, bg_pile *to);
+bool bg_encode_hybrid(const uint32_t *numbers, size_t count, unsigned bits, bg_pile *to);
+
+/* The hybrid of one number repeated. */
+bool bg_encode_run(uint32_t number, size_t count, unsigned bits, bg_pile *to);
+
+#endif

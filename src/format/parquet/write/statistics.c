@@ -1,0 +1,229 @@
+#include "format/parquet/write/statistics.h"
+
+#include "base/resources.h"
+#include "base/text.h"
+
+#define FLOAT_INFINITY INT32_C(0x7F800000)
+#define DOUBLE_INFINITY INT64_C(0x7FF0000000000000)
+#define LAST_CODE_POINT 0x10FFFF
+#define FIRST_SURROGATE 0xD800
+#define AFTER_SURROGATES 0xE000
+
+/* Floating numbers take part as integers that sort as they do, with -0.0 before +0.0. */
+typedef struct extremes {
+    int64_t lowest;
+    int64_t highest;
+    int64_t nan_count;
+} extremes;
+
+/* Flips the magnitude of a negative number. It is its own inverse. */
+#define SORTABLE(bits, largest) ((bits) ^ ((bits) < 0 ? (largest) : 0))
+
+#define DEFINE_EXTREMES(name, integer, largest, infinity)                                                    \
+    BG_ALWAYS_INLINE extremes name(const uint8_t *values, size_t count, bool is_real) {                      \
+        integer lowest = (largest);                                                                          \
+        integer highest = -(largest) - 1;                                                                    \
+        integer nan_count = 0;                                                                               \
+        for (size_t i = 0; i < count; i++) {                                                                 \
+            integer bits;                                                                                    \
+            memcpy(&bits, values + i * sizeof bits, sizeof bits);                                            \
+            const integer nan_mask = is_real && (bits & (largest)) > (infinity) ? -1 : 0;                    \
+            const integer key = is_real ? SORTABLE(bits, largest) & ~nan_mask : bits;                        \
+            const integer low_key = key | (nan_mask & (largest));                                            \
+            const integer high_key = key | (nan_mask & ~(largest));                                          \
+            lowest = BG_MIN(lowest, low_key);                                                                \
+            highest = BG_MAX(highest, high_key);                                                             \
+            nan_count -= nan_mask;                                                                           \
+        }                                                                                                    \
+        return (extremes){lowest, highest, nan_count};                                                       \
+    }
+
+DEFINE_EXTREMES(extremes_32, int32_t, INT32_MAX, FLOAT_INFINITY)
+DEFINE_EXTREMES(extremes_64, int64_t, INT64_MAX, DOUBLE_INFINITY)
+
+BG_ALWAYS_INLINE extremes extremes_any(const uint8_t *values, size_t count, size_t width, bool is_real) {
+    if (width == sizeof(int32_t)) {
+        return is_real ? extremes_32(values, count, true) : extremes_32(values, count, false);
+    }
+    return is_real ? extremes_64(values, count, true) : extremes_64(values, count, false);
+}
+
+#ifdef BG_HAS_X86_KERNELS
+BG_TARGET_AVX2 static extremes extremes_avx2(const uint8_t *values, size_t count, size_t width,
+                                             bool is_real) {
+    return extremes_any(values, count, width, is_real);
+}
+
+BG_TARGET_AVX512 static extremes extremes_avx512(const uint8_t *values, size_t count, size_t width,
+                                                 bool is_real) {
+    return extremes_any(values, count, width, is_real);
+}
+#endif
+
+static extremes find_extremes(const uint8_t *values, size_t count, size_t width, bool is_real) {
+#ifdef BG_HAS_X86_KERNELS
+    if (bg_simd_level() != BG_SIMD_NONE) {
+        return (bg_simd_level() == BG_SIMD_AVX512 ? extremes_avx512 : extremes_avx2)(values, count, width,
+                                                                                     is_real);
+    }
+#endif
+    return extremes_any(values, count, width, is_real);
+}
+
+static bg_value value_of_key(const bg_type *type, int64_t key) {
+    if (type->id == BG_FLOAT) {
+        float real;
+        bg_store_u32(&real, (uint32_t)SORTABLE(key, INT32_MAX));
+        return (bg_value){.real = real};
+    }
+    if (type->id == BG_DOUBLE) {
+        double real;
+        bg_store_u64(&real, (uint64_t)SORTABLE(key, INT64_MAX));
+        return (bg_value){.real = real};
+    }
+    return type->id == BG_DECIMAL ? (bg_value){.decimal = key} : (bg_value){.integer = key};
+}
+
+static bool add_numbers(bg_statistics *statistics, const bg_type *type, bg_span values) {
+    const size_t width = values.column->width;
+    const uint8_t *first = (const uint8_t *)values.column->values + values.start * width;
+    const extremes found = find_extremes(first, values.count, width, bg_type_is_floating(type));
+    statistics->nan_count += found.nan_count;
+
+    const bg_value lower = value_of_key(type, found.lowest);
+    const bg_value upper = value_of_key(type, found.highest);
+    return found.nan_count == (int64_t)values.count || bg_statistics_widen(statistics, type, &lower, &upper);
+}
+
+static bool add_wide_decimals(bg_statistics *statistics, const bg_type *type, bg_span values) {
+    const bg_int128 *decimals = (const bg_int128 *)values.column->values + values.start;
+    bg_value lower = {.decimal = decimals[0]};
+    bg_value upper = lower;
+    for (size_t i = 1; i < values.count; i++) {
+        lower.decimal = BG_MIN(lower.decimal, decimals[i]);
+        upper.decimal = BG_MAX(upper.decimal, decimals[i]);
+    }
+    return bg_statistics_widen(statistics, type, &lower, &upper);
+}
+
+/* The first eight bytes as a number, which settles most comparisons. */
+static inline uint64_t prefix_of(bg_bytes value) {
+    uint64_t word = 0;
+    if (value.size >= sizeof word) {
+        return __builtin_bswap64(bg_load_u64(value.data));
+    }
+    for (size_t i = 0; i < value.size; i++) {
+        word |= (uint64_t)value.data[i] << (56 - 8 * i);
+    }
+    return word;
+}
+
+static bool add_bytes(bg_statistics *statistics, const bg_type *type, bg_span values, const uint32_t *picks) {
+    const bg_column column = *values.column;
+    const bg_value first = {.bytes = bg_column_bytes_at(&column, picks ? picks[0] : values.start)};
+    bg_value lower = statistics->has_bounds ? statistics->lower : first;
+    bg_value upper = statistics->has_bounds ? statistics->upper : first;
+    uint64_t lower_prefix = prefix_of(lower.bytes);
+    uint64_t upper_prefix = prefix_of(upper.bytes);
+
+    for (size_t i = 0; i < values.count; i++) {
+        const bg_bytes value = bg_column_bytes_at(&column, picks ? picks[i] : values.start + i);
+        const uint64_t prefix = prefix_of(value);
+        if (prefix >= upper_prefix && bg_bytes_compare(value, upper.bytes) > 0) {
+            upper.bytes = value;
+            upper_prefix = prefix;
+        } else if (prefix <= lower_prefix && bg_bytes_compare(value, lower.bytes) < 0) {
+            lower.bytes = value;
+            lower_prefix = prefix;
+        }
+    }
+    return bg_statistics_widen(statistics, type, &lower, &upper);
+}
+
+bool bg_statistics_add(bg_statistics *statistics, const bg_type *type, bg_span values,
+                       const uint32_t *picks) {
+    if (values.count == 0) {
+        return true;
+    }
+    if (bg_value_kind_of(type) == BG_KIND_BYTES) {
+        return add_bytes(statistics, type, values, picks);
+    }
+    return values.column->width == sizeof(bg_int128) ? add_wide_decimals(statistics, type, values)
+                                                     : add_numbers(statistics, type, values);
+}
+
+static bool set_bound(const bg_type *type, bg_value *bound, bg_buffer *bytes, const bg_value *value) {
+    *bound = *value;
+    if (bg_value_kind_of(type) == BG_KIND_BYTES) {
+        bytes->size = 0;
+        bg_buffer_append(bytes, value->bytes.data, value->bytes.size);
+        bound->bytes = bg_buffer_bytes(bytes);
+    }
+    return !bytes->failed;
+}
+
+bool bg_statistics_widen(bg_statistics *statistics, const bg_type *type, const bg_value *lower,
+                         const bg_value *upper) {
+    const bool is_lower = !statistics->has_bounds || bg_value_compare(type, lower, &statistics->lower) < 0;
+    const bool is_higher = !statistics->has_bounds || bg_value_compare(type, upper, &statistics->upper) > 0;
+    statistics->has_bounds = true;
+    return (!is_lower || set_bound(type, &statistics->lower, &statistics->lower_bytes, lower)) &&
+           (!is_higher || set_bound(type, &statistics->upper, &statistics->upper_bytes, upper));
+}
+
+bool bg_statistics_merge(bg_statistics *statistics, const bg_type *type, const bg_statistics *other) {
+    statistics->value_count += other->value_count;
+    statistics->null_count += other->null_count;
+    statistics->nan_count += other->nan_count;
+    return !other->has_bounds || bg_statistics_widen(statistics, type, &other->lower, &other->upper);
+}
+
+void bg_statistics_release(bg_statistics *statistics) {
+    bg_buffer_release(&statistics->lower_bytes);
+    bg_buffer_release(&statistics->upper_bytes);
+    *statistics = (bg_statistics){0};
+}
+
+bg_bytes bg_shorten_lower_bound(const bg_type *type, bg_bytes bound, size_t length) {
+    if (type->id == BG_STRING) {
+        return bg_utf8_prefix(bound, length);
+    }
+    return type->id == BG_BINARY ? bg_bytes_of(bound.data, BG_MIN(bound.size, length)) : bound;
+}
+
+/* Removes the last code point of valid UTF-8 that is not empty, and returns it. */
+static uint32_t pop_code_point(bg_bytes *text) {
+    uint32_t code_point = 0;
+    unsigned continuations = 0;
+    for (; text->size > 1 && (text->data[text->size - 1] & 0xC0) == 0x80; continuations++) {
+        code_point |= (text->data[--text->size] & 0x3FU) << (6 * continuations);
+    }
+    const unsigned lead_mask = continuations ? 0x3FU >> continuations : 0x7F;
+    return code_point | (text->data[--text->size] & lead_mask) << (6 * continuations);
+}
+
+bool bg_shorten_upper_bound(const bg_type *type, bg_bytes bound, size_t length, bg_buffer *to) {
+    bg_bytes prefix = bg_shorten_lower_bound(type, bound, length);
+    if (prefix.size == bound.size) {
+        bg_buffer_append(to, bound.data, bound.size);
+        return true;
+    }
+
+    /* Raises the last unit that can be raised, and drops those after it. */
+    const bool is_text = type->id == BG_STRING;
+    while (prefix.size) {
+        const uint32_t next = (is_text ? pop_code_point(&prefix) : prefix.data[--prefix.size]) + 1;
+        if (next > (is_text ? LAST_CODE_POINT : UINT8_MAX)) {
+            continue;
+        }
+
+        bg_buffer_append(to, prefix.data, prefix.size);
+        if (is_text) {
+            bg_append_code_point(to, next == FIRST_SURROGATE ? AFTER_SURROGATES : next);
+        } else {
+            bg_buffer_append_byte(to, (uint8_t)next);
+        }
+        return true;
+    }
+    return false;
+}
