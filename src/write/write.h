@@ -18,6 +18,9 @@ typedef struct bg_write_request {
     const int32_t *identifier_field_ids;
     size_t identifier_field_count;
     bergy_monitor monitor;
+    /* For a plain file outside any table: its location. It is written even with no rows, replaces what
+     * is there, and keeps its columns' names as they are. */
+    const char *only_file;
 } bg_write_request;
 
 typedef struct bg_written_files {
@@ -29,6 +32,23 @@ typedef struct bg_written_files {
  * durable, have at least one row each, and are described in `arena`. A failure leaves none behind. */
 bergy_status bg_write_rows(const bg_write_request *request, struct ArrowArrayStream *rows, bg_arena *arena,
                            bg_written_files *written, bergy_error *error);
+
+/* The same work for a caller that has batches to push. After a failure, only freeing is left. */
+typedef struct bg_writer bg_writer;
+
+/* Batches will have the type `source`. It and what the request points to must outlive the writer. */
+bergy_status bg_writer_create(const bg_write_request *request, const bg_arrow_field *source,
+                              bg_writer **writer, bergy_error *error);
+
+/* Moves the batch, even on failure. bg_column_export makes one of a column, with no copy. A batch's
+ * failure may be reported by a later call. */
+bergy_status bg_writer_push(bg_writer *writer, struct ArrowArray *batch, bergy_error *error);
+
+bergy_status bg_writer_finish(bg_writer *writer, bg_arena *arena, bg_written_files *written,
+                              bergy_error *error);
+
+/* Removes the files unless the writer has finished. NULL is safe. */
+void bg_writer_free(bg_writer *writer);
 
 /* Fails, naming the key, when a write.* property has a value that would fail every write. */
 bergy_status bg_write_check_properties(const bergy_properties *properties, bergy_error *error);
