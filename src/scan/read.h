@@ -3,22 +3,8 @@
 #define BG_SCAN_READ_H
 
 #include "column/stream.h"
+#include "format/reader.h"
 #include "scan/task.h"
-#include "spec/name_mapping.h"
-#include "storage/storage.h"
-
-/* The live form of bergy_read_metrics. */
-typedef struct bg_read_counters {
-    _Atomic int64_t files_opened;
-    _Atomic int64_t row_groups_read;
-    _Atomic int64_t row_groups_skipped_by_statistics;
-    _Atomic int64_t row_groups_skipped_by_dictionary;
-    _Atomic int64_t row_groups_skipped_by_bloom_filter;
-    _Atomic int64_t rows_skipped_by_page_index;
-    _Atomic int64_t rows_read;
-    _Atomic int64_t rows_returned;
-    _Atomic int64_t bytes_read;
-} bg_read_counters;
 
 /* All that it points to outlives the source. */
 typedef struct bg_read_request {

@@ -1,0 +1,87 @@
+#include "scan/read.h"
+
+#include "format/parquet/read/reader.h"
+#include "scan/pipeline.h"
+#include "spec/arrow_schema.h"
+
+typedef struct task_source {
+    bg_batch_source source;
+    bg_read_request request;
+    bg_arena arena;
+    bg_arrow_field schema;
+    bg_pipeline *pipeline;
+} task_source;
+
+static bergy_status open_task(void *context, size_t index, bg_file_reader **reader, bergy_error *error) {
+    task_source *tasks = context;
+    const bg_read_request *request = &tasks->request;
+    const bergy_file *file = &request->tasks[index].file;
+    if (file->format != BG_FORMAT_PARQUET) {
+        return BG_FAIL(error, BERGY_UNSUPPORTED, "%s: %s data files are not supported", file->path,
+                       bg_file_format_name(file->format));
+    }
+    if (file->key_metadata.size > 0) {
+        return BG_FAIL(error, BERGY_UNSUPPORTED, "%s: the file is encrypted, which is not supported",
+                       file->path);
+    }
+
+    const bg_file_request wanted = {
+        .file = file,
+        .schema = request->schema,
+        .filter = request->tasks[index].residual,
+        .projection = request->projection,
+        .output = &tasks->schema,
+        .name_mapping = request->name_mapping,
+    };
+    bg_input *input = NULL;
+    BG_TRY(request->storage->open(request->storage, file->path, file->file_size, &input, error));
+    BG_TRY_IN(bg_parquet_open(input, &wanted, request->counters, reader, error), error, "%s", file->path);
+    return BERGY_OK;
+}
+
+static bergy_status next_batch(bg_batch_source *source, bg_column *batch, bergy_error *error) {
+    task_source *tasks = (task_source *)source;
+    BG_TRY(bg_pipeline_next(tasks->pipeline, batch, error));
+    tasks->request.counters->rows_returned += (int64_t)batch->length;
+    return BERGY_OK;
+}
+
+static void free_source(bg_batch_source *source) {
+    task_source *tasks = (task_source *)source;
+    bg_pipeline_free(tasks->pipeline);
+    bg_arena_release(&tasks->arena);
+    bg_free(tasks);
+}
+
+/* Files after those that are sure to fill the limit need not even be opened ahead. */
+static size_t count_needed_tasks(const bg_read_request *request) {
+    int64_t missing = request->limit;
+    size_t count = 0;
+    for (; count < request->task_count && (request->limit < 0 || missing > 0); count++) {
+        const bg_scan_task *task = &request->tasks[count];
+        if (missing > 0 && task->residual->kind == BG_EXPR_TRUE && task->file.record_count > 0) {
+            missing -= task->file.record_count;
+        }
+    }
+    return count;
+}
+
+bergy_status bg_read_open(const bg_read_request *request, bg_batch_source **source, bergy_error *error) {
+    task_source *tasks = bg_calloc(1, sizeof *tasks);
+    BG_TRY_ALLOC(tasks, error);
+    tasks->source = (bg_batch_source){.schema = &tasks->schema, .next = next_batch, .free = free_source};
+    tasks->request = *request;
+
+    const bg_pipeline_files files = {
+        .count = count_needed_tasks(request), .context = tasks, .open = open_task};
+    bergy_status status = bg_struct_to_arrow(request->projection, &tasks->arena, &tasks->schema, error);
+    if (status == BERGY_OK) {
+        status = bg_pipeline_create(&files, request->limit, &tasks->pipeline, error);
+    }
+    if (status != BERGY_OK) {
+        free_source(&tasks->source);
+        return status;
+    }
+    *source = &tasks->source;
+    return BERGY_OK;
+}
