@@ -5,10 +5,12 @@
 #define MAX_HEADER_SIZE ((int64_t)(64 * BG_MIB))
 #define READ_AHEAD ((int64_t)(128 * BG_KIB))
 
-bergy_status bg_chunk_open(bg_chunk *chunk, const bg_parquet_file *file, const bg_group_metadata *group,
-                           const bg_stored_field *leaf, bergy_error *error) {
+bergy_status bg_chunk_reader_open(bg_chunk_reader *chunk, const bg_parquet_file *file,
+                                  const bg_group_metadata *group, const bg_stored_field *leaf,
+                                  bergy_error *error) {
     const bg_chunk_metadata *metadata = &group->chunks[leaf->column];
-    *chunk = (bg_chunk){.file = file, .leaf = leaf, .metadata = metadata, .row_count = group->row_count};
+    *chunk =
+        (bg_chunk_reader){.file = file, .leaf = leaf, .metadata = metadata, .row_count = group->row_count};
 
     if (metadata->is_encrypted) {
         return BG_FAIL(error, BERGY_UNSUPPORTED, "it is encrypted, which is not supported");
@@ -27,15 +29,15 @@ bergy_status bg_chunk_open(bg_chunk *chunk, const bg_parquet_file *file, const b
     return bg_codec_from_parquet(metadata->codec, &chunk->codec, error);
 }
 
-static size_t kept_count(const bg_chunk *chunk) {
+static size_t kept_count(const bg_chunk_reader *chunk) {
     return chunk->kept_pages.size / sizeof(bg_page);
 }
 
-static bg_page *kept_page(const bg_chunk *chunk, size_t index) {
+static bg_page *kept_page(const bg_chunk_reader *chunk, size_t index) {
     return (bg_page *)chunk->kept_pages.data + index;
 }
 
-void bg_chunk_forget_pages(bg_chunk *chunk, size_t count) {
+void bg_chunk_reader_forget_pages(bg_chunk_reader *chunk, size_t count) {
     if (kept_count(chunk) <= count) {
         return;
     }
@@ -47,15 +49,15 @@ void bg_chunk_forget_pages(bg_chunk *chunk, size_t count) {
     chunk->kept_pages.size = count * sizeof(bg_page);
 }
 
-void bg_chunk_release(bg_chunk *chunk) {
-    bg_chunk_forget_pages(chunk, 0);
+void bg_chunk_reader_release(bg_chunk_reader *chunk) {
+    bg_chunk_reader_forget_pages(chunk, 0);
     bg_buffer_release(&chunk->kept_pages);
     bg_held_release(&chunk->window.held);
     bg_column_release(&chunk->dictionary.values);
     bg_free(chunk->index.pages);
 }
 
-static const bg_page *find_kept(const bg_chunk *chunk, int64_t offset) {
+static const bg_page *find_kept(const bg_chunk_reader *chunk, int64_t offset) {
     size_t low = 0;
     size_t high = kept_count(chunk);
     while (low < high) {
@@ -69,7 +71,7 @@ static const bg_page *find_kept(const bg_chunk *chunk, int64_t offset) {
     return low < kept_count(chunk) && kept_page(chunk, low)->offset == offset ? kept_page(chunk, low) : NULL;
 }
 
-static bergy_status keep(bg_chunk *chunk, const bg_page *page, bergy_error *error) {
+static bergy_status keep(bg_chunk_reader *chunk, const bg_page *page, bergy_error *error) {
     const size_t count = kept_count(chunk);
     if (!chunk->is_shared || (count > 0 && kept_page(chunk, count - 1)->offset >= page->offset)) {
         return BERGY_OK;
@@ -80,12 +82,12 @@ static bergy_status keep(bg_chunk *chunk, const bg_page *page, bergy_error *erro
     return BERGY_OK;
 }
 
-static int64_t chunk_end(const bg_chunk *chunk) {
+static int64_t chunk_end(const bg_chunk_reader *chunk) {
     return chunk->metadata->pages.offset + chunk->metadata->pages.size;
 }
 
 /* A header's size shows only by parsing it, so this tries ever more bytes. */
-static bergy_status read_header(bg_chunk *chunk, int64_t offset, bg_page *page, bergy_error *error) {
+static bergy_status read_header(bg_chunk_reader *chunk, int64_t offset, bg_page *page, bergy_error *error) {
     const bg_page *kept = find_kept(chunk, offset);
     if (kept) {
         *page = bg_page_share(kept);
@@ -113,7 +115,8 @@ static bergy_status read_header(bg_chunk *chunk, int64_t offset, bg_page *page, 
     }
 }
 
-bergy_status bg_chunk_find_page(bg_chunk *chunk, int64_t offset, bg_page *page, bergy_error *error) {
+bergy_status bg_chunk_reader_find_page(bg_chunk_reader *chunk, int64_t offset, bg_page *page,
+                                       bergy_error *error) {
     for (bg_page_release(page); offset < chunk_end(chunk); bg_page_release(page)) {
         BG_TRY(read_header(chunk, offset, page, error));
         const bg_page_header *header = &page->header;
@@ -127,7 +130,7 @@ bergy_status bg_chunk_find_page(bg_chunk *chunk, int64_t offset, bg_page *page, 
     return BERGY_OK;
 }
 
-static bergy_status load_body(bg_chunk *chunk, bg_page *page, bergy_error *error) {
+static bergy_status load_body(bg_chunk_reader *chunk, bg_page *page, bergy_error *error) {
     /* Reading ahead pays only while no pages are skipped. Otherwise the next header is enough. */
     const int64_t wanted = page->offset == chunk->loaded_until ? READ_AHEAD : HEADER_SIZE;
     const bg_file_range range = {page->body_offset, page->header.stored_size};
@@ -154,7 +157,7 @@ static bergy_status load_body(bg_chunk *chunk, bg_page *page, bergy_error *error
     return BERGY_OK;
 }
 
-bergy_status bg_chunk_load_dictionary(bg_chunk *chunk, bergy_error *error) {
+bergy_status bg_chunk_reader_load_dictionary(bg_chunk_reader *chunk, bergy_error *error) {
     if (chunk->has_dictionary) {
         return BERGY_OK;
     }
@@ -169,7 +172,7 @@ bergy_status bg_chunk_load_dictionary(bg_chunk *chunk, bergy_error *error) {
         count = (size_t)page.header.value_count;
     }
     const bg_bytes plain = count ? page.values.bytes : bg_bytes_of_text("");
-    BG_TRY_OR_DONE(bg_dictionary_decode(&chunk->dictionary, chunk->conversion, plain, count, error));
+    BG_TRY_OR_DONE(bg_stored_dictionary_decode(&chunk->dictionary, chunk->conversion, plain, count, error));
     chunk->has_dictionary = true;
 
 done:
@@ -177,18 +180,18 @@ done:
     return status;
 }
 
-bergy_status bg_chunk_load_page(bg_chunk *chunk, bg_page *page, bergy_error *error) {
+bergy_status bg_chunk_reader_load_page(bg_chunk_reader *chunk, bg_page *page, bergy_error *error) {
     if (page->is_loaded) {
         return BERGY_OK;
     }
     if (chunk->conversion && bg_page_has_codes(page)) {
-        BG_TRY(bg_chunk_load_dictionary(chunk, error));
+        BG_TRY(bg_chunk_reader_load_dictionary(chunk, error));
     }
     BG_TRY(load_body(chunk, page, error));
     return keep(chunk, page, error);
 }
 
-bergy_status bg_chunk_load_index(bg_chunk *chunk, bergy_error *error) {
+bergy_status bg_chunk_reader_load_index(bg_chunk_reader *chunk, bergy_error *error) {
     const bg_file_range range = chunk->metadata->offset_index;
     if (chunk->has_sought_index || range.offset <= 0 || range.size <= 0) {
         return BERGY_OK;

@@ -39,7 +39,7 @@ void bg_cursor_reset(bg_cursor *cursor) {
 }
 
 static bergy_status go_to_page(bg_cursor *cursor, int64_t offset, bergy_error *error) {
-    BG_TRY(bg_chunk_find_page(cursor->chunk, offset, &cursor->page, error));
+    BG_TRY(bg_chunk_reader_find_page(cursor->chunk, offset, &cursor->page, error));
     cursor->entries_left = (size_t)cursor->page.header.value_count;
     cursor->has_decoders = false;
     if (cursor->entries_left == 0) {
@@ -55,7 +55,7 @@ static bergy_status go_to_next_page(bg_cursor *cursor, bergy_error *error) {
 
 /* Goes straight to the page that holds a row, if there is an index and that page is a later one. */
 static bergy_status jump_towards(bg_cursor *cursor, int64_t row, bergy_error *error) {
-    BG_TRY(bg_chunk_load_index(cursor->chunk, error));
+    BG_TRY(bg_chunk_reader_load_index(cursor->chunk, error));
     const bg_offset_index *index = &cursor->chunk->index;
     if (index->page_count == 0) {
         return BERGY_OK;
@@ -75,7 +75,7 @@ static bergy_status start_decoders(bg_cursor *cursor, bergy_error *error) {
     }
     bg_page *page = &cursor->page;
     const bg_stored_field *leaf = cursor->plan->leaf;
-    BG_TRY(bg_chunk_load_page(cursor->chunk, page, error));
+    BG_TRY(bg_chunk_reader_load_page(cursor->chunk, page, error));
     cursor->has_decoders = true;
 
     if (leaf->repetition > 0) {

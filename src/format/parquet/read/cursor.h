@@ -17,7 +17,7 @@ typedef struct bg_leaf_plan {
 /* Set the first three members of a zeroed one. */
 typedef struct bg_cursor {
     const bg_leaf_plan *plan;
-    bg_chunk *chunk;
+    bg_chunk_reader *chunk;
     bool wants_codes;
 
     bg_page page;

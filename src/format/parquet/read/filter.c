@@ -43,18 +43,18 @@ static bg_predicate_state *state_of(bg_group_filter *filter, const bg_expr *pred
     return state;
 }
 
-static bergy_status judge_dictionary(bg_predicate_state *state, bg_chunk *chunk, bergy_error *error) {
+static bergy_status judge_dictionary(bg_predicate_state *state, bg_chunk_reader *chunk, bergy_error *error) {
     if (state->verdicts) {
         return BERGY_OK;
     }
-    BG_TRY(bg_chunk_load_dictionary(chunk, error));
+    BG_TRY(bg_chunk_reader_load_dictionary(chunk, error));
     return bg_matcher_judge_dictionary(&state->matcher, &chunk->dictionary.values, &state->verdicts, error);
 }
 
 /* A dictionary lists no nulls, so it says nothing about them. */
 static bergy_status ask_dictionary(inquiry *asked, bg_probe *probe, const bg_expr *predicate,
                                    bg_match *verdict) {
-    bg_chunk *chunk = probe->cursor.chunk;
+    bg_chunk_reader *chunk = probe->cursor.chunk;
     if (!probe->cursor.wants_codes || predicate->operation == BERGY_IS_NULL) {
         return BERGY_OK;
     }
@@ -81,13 +81,13 @@ static bergy_status ask_bloom_filter(inquiry *asked, bg_probe *probe, const bg_e
 }
 
 static bergy_status load_page_statistics(bg_group_filter *filter, bg_probe *probe, bergy_error *error) {
-    bg_chunk *chunk = probe->cursor.chunk;
+    bg_chunk_reader *chunk = probe->cursor.chunk;
     const bg_file_range range = chunk->metadata->column_index;
     probe->has_sought_pages = true;
     if (range.offset <= 0 || range.size <= 0 || probe->plan->plan.field != chunk->leaf) {
         return BERGY_OK;
     }
-    BG_TRY(bg_chunk_load_index(chunk, error));
+    BG_TRY(bg_chunk_reader_load_index(chunk, error));
     if (chunk->index.page_count < 2) {
         return BERGY_OK;
     }
@@ -207,10 +207,10 @@ static bergy_status select_predicate(void *context, const bg_expr *predicate, ui
 bergy_status bg_group_filter_select(bg_group_filter *filter, const bg_row_request *rows, uint64_t *selection,
                                     bool *is_over_limit, bergy_error *error) {
     for (size_t i = 0; i < filter->plan->probe_count; i++) {
-        bg_chunk *chunk = filter->probes[i].cursor.chunk;
+        bg_chunk_reader *chunk = filter->probes[i].cursor.chunk;
         /* The last page may go on into these rows. */
         if (chunk && chunk->is_shared) {
-            bg_chunk_forget_pages(chunk, 1);
+            bg_chunk_reader_forget_pages(chunk, 1);
         }
     }
 

@@ -27,7 +27,7 @@ typedef struct row_group {
     bg_part part;
     bg_group_request request;
     bg_arena arena;
-    bg_chunk **chunks; /* by column; NULL for those that are not read */
+    bg_chunk_reader **chunks; /* by column; NULL for those that are not read */
     bg_group_filter filter;
 
     /* The lanes come first. The others share a chunk with the filter, and so are read while selecting. */
@@ -42,12 +42,12 @@ typedef struct row_group {
 
 static bergy_status open_cursor(row_group *group, const bg_leaf_plan *plan, bg_cursor *cursor,
                                 bergy_error *error) {
-    bg_chunk **chunk = &group->chunks[plan->leaf->column];
+    bg_chunk_reader **chunk = &group->chunks[plan->leaf->column];
     if (!*chunk) {
-        *chunk = BG_NEW(&group->arena, bg_chunk, 1);
+        *chunk = BG_NEW(&group->arena, bg_chunk_reader, 1);
         BG_TRY_ALLOC(*chunk, error);
         const bergy_status status =
-            bg_chunk_open(*chunk, group->request.file, group->request.group, plan->leaf, error);
+            bg_chunk_reader_open(*chunk, group->request.file, group->request.group, plan->leaf, error);
         if (status != BERGY_OK) {
             bg_stored_field_blame(plan->leaf, error);
             return status;
@@ -140,7 +140,7 @@ bergy_status bg_row_group_open(const bg_group_request *request, bg_part **part, 
                                       .plan = request->plan,
                                       .arena = &group->arena,
                                       .residual = request->filter};
-    group->chunks = BG_NEW(&group->arena, bg_chunk *, request->group->chunk_count);
+    group->chunks = BG_NEW(&group->arena, bg_chunk_reader *, request->group->chunk_count);
     BG_TRY_ALLOC(group->chunks, error);
 
     BG_TRY(open_filter(group, error));
@@ -148,7 +148,7 @@ bergy_status bg_row_group_open(const bg_group_request *request, bg_part **part, 
     return group->part.is_exhausted ? BERGY_OK : open_outputs(group, error);
 }
 
-static bool awaits_small_read(const bg_chunk *chunk) {
+static bool awaits_small_read(const bg_chunk_reader *chunk) {
     return chunk && !chunk->window.held.block && chunk->metadata->pages.size <= BG_SMALL_CHUNK_SIZE;
 }
 
@@ -172,7 +172,7 @@ static size_t extend_range(const row_group *group, size_t first, bg_file_range *
 static bergy_status coalesce_small_chunks(row_group *group, bergy_error *error) {
     group->has_coalesced = true;
     for (size_t column = 0; column < group->request.group->chunk_count;) {
-        bg_chunk *first = group->chunks[column];
+        bg_chunk_reader *first = group->chunks[column];
         if (!awaits_small_read(first)) {
             column++;
             continue;
@@ -323,7 +323,7 @@ void bg_row_group_close(bg_part *part) {
     bg_group_filter_release(&group->filter);
     for (size_t i = 0; group->chunks && i < group->request.group->chunk_count; i++) {
         if (group->chunks[i]) {
-            bg_chunk_release(group->chunks[i]);
+            bg_chunk_reader_release(group->chunks[i]);
         }
     }
     bg_arena_release(&group->arena);

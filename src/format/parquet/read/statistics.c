@@ -102,7 +102,7 @@ bg_match bg_judge_row_group(const bg_parquet_file *file, const bg_probe_plan *pr
 }
 
 typedef struct bloom_filter {
-    const bg_chunk *chunk;
+    const bg_chunk_reader *chunk;
     bg_file_range bits;
     bg_window window;
 } bloom_filter;
@@ -191,7 +191,7 @@ static bool has_one_stored_form(const bg_conversion *conversion, const bg_type *
            (type->id != BG_DECIMAL || conversion->from_width <= BG_DECIMAL_SIZE);
 }
 
-bergy_status bg_judge_bloom_filter(const bg_chunk *chunk, const bg_expr *predicate, bg_match *verdict,
+bergy_status bg_judge_bloom_filter(const bg_chunk_reader *chunk, const bg_expr *predicate, bg_match *verdict,
                                    bergy_error *error) {
     const bool is_lookup = predicate->operation == BERGY_EQUAL || predicate->operation == BERGY_IN;
     if (!is_lookup || chunk->metadata->bloom_filter.offset <= 0 ||

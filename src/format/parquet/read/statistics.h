@@ -14,7 +14,7 @@ bg_match bg_judge_row_group(const bg_parquet_file *file, const bg_probe_plan *pr
                             const bg_group_metadata *group, const bg_expr *predicate);
 
 /* For a probe that reads values. Sets `*verdict` only when the chunk's bloom filter rules all rows out. */
-bergy_status bg_judge_bloom_filter(const bg_chunk *chunk, const bg_expr *predicate, bg_match *verdict,
+bergy_status bg_judge_bloom_filter(const bg_chunk_reader *chunk, const bg_expr *predicate, bg_match *verdict,
                                    bergy_error *error);
 
 #endif

@@ -225,7 +225,7 @@ BG_ALWAYS_INLINE void gather_each(size_t most, const bg_column *dictionary, cons
     sink->text_size = used;
 }
 
-BG_ALWAYS_INLINE void gather_body(const bg_dictionary *dictionary, const uint32_t *codes, size_t count,
+BG_ALWAYS_INLINE void gather_body(const bg_stored_dictionary *dictionary, const uint32_t *codes, size_t count,
                                   bg_value_sink *sink) {
     if (dictionary->longest <= SHORT_STRING) {
         gather_each(SHORT_STRING, &dictionary->values, codes, count, sink);
@@ -237,10 +237,10 @@ BG_ALWAYS_INLINE void gather_body(const bg_dictionary *dictionary, const uint32_
 }
 
 BG_KERNEL(gather_strings, gather_body,
-          (const bg_dictionary *dictionary, const uint32_t *codes, size_t count, bg_value_sink *sink),
+          (const bg_stored_dictionary *dictionary, const uint32_t *codes, size_t count, bg_value_sink *sink),
           (dictionary, codes, count, sink))
 
-static bergy_status add_strings(const bg_dictionary *dictionary, const uint32_t *codes, size_t count,
+static bergy_status add_strings(const bg_stored_dictionary *dictionary, const uint32_t *codes, size_t count,
                                 bg_value_sink *sink, bergy_error *error) {
     BG_TRY(reserve_text(sink, 0, error));
 
@@ -324,8 +324,8 @@ bergy_status bg_value_source_skip(bg_value_source *source, size_t width, size_t 
     return BERGY_OK;
 }
 
-bergy_status bg_value_source_start(bg_value_source *source, bg_bytes bytes, const bg_dictionary *dictionary,
-                                   bergy_error *error) {
+bergy_status bg_value_source_start(bg_value_source *source, bg_bytes bytes,
+                                   const bg_stored_dictionary *dictionary, bergy_error *error) {
     *source = (bg_value_source){.plain = bytes, .dictionary = dictionary};
     if (!dictionary) {
         return BERGY_OK;
@@ -387,8 +387,8 @@ bergy_status bg_value_sink_finish(bg_value_sink *sink, bergy_error *error) {
     return BERGY_OK;
 }
 
-bergy_status bg_dictionary_decode(bg_dictionary *dictionary, const bg_conversion *conversion, bg_bytes plain,
-                                  size_t count, bergy_error *error) {
+bergy_status bg_stored_dictionary_decode(bg_stored_dictionary *dictionary, const bg_conversion *conversion,
+                                         bg_bytes plain, size_t count, bergy_error *error) {
     if (count * (conversion->from_width ? conversion->from_width : LENGTH_SIZE) > plain.size) {
         return fail_short(error);
     }

@@ -10,15 +10,15 @@
 /* The most entries that are decoded at once: their levels and codes stay in the nearest cache. */
 #define BG_STEP ((size_t)2048)
 
-typedef struct bg_dictionary {
+typedef struct bg_stored_dictionary {
     bg_column values; /* converted */
     size_t longest;   /* of strings */
-} bg_dictionary;
+} bg_stored_dictionary;
 
 typedef struct bg_value_source {
     bg_bytes plain;
     bg_rle_decoder codes;
-    const bg_dictionary *dictionary; /* NULL for plain values */
+    const bg_stored_dictionary *dictionary; /* NULL for plain values */
 } bg_value_source;
 
 typedef struct bg_value_sink {
@@ -36,8 +36,8 @@ typedef struct bg_value_sink {
 } bg_value_sink;
 
 /* `dictionary` is NULL unless the bytes are codes. */
-bergy_status bg_value_source_start(bg_value_source *source, bg_bytes bytes, const bg_dictionary *dictionary,
-                                   bergy_error *error);
+bergy_status bg_value_source_start(bg_value_source *source, bg_bytes bytes,
+                                   const bg_stored_dictionary *dictionary, bergy_error *error);
 
 /* `width` is that of a plain value. */
 bergy_status bg_value_source_skip(bg_value_source *source, size_t width, size_t count, bergy_error *error);
@@ -54,7 +54,7 @@ bergy_status bg_value_sink_reserve(bg_value_sink *sink, bg_block **block, size_t
 bergy_status bg_value_sink_finish(bg_value_sink *sink, bergy_error *error);
 
 /* Fills a zeroed dictionary, whose column the caller releases on failure too. */
-bergy_status bg_dictionary_decode(bg_dictionary *dictionary, const bg_conversion *conversion, bg_bytes plain,
-                                  size_t count, bergy_error *error);
+bergy_status bg_stored_dictionary_decode(bg_stored_dictionary *dictionary, const bg_conversion *conversion,
+                                         bg_bytes plain, size_t count, bergy_error *error);
 
 #endif
