@@ -7,6 +7,38 @@ const char *bg_file_format_name(bg_file_format format) {
     return names[format];
 }
 
+static bool keep_bytes(bg_bytes *bytes, bg_arena *arena) {
+    return !bytes->data || (bytes->data = bg_arena_copy(arena, bytes->data, bytes->size));
+}
+
+/* NULL for no items, so that most files allocate nothing but their path. */
+static void *keep_items(const void *items, size_t count, size_t size, bg_arena *arena, bool *is_kept) {
+    void *copy = count ? bg_arena_copy(arena, items, count * size) : NULL;
+    *is_kept = *is_kept && (copy || !count);
+    return copy;
+}
+
+bool bg_file_keep(bergy_file *file, bg_arena *arena) {
+    file->path = bg_arena_text(arena, file->path);
+    bool is_kept = file->path && keep_bytes(&file->key_metadata, arena);
+    bg_value *partition =
+        keep_items(file->partition, file->spec->field_count, sizeof *partition, arena, &is_kept);
+    bg_column_metrics *metrics =
+        keep_items(file->metrics, file->metric_count, sizeof *metrics, arena, &is_kept);
+    file->split_offsets =
+        keep_items(file->split_offsets, file->split_count, sizeof(int64_t), arena, &is_kept);
+    file->partition = partition;
+    file->metrics = metrics;
+
+    for (size_t i = 0; is_kept && i < file->spec->field_count; i++) {
+        is_kept = bg_value_keep(file->spec->fields[i].result_type, &partition[i], arena);
+    }
+    for (size_t i = 0; is_kept && i < file->metric_count; i++) {
+        is_kept = keep_bytes(&metrics[i].lower_bound, arena) && keep_bytes(&metrics[i].upper_bound, arena);
+    }
+    return is_kept;
+}
+
 void bergy_file_describe(const bergy_file *file, bergy_file_info *info) {
     const bergy_file_info full = {
         .content = (int)file->content,

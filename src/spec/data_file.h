@@ -59,4 +59,28 @@ struct bergy_file {
     bg_bytes key_metadata;
 };
 
+/* Adds two stored counts. A damaged file may hold any number, so negative ones are left out, and the
+ * sum stops at the largest. */
+static inline int64_t bg_add_counts(int64_t a, int64_t b) {
+    int64_t sum;
+    return BG_ADD_FITS(BG_MAX(a, 0), BG_MAX(b, 0), &sum) ? sum : INT64_MAX;
+}
+
+/* Where a column's metrics are, or would be, among those of a manifest entry, which rise by field id. */
+static inline size_t bg_metrics_place(const bg_column_metrics *metrics, size_t count, int32_t field_id) {
+    size_t first = 0;
+    while (first < count) {
+        const size_t middle = first + (count - first) / 2;
+        if (metrics[middle].field_id < field_id) {
+            first = middle + 1;
+        } else {
+            count = middle;
+        }
+    }
+    return first;
+}
+
+/* Copies all that the file points to, but its spec, into the arena. False when out of memory. */
+bool bg_file_keep(bergy_file *file, bg_arena *arena);
+
 #endif

@@ -64,3 +64,12 @@ const bg_snapshot *bg_metadata_head(const bergy_metadata *metadata, const char *
     const bg_ref *ref = bg_metadata_find_ref(metadata, ref_name);
     return ref ? bg_metadata_find_snapshot(metadata, ref->snapshot_id) : NULL;
 }
+
+bool bg_metadata_has_logged(const bergy_metadata *metadata, const char *file) {
+    for (size_t i = 0; i < metadata->metadata_log_count; i++) {
+        if (strcmp(metadata->metadata_log[i].file, file) == 0) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -84,6 +84,9 @@ struct bergy_metadata {
     size_t metadata_log_count;
 
     const char *other_members;
+    /* The table and partition statistics files that those members name. */
+    const char **statistics_files;
+    size_t statistics_file_count;
 };
 
 /* Of any version up to the newest. `file` is where the text came from. */
@@ -107,6 +110,9 @@ const bg_partition_spec *bg_metadata_find_spec(const bergy_metadata *metadata, i
 const bg_snapshot *bg_metadata_find_snapshot(const bergy_metadata *metadata, int64_t id);
 const bg_ref *bg_metadata_find_ref(const bergy_metadata *metadata, const char *name);
 const bg_snapshot *bg_metadata_head(const bergy_metadata *metadata, const char *ref_name);
+
+/* Whether a file is among those of the earlier versions. */
+bool bg_metadata_has_logged(const bergy_metadata *metadata, const char *file);
 
 /* Fills the caller's `info`, and returns false for a NULL snapshot. */
 bool bg_snapshot_describe(const bg_snapshot *snapshot, bergy_snapshot_info *info);

@@ -266,6 +266,20 @@ static bergy_status read_logs(const bg_json *root, bergy_metadata *table, bergy_
     return BERGY_OK;
 }
 
+static bergy_status note_statistics_files(const bg_json *root, const char *key, bergy_metadata *table,
+                                          bergy_error *error) {
+    bg_json list;
+    BG_TRY(find_list(root, key, NULL, &list, error));
+    for (const bg_json *item = list.first; item; item = item->next) {
+        table->statistics_files = bg_arena_grow(&table->arena, table->statistics_files,
+                                                table->statistics_file_count, sizeof(char *));
+        BG_TRY_ALLOC(table->statistics_files, error);
+        BG_TRY(bg_json_get_text(item, "statistics-path", BG_REQUIRED, &table->arena,
+                                &table->statistics_files[table->statistics_file_count++], error));
+    }
+    return BERGY_OK;
+}
+
 static bergy_status read_table(const bg_json *root, bergy_metadata *table, bergy_error *error) {
     BG_TRY(bg_json_get_int32(root, KEY_FORMAT_VERSION, BG_REQUIRED, &table->format_version, error));
     if (table->format_version < 1 || table->format_version > BG_NEWEST_FORMAT_VERSION) {
@@ -288,6 +302,8 @@ static bergy_status read_table(const bg_json *root, bergy_metadata *table, bergy
     BG_TRY(read_snapshots(root, table, error));
     BG_TRY(read_refs(root, table, error));
     BG_TRY(read_logs(root, table, error));
+    BG_TRY(note_statistics_files(root, "statistics", table, error));
+    BG_TRY(note_statistics_files(root, "partition-statistics", table, error));
     return keep_other_members(root, table_keys, &table->arena, &table->other_members, error);
 }
 

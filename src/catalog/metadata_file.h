@@ -1,0 +1,27 @@
+/* Metadata files in a store: their names, their compression, and finding a folder's newest. */
+#ifndef BG_CATALOG_METADATA_FILE_H
+#define BG_CATALOG_METADATA_FILE_H
+
+#include "spec/metadata.h"
+#include "storage/storage.h"
+
+bergy_status bg_metadata_file_read(const bg_storage *storage, const char *file, bergy_metadata **metadata,
+                                   bergy_error *error);
+
+/* Stores a sealed draft as the version after `base`, which is NULL for a new table. It is read back
+ * before it is stored, and that is what `stored` gets. */
+bergy_status bg_metadata_file_write(const bg_storage *storage, const bergy_metadata *draft,
+                                    const bergy_metadata *base, bergy_metadata **stored, bergy_error *error);
+
+/* The metadata file that a location stands for: itself, or the current one of a table's folder. */
+bergy_status bg_metadata_file_find(const bg_storage *storage, const char *location, bg_arena *arena,
+                                   const char **file, bergy_error *error);
+
+/* Whether a folder holds any table's metadata file. */
+bergy_status bg_metadata_folder_is_taken(const bg_storage *storage, const char *folder, bool *is_taken,
+                                         bergy_error *error);
+
+/* Where the table's metadata files and manifests go. NULL when out of memory. */
+const char *bg_metadata_folder(const bergy_metadata *table, bg_arena *arena);
+
+#endif

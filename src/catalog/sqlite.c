@@ -1,0 +1,196 @@
+/* Each session has a connection of its own, so a catalog can be shared by threads and used after a fork. */
+#include "catalog/sqlite.h"
+
+#include "base/clock.h"
+#include "catalog/sql.h"
+#include "storage/location.h"
+
+#include <errno.h>
+#include <sqlite3.h>
+#include <unistd.h>
+
+#define LOCK_TIMEOUT_MS 120000
+#define LONGEST_LOCK_PAUSE_MS 8
+
+typedef struct sqlite_catalog {
+    bg_catalog_kind kind;
+    const char *path;
+    const char *folder; /* made by the first write, or NULL */
+    sqlite3 *keeper;    /* keeps a catalog in memory alive */
+} sqlite_catalog;
+
+typedef struct sqlite_session {
+    bg_sql_session sql;
+    sqlite3 *connection;
+} sqlite_session;
+
+static bergy_status fail(const sqlite_session *session, int code, const char *statement, bergy_error *error) {
+    const sqlite_catalog *state = session->sql.session.catalog->state;
+    bergy_status status = code == SQLITE_NOMEM ? BERGY_NO_MEMORY : BERGY_IO_FAILED;
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
+        status = BERGY_CORRUPT;
+    }
+    /* A COMMIT that could not get its lock wrote nothing. Any other failure of it may have. */
+    if (bg_text_equal(statement, "COMMIT") && code != SQLITE_BUSY) {
+        status = BERGY_COMMIT_UNKNOWN;
+    }
+    return BG_FAIL(error, status, "catalog %s: %s", state->path,
+                   session->connection ? sqlite3_errmsg(session->connection) : sqlite3_errstr(code));
+}
+
+static int add_row(sqlite3_stmt *statement, bergy_names *cells) {
+    for (int column = 0; cells && column < sqlite3_column_count(statement); column++) {
+        const bool is_null = sqlite3_column_type(statement, column) == SQLITE_NULL;
+        const char *text = is_null ? "" : (const char *)sqlite3_column_text(statement, column);
+        if (!text || !bg_names_add(cells, bg_bytes_of_text(text))) {
+            return SQLITE_NOMEM;
+        }
+    }
+    return SQLITE_OK;
+}
+
+static bergy_status run(bg_sql_session *sql, const char *text, const char *const *arguments,
+                        size_t argument_count, bergy_names *cells, bergy_error *error) {
+    sqlite_session *session = (sqlite_session *)sql;
+    sqlite3_stmt *statement = NULL;
+    int code = sqlite3_prepare_v2(session->connection, text, -1, &statement, NULL);
+    for (int i = 0;
+         code == SQLITE_OK && i < sqlite3_bind_parameter_count(statement) && (size_t)i < argument_count;
+         i++) {
+        code = sqlite3_bind_text(statement, i + 1, arguments[i], -1, SQLITE_STATIC);
+    }
+    while (code == SQLITE_OK && (code = sqlite3_step(statement)) == SQLITE_ROW) {
+        code = add_row(statement, cells);
+    }
+
+    bergy_status status = BERGY_OK;
+    if (code != SQLITE_DONE) {
+        status = code == SQLITE_NOMEM && cells ? BG_FAIL_MEMORY(error) : fail(session, code, text, error);
+    }
+    sql->changed_rows = sqlite3_changes(session->connection);
+    sqlite3_finalize(statement);
+    return status;
+}
+
+/* SQLite's own pauses grow to 100 ms, which lets a busy writer starve the others. */
+static int wait_for_lock(void *unused, int attempts) {
+    (void)unused;
+    sqlite3_sleep(BG_MIN(attempts + 1, LONGEST_LOCK_PAUSE_MS));
+    return attempts < LOCK_TIMEOUT_MS / LONGEST_LOCK_PAUSE_MS;
+}
+
+static bergy_status connect_to(sqlite_session *session, const char *path, bergy_error *error) {
+    sqlite3_close(session->connection);
+    const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+    const int code = sqlite3_open_v2(path, &session->connection, flags, NULL);
+    if (code != SQLITE_OK) {
+        return fail(session, code, NULL, error);
+    }
+    sqlite3_busy_handler(session->connection, wait_for_lock, NULL);
+    /* EXTRA also syncs the folder once the journal is gone, which is the moment of the commit. */
+    return run(&session->sql, "PRAGMA synchronous = EXTRA", NULL, 0, NULL, error);
+}
+
+static bool has_column(const sqlite_session *session, const char *table, const char *column) {
+    return sqlite3_table_column_metadata(session->connection, NULL, table, column, NULL, NULL, NULL, NULL,
+                                         NULL) == SQLITE_OK;
+}
+
+/* Loads the file's schema, so that has_column can fail for no other reason than a missing column. */
+static bergy_status load_schema(sqlite_session *session, bergy_error *error) {
+    return run(&session->sql, "SELECT 1 FROM sqlite_master LIMIT 1", NULL, 0, NULL, error);
+}
+
+static bergy_status open_connection(sqlite_session *session, bg_access wanted, bergy_error *error) {
+    const sqlite_catalog *state = session->sql.session.catalog->state;
+    const bool is_missing = state->folder && access(state->path, F_OK) != 0 && errno == ENOENT;
+    if (is_missing && wanted == BG_ACCESS_WRITE) {
+        BG_TRY(bg_local_make_folders(state->folder, error));
+    }
+    BG_TRY(connect_to(session, is_missing && wanted == BG_ACCESS_READ ? ":memory:" : state->path, error));
+
+    BG_TRY(load_schema(session, error));
+    if (!has_column(session, "iceberg_tables", NULL) ||
+        !has_column(session, "iceberg_namespace_properties", NULL)) {
+        BG_TRY(bg_sql_create_tables(&session->sql, error));
+        BG_TRY(load_schema(session, error));
+    }
+    session->sql.has_type_column = has_column(session, "iceberg_tables", "iceberg_type");
+    return BERGY_OK;
+}
+
+static void end(bg_session *session) {
+    sqlite3_close(((sqlite_session *)session)->connection);
+    bg_free(session);
+}
+
+static bergy_status begin(bergy_catalog *catalog, bg_access wanted, bg_session **begun, bergy_error *error) {
+    sqlite_session *session = bg_calloc(1, sizeof *session);
+    BG_TRY_ALLOC(session, error);
+    session->sql = (bg_sql_session){{catalog}, run, "BEGIN IMMEDIATE"};
+
+    const bergy_status status = open_connection(session, wanted, error);
+    if (status != BERGY_OK) {
+        end(&session->sql.session);
+        return status;
+    }
+    *begun = &session->sql.session;
+    return BERGY_OK;
+}
+
+static void close_catalog(bergy_catalog *catalog) {
+    sqlite3_close(((sqlite_catalog *)catalog->state)->keeper);
+}
+
+static bergy_status find_path(bergy_catalog *catalog, const char *path, const char **found,
+                              bergy_error *error) {
+    if (*path) {
+        BG_TRY(bg_location_absolute(path, &catalog->arena, found, error));
+        *found = bg_location_local_path(*found);
+        return *found ? BERGY_OK
+                      : BG_FAIL(error, BERGY_INVALID_ARGUMENT, "a SQLite catalog must be a local file");
+    }
+    char uuid[BG_UUID_TEXT_SIZE];
+    BG_TRY(bg_random_uuid(uuid, error));
+    *found = bg_arena_format(&catalog->arena, "file:/%s?vfs=memdb", uuid);
+    BG_TRY_ALLOC(*found, error);
+    return BERGY_OK;
+}
+
+bergy_status bg_sqlite_catalog_open(bergy_catalog *catalog, const char *path, bg_sqlite_creation creation,
+                                    bergy_error *error) {
+    sqlite_catalog *state = BG_NEW(&catalog->arena, sqlite_catalog, 1);
+    BG_TRY_ALLOC(state, error);
+    state->kind = (bg_catalog_kind){.begin = begin, .end = end, .close = close_catalog};
+    bg_sql_fill_kind(&state->kind);
+    catalog->kind = &state->kind;
+    catalog->state = state;
+
+    BG_TRY(find_path(catalog, path, &state->path, error));
+    if (creation == BG_SQLITE_CREATE_ON_WRITE) {
+        state->folder = bg_arena_copy(&catalog->arena, state->path,
+                                      (size_t)(bg_location_name(state->path) - state->path) - 1);
+        BG_TRY_ALLOC(state->folder, error);
+        return BERGY_OK;
+    }
+
+    bg_session *session;
+    BG_TRY(begin(catalog, BG_ACCESS_WRITE, &session, error));
+    if (!*path) {
+        state->keeper = ((sqlite_session *)session)->connection;
+        ((sqlite_session *)session)->connection = NULL;
+    }
+    return bg_session_end(session, BERGY_OK);
+}
+
+bergy_status bg_sqlite_catalog_adopt_name(bergy_catalog *catalog, bergy_error *error) {
+    bg_session *session;
+    BG_TRY(begin(catalog, BG_ACCESS_READ, &session, error));
+    bergy_names names = {0};
+    const bergy_status status = bg_sql_list_catalogs((bg_sql_session *)session, &names, error);
+    if (status == BERGY_OK && names.count == 1) {
+        catalog->name = names.items[0];
+    }
+    bg_arena_absorb(&catalog->arena, &names.arena);
+    return bg_session_end(session, status);
+}

@@ -1,0 +1,19 @@
+/* The SQL catalog on a SQLite file. */
+#ifndef BG_CATALOG_SQLITE_H
+#define BG_CATALOG_SQLITE_H
+
+#include "catalog/catalog.h"
+
+typedef enum bg_sqlite_creation {
+    BG_SQLITE_CREATE_NOW,
+    BG_SQLITE_CREATE_ON_WRITE, /* with its folder; until then, the catalog is empty */
+} bg_sqlite_creation;
+
+/* Gives the catalog its kind. An empty path is a catalog in memory. */
+bergy_status bg_sqlite_catalog_open(bergy_catalog *catalog, const char *path, bg_sqlite_creation creation,
+                                    bergy_error *error);
+
+/* Where the file holds exactly one catalog, takes that one's name. */
+bergy_status bg_sqlite_catalog_adopt_name(bergy_catalog *catalog, bergy_error *error);
+
+#endif

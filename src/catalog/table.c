@@ -1,0 +1,128 @@
+#include "catalog/table.h"
+
+#include "base/text.h"
+#include "catalog/metadata_file.h"
+
+bergy_status bg_table_create(bergy_catalog *catalog, const char *name, bergy_metadata *metadata,
+                             bergy_table **table, bergy_error *error) {
+    bergy_table *created = bg_malloc(sizeof *created);
+    char *own_name = bg_strdup(name);
+    if (!created || !own_name) {
+        bg_free(created);
+        bg_free(own_name);
+        bergy_metadata_free(metadata);
+        return BG_FAIL_MEMORY(error);
+    }
+    *created =
+        (bergy_table){1,        bg_catalog_retain(catalog), catalog ? catalog->storage : bg_storage_local(),
+                      own_name, PTHREAD_MUTEX_INITIALIZER,  metadata};
+    *table = created;
+    return BERGY_OK;
+}
+
+void bergy_table_free(bergy_table *table) {
+    if (table && bg_references_drop(&table->references)) {
+        pthread_mutex_destroy(&table->lock);
+        bergy_metadata_free(table->metadata);
+        bergy_catalog_free(table->catalog);
+        bg_free(table->name);
+        bg_free(table);
+    }
+}
+
+const char *bergy_table_name(const bergy_table *table) {
+    return table->name;
+}
+
+void bergy_table_metadata(bergy_table *table, bergy_metadata **metadata) {
+    pthread_mutex_lock(&table->lock);
+    *metadata = bg_metadata_retain(table->metadata);
+    pthread_mutex_unlock(&table->lock);
+}
+
+void bg_table_advance(bergy_table *table, bergy_metadata *metadata) {
+    bergy_metadata *replaced = NULL;
+    pthread_mutex_lock(&table->lock);
+    if (!bg_metadata_has_logged(table->metadata, metadata->file)) {
+        replaced = table->metadata;
+        table->metadata = bg_metadata_retain(metadata);
+    }
+    pthread_mutex_unlock(&table->lock);
+    bergy_metadata_free(replaced);
+}
+
+static bergy_status read_unless_known(const bg_storage *storage, const char *file, const char *name,
+                                      bergy_metadata *known, bergy_metadata **metadata, bergy_error *error) {
+    if (known && bg_text_equal(known->file, file)) {
+        *metadata = bg_metadata_retain(known);
+        return BERGY_OK;
+    }
+    bergy_metadata *loaded;
+    BG_TRY(bg_metadata_file_read(storage, file, &loaded, error));
+    if (known && known->uuid && loaded->uuid && strcmp(known->uuid, loaded->uuid) != 0) {
+        bergy_metadata_free(loaded);
+        return BG_FAIL(error, BERGY_NO_SUCH_TABLE, "%s was dropped, and another table has its name now",
+                       name);
+    }
+    *metadata = loaded;
+    return BERGY_OK;
+}
+
+bergy_status bg_session_load_metadata(bg_session *session, const bg_name *name, bergy_metadata *known,
+                                      bergy_metadata **metadata, bergy_error *error) {
+    /* A commit may delete the file between our reading the pointer and opening it. */
+    const char *missing = NULL;
+    for (;;) {
+        const char *file;
+        BG_TRY(session->catalog->kind->read_pointer(session, name, &file, error));
+        const bergy_status status =
+            read_unless_known(session->catalog->storage, file, name->text, known, metadata, error);
+        if (status != BERGY_NO_SUCH_FILE || bg_text_equal(file, missing)) {
+            return status;
+        }
+        missing = file;
+    }
+}
+
+bergy_status bg_catalog_load_metadata(bergy_catalog *catalog, const char *name, bergy_metadata *known,
+                                      bergy_metadata **metadata, bergy_error *error) {
+    bg_session *session;
+    bg_name parsed;
+    BG_TRY(bg_session_begin_on_table(catalog, BG_ACCESS_READ, name, &session, &parsed, error));
+    return bg_session_end(session, bg_session_load_metadata(session, &parsed, known, metadata, error));
+}
+
+static bergy_status load_by_location(const bg_storage *storage, const char *location, bergy_metadata *known,
+                                     bergy_metadata **metadata, bergy_error *error) {
+    bg_arena arena = {0};
+    const char *file;
+    bergy_status status = bg_metadata_file_find(storage, location, &arena, &file, error);
+    if (status == BERGY_OK) {
+        status = read_unless_known(storage, file, location, known, metadata, error);
+    }
+    bg_arena_release(&arena);
+    return status;
+}
+
+bergy_status bergy_table_open(const char *location, const bergy_properties *properties, bergy_table **table,
+                              bergy_error *error) {
+    (void)properties; /* local files need no configuration */
+    bergy_metadata *metadata;
+    BG_TRY(load_by_location(bg_storage_local(), location, NULL, &metadata, error));
+    return bg_table_create(NULL, location, metadata, table, error);
+}
+
+bergy_status bergy_table_refresh(bergy_table *table, bergy_error *error) {
+    bergy_metadata *known;
+    bergy_metadata *newest = NULL;
+    bergy_table_metadata(table, &known);
+    const bergy_status status =
+        table->catalog ? bg_catalog_load_metadata(table->catalog, table->name, known, &newest, error)
+                       : load_by_location(table->storage, table->name, known, &newest, error);
+    if (status == BERGY_OK) {
+        bg_table_advance(table, newest);
+    }
+    bergy_metadata_free(newest);
+    bergy_metadata_free(known);
+    return status;
+}

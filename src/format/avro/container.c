@@ -1,0 +1,182 @@
+#include "format/avro/container.h"
+
+#include "base/clock.h"
+#include "base/crc32.h"
+#include "base/limits.h"
+
+#define MAGIC "Obj\x01"
+#define SCHEMA_KEY "avro.schema"
+#define CODEC_KEY "avro.codec"
+#define BLOCK_SIZE (64 * BG_KIB)
+#define CHECKSUM_SIZE sizeof(uint32_t)
+
+static const char *const codec_names[] = {[BG_CODEC_NONE] = "null",
+                                          [BG_CODEC_SNAPPY] = "snappy",
+                                          [BG_CODEC_DEFLATE] = "deflate",
+                                          [BG_CODEC_ZSTD] = "zstandard"};
+
+static bergy_status fail_damaged(bergy_error *error) {
+    return BG_FAIL(error, BERGY_CORRUPT, "the Avro file is cut off or damaged");
+}
+
+static bergy_status read_header(bg_avro_reader *reader, bergy_error *error) {
+    bg_avro_cursor *in = &reader->file;
+    bergy_properties *header = &reader->header;
+    for (size_t count; (count = bg_avro_read_block_count(in)) > 0;) {
+        for (; count > 0 && !in->failed; count--) {
+            const bg_bytes key = bg_avro_read_bytes(in);
+            const bg_bytes value = bg_avro_read_bytes(in);
+            const bg_property item = {bg_arena_copy(&reader->arena, key.data, key.size),
+                                      bg_arena_copy(&reader->arena, value.data, value.size)};
+            header->items = bg_arena_grow(&reader->arena, header->items, header->count, sizeof item);
+            BG_TRY_ALLOC(item.key && item.value && header->items, error);
+            header->items[header->count++] = item;
+        }
+    }
+    reader->sync = bg_avro_read_fixed(in, BG_AVRO_SYNC_SIZE);
+    return in->failed ? fail_damaged(error) : BERGY_OK;
+}
+
+static bergy_status find_codec(const char *name, bg_codec *codec, bergy_error *error) {
+    for (size_t i = 0; i < BG_COUNT_OF(codec_names); i++) {
+        if (bg_text_equal(name, codec_names[i])) {
+            *codec = (bg_codec)i;
+            return BERGY_OK;
+        }
+    }
+    return BG_FAIL(error, BERGY_UNSUPPORTED, "the Avro codec '%s' is not supported", name);
+}
+
+bergy_status bg_avro_reader_open(bg_avro_reader *reader, bg_bytes content, bergy_error *error) {
+    *reader = (bg_avro_reader){0};
+    if (!bg_bytes_starts_with(content, bg_bytes_of_text(MAGIC))) {
+        return BG_FAIL(error, BERGY_CORRUPT, "it does not start as an Avro file does");
+    }
+    reader->file = (bg_avro_cursor){content.data + strlen(MAGIC), content.data + content.size};
+    BG_TRY(read_header(reader, error));
+
+    const char *codec = bergy_properties_get(&reader->header, CODEC_KEY);
+    const char *schema = bergy_properties_get(&reader->header, SCHEMA_KEY);
+    if (codec) {
+        BG_TRY(find_codec(codec, &reader->codec, error));
+    }
+    return bg_avro_schema_parse(bg_bytes_of_text(schema ? schema : ""), &reader->arena, &reader->schema,
+                                error);
+}
+
+static uint32_t snappy_checksum(bg_bytes uncompressed) {
+    return __builtin_bswap32(bg_crc32(0, uncompressed.data, uncompressed.size));
+}
+
+static bergy_status decompress_block(bg_avro_reader *reader, bg_bytes *block, bergy_error *error) {
+    const size_t trailer = reader->codec == BG_CODEC_SNAPPY ? CHECKSUM_SIZE : 0;
+    if (block->size < trailer) {
+        return fail_damaged(error);
+    }
+    const bg_bytes compressed = bg_bytes_of(block->data, block->size - trailer);
+    reader->decompressed.size = 0;
+    BG_TRY_ALLOC(bg_buffer_reserve(&reader->decompressed, BLOCK_SIZE), error);
+    BG_TRY(
+        bg_decompress_unsized(reader->codec, compressed, BG_MAX_METADATA_SIZE, &reader->decompressed, error));
+
+    *block = bg_buffer_bytes(&reader->decompressed);
+    if (trailer && bg_load_u32(compressed.data + compressed.size) != snappy_checksum(*block)) {
+        return BG_FAIL(error, BERGY_CORRUPT, "an Avro block fails its checksum");
+    }
+    return BERGY_OK;
+}
+
+static bergy_status read_block(bg_avro_reader *reader, bergy_error *error) {
+    reader->records_left = bg_avro_read_long(&reader->file);
+    bg_bytes block = bg_avro_read_bytes(&reader->file);
+    if (!bg_bytes_equal(bg_avro_read_fixed(&reader->file, BG_AVRO_SYNC_SIZE), reader->sync) ||
+        reader->records_left < 0) {
+        return fail_damaged(error);
+    }
+    if (reader->codec != BG_CODEC_NONE) {
+        BG_TRY(decompress_block(reader, &block, error));
+    }
+    reader->record = (bg_avro_cursor){block.data, block.data + block.size};
+    return BERGY_OK;
+}
+
+bergy_status bg_avro_reader_next(bg_avro_reader *reader, bool *has_record, bergy_error *error) {
+    *has_record = false;
+    while (reader->records_left == 0 && !reader->record.failed) {
+        if (reader->record.at != reader->record.end) {
+            return fail_damaged(error);
+        }
+        if (reader->file.at == reader->file.end) {
+            return BERGY_OK;
+        }
+        BG_TRY(read_block(reader, error));
+    }
+    reader->records_left--;
+    *has_record = true;
+    return reader->record.failed ? fail_damaged(error) : BERGY_OK;
+}
+
+void bg_avro_reader_release(bg_avro_reader *reader) {
+    bg_arena_release(&reader->arena);
+    bg_buffer_release(&reader->decompressed);
+}
+
+static void write_header_item(bg_buffer *out, const char *key, const char *value) {
+    bg_avro_write_bytes(out, bg_bytes_of_text(key));
+    bg_avro_write_bytes(out, bg_bytes_of_text(value));
+}
+
+bergy_status bg_avro_writer_open(bg_avro_writer *writer, const char *schema, const bg_property *header,
+                                 size_t header_count, bg_avro_compression compression, bergy_error *error) {
+    *writer = (bg_avro_writer){.compression = compression};
+    BG_TRY_ALLOC(schema, error);
+    BG_TRY(bg_random_bytes(writer->sync, sizeof writer->sync, error));
+
+    bg_buffer *out = &writer->file;
+    bg_buffer_append_text(out, MAGIC);
+    bg_avro_write_long(out, (int64_t)header_count + 2);
+    write_header_item(out, SCHEMA_KEY, schema);
+    write_header_item(out, CODEC_KEY, codec_names[compression.codec]);
+    for (size_t i = 0; i < header_count; i++) {
+        BG_TRY_ALLOC(header[i].value, error);
+        write_header_item(out, header[i].key, header[i].value);
+    }
+    bg_avro_write_long(out, 0);
+    bg_buffer_append(out, writer->sync, sizeof writer->sync);
+    return bg_buffer_check(out, error);
+}
+
+bergy_status bg_avro_writer_end_record(bg_avro_writer *writer, bergy_error *error) {
+    writer->record_count++;
+    return writer->records.size >= BLOCK_SIZE ? bg_avro_writer_flush(writer, error) : BERGY_OK;
+}
+
+bergy_status bg_avro_writer_flush(bg_avro_writer *writer, bergy_error *error) {
+    BG_TRY(bg_buffer_check(&writer->records, error));
+    if (writer->record_count == 0) {
+        return BERGY_OK;
+    }
+
+    const bg_bytes records = bg_buffer_bytes(&writer->records);
+    writer->compressed.size = 0;
+    BG_TRY(bg_compress(writer->compression.codec, writer->compression.level, records, &writer->compressed,
+                       error));
+    if (writer->compression.codec == BG_CODEC_SNAPPY) {
+        const uint32_t checksum = snappy_checksum(records);
+        bg_buffer_append(&writer->compressed, &checksum, sizeof checksum);
+    }
+    BG_TRY(bg_buffer_check(&writer->compressed, error));
+
+    bg_avro_write_long(&writer->file, writer->record_count);
+    bg_avro_write_bytes(&writer->file, bg_buffer_bytes(&writer->compressed));
+    bg_buffer_append(&writer->file, writer->sync, sizeof writer->sync);
+    writer->records.size = 0;
+    writer->record_count = 0;
+    return bg_buffer_check(&writer->file, error);
+}
+
+void bg_avro_writer_release(bg_avro_writer *writer) {
+    bg_buffer_release(&writer->file);
+    bg_buffer_release(&writer->records);
+    bg_buffer_release(&writer->compressed);
+}

@@ -1,0 +1,54 @@
+/* Avro's object container files, held in memory. */
+#ifndef BG_FORMAT_AVRO_CONTAINER_H
+#define BG_FORMAT_AVRO_CONTAINER_H
+
+#include "base/properties.h"
+#include "format/avro/encoding.h"
+#include "format/codec/codec.h"
+
+#define BG_AVRO_SYNC_SIZE 16
+
+typedef struct bg_avro_reader {
+    bg_arena arena;
+    bergy_properties header;
+    bg_avro_node schema;
+    bg_codec codec;
+    bg_bytes sync;
+    bg_avro_cursor file;
+
+    bg_buffer decompressed;
+    bg_avro_cursor record; /* decode each record from here */
+    int64_t records_left;
+} bg_avro_reader;
+
+/* `content` outlives the reader. Release the reader on failure too. */
+bergy_status bg_avro_reader_open(bg_avro_reader *reader, bg_bytes content, bergy_error *error);
+
+/* Checks the record before, and moves to the next. Its bytes last until the call after. */
+bergy_status bg_avro_reader_next(bg_avro_reader *reader, bool *has_record, bergy_error *error);
+
+void bg_avro_reader_release(bg_avro_reader *reader);
+
+typedef struct bg_avro_compression {
+    bg_codec codec; /* none, deflate, snappy or zstd */
+    int32_t level;
+} bg_avro_compression;
+
+typedef struct bg_avro_writer {
+    bg_avro_compression compression;
+    uint8_t sync[BG_AVRO_SYNC_SIZE];
+    bg_buffer file;
+    bg_buffer records; /* encode each record here */
+    int64_t record_count;
+    bg_buffer compressed;
+} bg_avro_writer;
+
+/* A NULL schema or header value stands for a failed allocation. Release the writer on failure too. */
+bergy_status bg_avro_writer_open(bg_avro_writer *writer, const char *schema, const bg_property *header,
+                                 size_t header_count, bg_avro_compression compression, bergy_error *error);
+bergy_status bg_avro_writer_end_record(bg_avro_writer *writer, bergy_error *error);
+/* After this, `file` is whole. */
+bergy_status bg_avro_writer_flush(bg_avro_writer *writer, bergy_error *error);
+void bg_avro_writer_release(bg_avro_writer *writer);
+
+#endif

@@ -1,0 +1,100 @@
+/* Dropping a table with its files. The name goes first, so that no reader meets a table with holes. */
+#include "catalog/metadata_file.h"
+#include "catalog/table.h"
+#include "manifest/manifest_list.h"
+#include "spec/table_properties.h"
+#include "storage/location.h"
+
+typedef struct purge {
+    const bg_storage *storage;
+    bergy_metadata *table;
+    bergy_error *error;
+} purge;
+
+static bool is_own(const bergy_metadata *table, const char *file) {
+    const char *const folders[] = {table->location,
+                                   bergy_properties_get(&table->properties, BG_PROPERTY_DATA_PATH),
+                                   bergy_properties_get(&table->properties, BG_PROPERTY_METADATA_PATH)};
+    for (size_t i = 0; i < BG_COUNT_OF(folders); i++) {
+        if (folders[i] && bg_location_is_inside(file, folders[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bergy_status remove_file(const purge *state, const char *file) {
+    return file && is_own(state->table, file) ? state->storage->remove(state->storage, file, state->error)
+                                              : BERGY_OK;
+}
+
+static bergy_status remove_entry(void *context, bg_entry_status status, const bergy_file *file,
+                                 bergy_error *error) {
+    (void)status;
+    (void)error;
+    return remove_file(context, file->path);
+}
+
+/* What is already gone is as it should be. */
+static bergy_status unless_missing(bergy_status status) {
+    return status == BERGY_NO_SUCH_FILE ? BERGY_OK : status;
+}
+
+static bergy_status remove_manifests(purge *state, const bg_snapshot *snapshot, bool removes_data,
+                                     bg_arena *arena) {
+    bg_manifest_list list = {0};
+    BG_TRY(unless_missing(
+        bg_manifest_list_read(state->storage, state->table, snapshot, arena, &list, state->error)));
+
+    /* A manifest that several snapshots share is gone by its second turn. */
+    const bg_entry_visitor visitor = {remove_entry, state};
+    for (size_t i = 0; i < list.count; i++) {
+        if (removes_data) {
+            BG_TRY(unless_missing(
+                bg_manifest_read(state->storage, state->table, &list.items[i], &visitor, state->error)));
+        }
+        BG_TRY(remove_file(state, list.items[i].path));
+    }
+    return remove_file(state, snapshot->manifest_list);
+}
+
+static bergy_status remove_files(purge *state) {
+    const bergy_metadata *table = state->table;
+    bool removes_data = true;
+    BG_TRY(bg_properties_get_bool(&table->properties, BG_PROPERTY_GC_ENABLED, &removes_data, state->error));
+    for (size_t i = 0; i < table->snapshot_count; i++) {
+        bg_arena scratch = {0};
+        const bergy_status status = remove_manifests(state, &table->snapshots[i], removes_data, &scratch);
+        bg_arena_release(&scratch);
+        BG_TRY(status);
+    }
+
+    for (size_t i = 0; i < table->statistics_file_count; i++) {
+        BG_TRY(remove_file(state, table->statistics_files[i]));
+    }
+    for (size_t i = 0; i < table->metadata_log_count; i++) {
+        BG_TRY(remove_file(state, table->metadata_log[i].file));
+    }
+    return remove_file(state, table->file);
+}
+
+bergy_status bergy_catalog_purge_table(bergy_catalog *catalog, const char *name, bergy_error *error) {
+    bg_session *session;
+    bg_name parsed;
+    BG_TRY(bg_session_begin_on_table(catalog, BG_ACCESS_WRITE, name, &session, &parsed, error));
+
+    purge state = {.storage = catalog->storage, .error = error};
+    const char *file;
+    bergy_status status;
+    BG_TRY_OR_DONE(catalog->kind->drop_table(session, &parsed, &file, error));
+    status = bg_metadata_file_read(catalog->storage, file, &state.table, error);
+    if (status == BERGY_OK) {
+        status = remove_files(&state);
+    }
+    if (status != BERGY_OK) {
+        bg_error_add_context(error, "%s was dropped, but some of its files remain", name);
+    }
+done:
+    bergy_metadata_free(state.table);
+    return bg_session_end(session, status);
+}

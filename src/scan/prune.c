@@ -1,0 +1,103 @@
+#include "scan/prune.h"
+
+#include "base/text.h"
+
+#define UUID_HALF_SIZE (BG_UUID_SIZE / 2)
+#define SIGN_BIT 0x80
+
+/* Java orders UUIDs as signed halves, and others as unsigned bytes. Both agree on first halves of one
+ * sign, and on second halves of one sign under the same first half. */
+static void keep_agreed_uuid_bounds(bg_statistics *statistics, uint8_t scratch[BG_UUID_SIZE]) {
+    const uint8_t *lower = statistics->lower.bytes.data;
+    const uint8_t *upper = statistics->upper.bytes.data;
+    if (!statistics->has_lower || !statistics->has_upper || ((*lower ^ *upper) & SIGN_BIT)) {
+        statistics->has_lower = statistics->has_upper = false;
+    } else if (memcmp(lower, upper, UUID_HALF_SIZE) != 0 ||
+               ((lower[UUID_HALF_SIZE] ^ upper[UUID_HALF_SIZE]) & SIGN_BIT)) {
+        memcpy(scratch, upper, UUID_HALF_SIZE);
+        memset(scratch + UUID_HALF_SIZE, UINT8_MAX, UUID_HALF_SIZE);
+        statistics->lower.bytes.size = UUID_HALF_SIZE;
+        statistics->upper.bytes.data = scratch;
+    }
+}
+
+static void read_bounds(const bg_type *type, bg_bytes lower, bg_bytes upper, bg_statistics *statistics) {
+    statistics->has_lower = lower.data && bg_value_from_bytes(type, lower, &statistics->lower);
+    statistics->has_upper = upper.data && bg_value_from_bytes(type, upper, &statistics->upper);
+}
+
+static bg_statistics range_of_summary(const bg_type *type, const bg_field_summary *summary) {
+    bg_statistics range = {BG_ABSENT, summary->contains_null ? BG_ABSENT : 0,
+                           summary->contains_nan == 0 ? 0 : BG_ABSENT};
+    if (!summary->lower_bound.data && !summary->upper_bound.data && summary->contains_null &&
+        (summary->contains_nan == 0 || !bg_type_is_floating(type))) {
+        range.value_count = range.null_count = 1;
+    }
+    read_bounds(type, summary->lower_bound, summary->upper_bound, &range);
+    if (type->id == BG_UUID && !bg_bytes_equal(summary->lower_bound, summary->upper_bound)) {
+        range.has_lower = range.has_upper = false;
+    }
+    return range;
+}
+
+static bg_match judge_partition(void *context, const bg_expr *predicate) {
+    const bg_pruner *pruner = context;
+    return bg_projection_judge(pruner->projection, predicate, pruner->ranges);
+}
+
+bool bg_pruner_may_match_manifest(bg_pruner *pruner, const bg_expr *filter, const bg_manifest *manifest) {
+    const bg_partition_spec *spec = pruner->projection->spec;
+    if (manifest->summary_count != spec->field_count) {
+        return filter->kind != BG_EXPR_FALSE;
+    }
+    for (size_t i = 0; i < spec->field_count; i++) {
+        if (spec->fields[i].result_type) {
+            pruner->ranges[i] = range_of_summary(spec->fields[i].result_type, &manifest->summaries[i]);
+        }
+    }
+    return bg_expr_judge(filter, judge_partition, pruner) != BG_MATCH_NONE;
+}
+
+bool bg_pruner_may_match_partition(bg_pruner *pruner, const bg_expr *filter, const bergy_file *file) {
+    pruner->file = file;
+    for (size_t i = 0; i < file->spec->field_count; i++) {
+        pruner->ranges[i] = bg_partition_range_of(file->spec->fields[i].result_type, &file->partition[i]);
+    }
+    return bg_expr_judge(filter, judge_partition, pruner) != BG_MATCH_NONE;
+}
+
+static bg_match judge_metrics(const bergy_file *file, const bg_expr *predicate) {
+    const size_t place = bg_metrics_place(file->metrics, file->metric_count, predicate->field_id);
+    if (place == file->metric_count || file->metrics[place].field_id != predicate->field_id ||
+        bg_type_is_nested(predicate->type)) {
+        return BG_MATCH_SOME;
+    }
+
+    /* Some writers count neither values nor nulls in rows where a struct above the field is null. */
+    const bg_column_metrics *metrics = &file->metrics[place];
+    const bool counts_every_row = metrics->value_count < 0 || metrics->value_count == file->record_count;
+    bg_statistics statistics = {file->record_count, counts_every_row ? metrics->null_count : BG_ABSENT,
+                                metrics->nan_count};
+    read_bounds(predicate->type, metrics->lower_bound, metrics->upper_bound, &statistics);
+
+    uint8_t scratch[BG_UUID_SIZE];
+    if (predicate->type->id == BG_UUID) {
+        /* Java merges the unsigned bounds of row groups in its own order, which can lose values. */
+        statistics.has_lower &= file->split_count == 1;
+        keep_agreed_uuid_bounds(&statistics, scratch);
+    }
+    return bg_predicate_judge_statistics(predicate, &statistics);
+}
+
+static bg_match judge_file(void *context, const bg_expr *predicate) {
+    const bg_match match = judge_partition(context, predicate);
+    return match == BG_MATCH_SOME ? judge_metrics(((const bg_pruner *)context)->file, predicate) : match;
+}
+
+const bg_expr *bg_pruner_residual(bg_pruner *pruner, const bg_expr *filter, bg_arena *arena) {
+    /* Judging first keeps files that are ruled out from using the arena. */
+    const bg_match match =
+        pruner->file->record_count == 0 ? BG_MATCH_NONE : bg_expr_judge(filter, judge_file, pruner);
+    return match == BG_MATCH_SOME ? bg_expr_reduce(filter, judge_file, pruner, arena)
+                                  : bg_expr_constant(match == BG_MATCH_ALL);
+}

@@ -1,0 +1,23 @@
+/* What manifests and their entries say about a filter. */
+#ifndef BG_SCAN_PRUNE_H
+#define BG_SCAN_PRUNE_H
+
+#include "expr/projection.h"
+#include "manifest/manifest.h"
+
+/* Judges the manifests or files of one spec, for one thread. */
+typedef struct bg_pruner {
+    const bg_projection *projection;
+    bg_statistics *ranges; /* room for one a partition field */
+    const bergy_file *file;
+} bg_pruner;
+
+bool bg_pruner_may_match_manifest(bg_pruner *pruner, const bg_expr *filter, const bg_manifest *manifest);
+
+/* Also makes `file` the subject of bg_pruner_residual. */
+bool bg_pruner_may_match_partition(bg_pruner *pruner, const bg_expr *filter, const bergy_file *file);
+
+/* What the file's partition and metrics leave of the filter. NULL when out of memory. */
+const bg_expr *bg_pruner_residual(bg_pruner *pruner, const bg_expr *filter, bg_arena *arena);
+
+#endif
