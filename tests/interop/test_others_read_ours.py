@@ -4,7 +4,8 @@ import pytest
 
 from support.agreement import assert_reads
 from support.engines import ApiReader, GenericsReader, duckdb_reader, spark_reader
-from support.every_type import ROWS, SCHEMA, filters_on
+from support.every_type import ROWS, SCHEMA, all_filters, filters_on
+from support.filters import Logic
 from support.rows import to_arrow
 
 
@@ -29,14 +30,33 @@ def open_reader(request, engine):
     return open_reader
 
 
+def can_answer(engine, row_filter, transform=None):
+    """False for filters that the engine also fails on in tables that Bergy did not write."""
+    if isinstance(row_filter, Logic):
+        return all(can_answer(engine, term, transform) for term in row_filter.terms)
+    if row_filter.column == "c_uuid" and row_filter.literals:
+        # PyIceberg cannot compare UUIDs, and DuckDB puts them in other buckets.
+        return engine != "pyiceberg" and (engine, transform) != ("duckdb", "bucket[4]")
+    if engine == "duckdb" and transform in ("month", "day") and row_filter.column.startswith("c_timestamp"):
+        # It rounds towards 1970, and so looks in the wrong partition.
+        return all(literal.year >= 1970 for literal in row_filter.literals)
+    return True
+
+
 def schema_for(engine):
     return SCHEMA.select(
         *(field.name for field in SCHEMA.fields if (engine, field.name) != ("spark", "c_time"))
     )
 
 
-def test_every_transform_of_every_type(open_reader, our_table, layout):
-    assert_reads(open_reader(our_table), our_table.schema(), filters_on(layout.column))
+def test_every_transform_of_every_type(open_reader, engine, our_table, layout):
+    filters = [
+        row_filter
+        for row_filter in filters_on(layout.column)
+        if can_answer(engine, row_filter, layout.transform)
+    ]
+
+    assert_reads(open_reader(our_table), our_table.schema(), filters)
 
 
 def test_every_type_in_files_of_many_pages_with_bloom_filters(open_reader, engine, catalog):
@@ -47,7 +67,8 @@ def test_every_type_in_files_of_many_pages_with_bloom_filters(open_reader, engin
     for part in (ROWS[:3], ROWS[3:]):
         table.append(to_arrow(schema, part))
 
-    assert_reads(open_reader(table), schema)
+    filters = [row_filter for row_filter in all_filters(schema) if can_answer(engine, row_filter)]
+    assert_reads(open_reader(table), schema, filters)
 
 
 @pytest.mark.parametrize("codec", ["zstd", "snappy", "gzip", "lz4", "uncompressed"])

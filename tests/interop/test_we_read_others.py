@@ -8,7 +8,7 @@ import bergy
 from support.agreement import assert_reads
 from support.engines import ApiReader
 from support.every_type import ROWS, SCHEMA, spec_of
-from support.rows import to_arrow
+from support.rows import ids, to_arrow
 from support.samples import local_path
 
 # Spark has no time type, and takes UUIDs as text.
@@ -87,6 +87,14 @@ def test_spark_creates_and_writes_each_format_version(spark, spark_rows, catalog
     assert_we_read(table.refresh(), schema)
 
 
+def test_we_find_a_row_whose_truncation_overflowed_in_java(spark, catalog):
+    spark.sql("CREATE TABLE db.overflow (id int) PARTITIONED BY (truncate(10, id))")
+    spark.sql(f"INSERT INTO db.overflow VALUES ({-(2**31)}), (5)")
+    table = catalog.load_table("db.overflow")
+
+    assert (ids(table.scan("id < 0")), ids(table.scan("id > 0"))) == ([-(2**31)], [5])
+
+
 def test_our_column_statistics_equal_javas(spark, spark_rows, catalog):
     ours, theirs = (catalog.create_table(f"db.statistics_{who}", SPARK_SCHEMA) for who in ("ours", "spark"))
     ours.append(to_arrow(SPARK_SCHEMA, ROWS))
@@ -110,6 +118,8 @@ def write_with_pyiceberg(pyiceberg_catalog, name, schema, **definition):
 
 
 def test_pyiceberg_writes_each_transform(pyiceberg_catalog, catalog, layout):
+    if str(layout) in ("c_float_identity", "c_double_identity", "c_time_bucket4", "c_uuid_identity"):
+        pytest.skip("PyIceberg fails to write these partitions")
     schema = SCHEMA.select("id", layout.top_column)
     spec = TheirSpec.model_validate_json(spec_of(layout).model_dump_json())
     write_with_pyiceberg(pyiceberg_catalog, f"db.pyiceberg_{layout}", schema, partition_spec=spec)

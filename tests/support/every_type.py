@@ -5,7 +5,16 @@ from typing import NamedTuple
 
 from bergy.partitioning import PartitionField, PartitionSpec
 from bergy.schema import Schema
-from bergy.types import ListType, MapType, NestedField, StringType, StructType
+from bergy.types import (
+    DecimalType,
+    IntegerType,
+    ListType,
+    LongType,
+    MapType,
+    NestedField,
+    StringType,
+    StructType,
+)
 from support.filters import Logic, Predicate, value_at
 from support.random_tables import FLOATING, leaves, transforms_of
 from support.rows import edge_values, random_column, random_value
@@ -32,16 +41,20 @@ SCHEMA = Schema(
 )
 
 
+def shared_values(kind, random):
+    values = [*edge_values(kind), *(random_value(kind, random) for _ in range(3))]
+    if isinstance(kind, (IntegerType, LongType, DecimalType)):
+        # Truncating a type's lowest value overflows, and other engines then lose its row or fail.
+        values.remove(min(values))
+    return [None, *values]
+
+
 def make_rows(count=40):
     random = Random(1)
     columns = {"id": list(range(count))}
     for field in SCHEMA.fields[1:]:
         if field.field_type.is_primitive:
-            pool = [
-                None,
-                *edge_values(field.field_type),
-                *(random_value(field.field_type, random) for _ in range(3)),
-            ]
+            pool = shared_values(field.field_type, random)
             columns[field.name] = [pool[i % len(pool)] for i in range(count)]
         else:
             columns[field.name] = [

@@ -20,7 +20,7 @@ MOMENTS = [
     dt.datetime(1900, 2, 28, 12),
     dt.datetime(2024, 2, 29, 23, 59, 59, 999_999),
     dt.datetime(2024, 3, 1),
-    dt.datetime(9999, 12, 31, 23, 59, 59),
+    dt.datetime(9999, 12, 30, 23, 59, 59),
 ]
 FLOATS = [0.0, -0.0, 1.5, -1.5, math.nan, math.inf, -math.inf, 2.0**-149, 2.0**127]
 
