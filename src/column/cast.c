@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "column/builder.h"
+#include "column/narrow.h"
 
 #define MILLIS_PER_DAY (BG_SECONDS_PER_DAY * 1000)
 #define DECIMAL_256_SIZE 32
@@ -178,6 +179,13 @@ BG_ALWAYS_INLINE bool scale_whole(const bg_arrow_field *type, const scaling *rul
 
 /* For values that are already in the right form. */
 BG_ALWAYS_INLINE bool are_in_range(const bg_column *column, size_t width, const scaling *rule) {
+    /* Most decimals are so far inside their precision that their width shows it. */
+    const size_t narrow =
+        rule->minimum < 0 ? bg_narrowest_width(column->values, width, column->length) : width;
+    if (narrow < width && (bg_int128)1 << (8 * narrow - 1) <= rule->maximum) {
+        return true;
+    }
+
     const bg_uint128 range = (bg_uint128)rule->maximum - (bg_uint128)rule->minimum;
     bool is_outside = false;
     for (size_t row = 0; row < column->length; row++) {

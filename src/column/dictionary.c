@@ -4,8 +4,10 @@
 
 #include "base/hash.h"
 
-#define FIRST_SLOT_BITS 8
+#define FIRST_SLOT_BITS 11
 #define SPARSE_SLOT_BITS 17
+/* In a table that outgrows the cache, memory is fetched for the rows this far on. */
+#define LOOK_AHEAD ((size_t)12)
 #define KEY_WORDS 3
 #define KEY_SIZE (KEY_WORDS * sizeof(uint64_t))
 #define GOLDEN_RATIO UINT64_C(0x9E3779B97F4A7C15)
@@ -131,10 +133,17 @@ BG_ALWAYS_INLINE size_t encode_numbers(bg_dictionary *dictionary, bg_span rows, 
     const unsigned shift = 64 - dictionary->slot_bits;
     const size_t mask = ((size_t)1 << dictionary->slot_bits) - 1;
     const size_t end = dictionary->values.length + room;
+    const bool is_large = dictionary->slot_bits > SPARSE_SLOT_BITS;
     size_t count = dictionary->values.length;
 
     size_t row = 0;
     for (; row < rows.count; row++) {
+        if (is_large && row + 2 * LOOK_AHEAD < rows.count) {
+            const uint32_t soon = slots[hash_number(number_at(from, width, row + LOOK_AHEAD)) >> shift];
+            __builtin_prefetch(&slots[hash_number(number_at(from, width, row + 2 * LOOK_AHEAD)) >> shift]);
+            __builtin_prefetch(known + soon * width);
+        }
+
         const uint64_t number = number_at(from, width, row);
         size_t slot = hash_number(number) >> shift;
         while (slots[slot] && __builtin_expect(number_at(known, width, slots[slot] - 1) != number, 0)) {
@@ -175,11 +184,39 @@ static bool add_value(bg_dictionary *dictionary, bg_bytes value, size_t readable
     return true;
 }
 
+/* Returns how many rows in turn are short strings that lie in their first slots, as most repeated ones do. */
+__attribute__((noinline)) static size_t encode_known(const bg_dictionary *dictionary, bg_span rows,
+                                                     uint32_t *codes) {
+    const int32_t *offsets = rows.column->offsets + rows.start;
+    const uint8_t *bytes = rows.column->values;
+    const int32_t last_start = rows.column->offsets[rows.column->length] - (int32_t)KEY_SIZE;
+    const key *keys = bg_pile_data(&dictionary->keys);
+    const uint32_t *slots = bg_pile_data(&dictionary->slots);
+    const unsigned shift = 64 - dictionary->slot_bits;
+
+    size_t row = 0;
+    for (; row < rows.count; row++) {
+        const bg_bytes value = bg_bytes_of(bytes + offsets[row], (size_t)(offsets[row + 1] - offsets[row]));
+        if (value.size > KEY_SIZE || offsets[row] > last_start) {
+            break;
+        }
+
+        const key wanted = key_of(value, KEY_SIZE);
+        const uint32_t entry = slots[hash_key(&wanted) >> shift];
+        if (!entry || !keys_equal(&keys[entry - 1], &wanted)) {
+            break;
+        }
+        codes[row] = entry - 1;
+    }
+    return row;
+}
+
 /* Adds to `*done`. Stops before needing more than `room` new values, or passing the limit. */
 static bool encode_bytes(bg_dictionary *dictionary, bg_span rows, size_t room, size_t size_limit,
                          uint32_t *codes, size_t *done) {
     const bg_column column = *rows.column;
     const bg_bytes last = bg_column_bytes_at(&column, column.length - 1);
+    const size_t known_count = dictionary->values.length;
     const size_t length_size = column.offsets ? sizeof(int32_t) : 0;
     const key *keys = bg_pile_data(&dictionary->keys);
     uint32_t *slots = bg_pile_data(&dictionary->slots);
@@ -209,6 +246,12 @@ static bool encode_bytes(bg_dictionary *dictionary, bg_span rows, size_t room, s
             slots[slot] = (uint32_t)dictionary->values.length;
         }
         codes[row] = slots[slot] - 1;
+
+        if (column.offsets && value.size <= KEY_SIZE && slots[slot] <= known_count) {
+            row +=
+                encode_known(dictionary, (bg_span){rows.column, rows.start + row + 1, rows.count - row - 1},
+                             codes + row + 1);
+        }
     }
     *done += row;
     return true;

@@ -1,5 +1,5 @@
-/* A column is stored as a header, its buffers and then its children, all aligned, so that reading it
- * copies nothing. */
+/* A column is stored as a header, its buffers and then its children, all aligned. Numbers and offsets
+ * are narrowed, since each byte written costs a fresh page of the system's cache. */
 #include "column/spill.h"
 
 #include <errno.h>
@@ -8,13 +8,24 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/resources.h"
+#include "column/narrow.h"
 
 #define ALIGNMENT sizeof(uint64_t)
 
-struct bg_spill {
+/* File systems let one thread at a time write to a file, so there are several. */
+#define MAX_LANES 8
+
+typedef struct lane {
     int descriptor;
     atomic_size_t size;
+    atomic_size_t writer_count;
+} lane;
+
+struct bg_spill {
     char *folder;
+    lane lanes[MAX_LANES];
+    size_t lane_count;
 };
 
 typedef struct header {
@@ -23,6 +34,8 @@ typedef struct header {
     uint32_t width;
     uint32_t length;
     uint32_t null_count;
+    uint32_t stored_width;
+    uint32_t stored_offset_width;
     uint32_t padding;
 } header;
 
@@ -32,29 +45,37 @@ static bergy_status fail(const bg_spill *spill, const char *action, bergy_error 
                    spill->folder, strerror(errno));
 }
 
-static bergy_status open_file(bg_spill *spill, bergy_error *error) {
-    const char *folder = getenv("TMPDIR");
-    spill->folder = bg_strdup(folder && *folder ? folder : "/tmp");
-    BG_TRY_ALLOC(spill->folder, error);
-
+static bergy_status add_lane(bg_spill *spill, bergy_error *error) {
     bg_buffer pattern = {0};
     bg_buffer_append_format(&pattern, "%s/bergy-XXXXXX", spill->folder);
     char *path = bg_buffer_detach(&pattern);
     BG_TRY_ALLOC(path, error);
 
-    spill->descriptor = mkostemp(path, O_CLOEXEC);
-    const bergy_status status =
-        spill->descriptor < 0 || unlink(path) != 0 ? fail(spill, "make", error) : BERGY_OK;
+    const int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0) {
+        spill->lanes[spill->lane_count++].descriptor = descriptor;
+    }
+    const bergy_status status = descriptor < 0 || unlink(path) != 0 ? fail(spill, "make", error) : BERGY_OK;
     bg_free(path);
     return status;
+}
+
+static bergy_status open_files(bg_spill *spill, bergy_error *error) {
+    const char *folder = getenv("TMPDIR");
+    spill->folder = bg_strdup(folder && *folder ? folder : "/tmp");
+    BG_TRY_ALLOC(spill->folder, error);
+
+    do {
+        BG_TRY(add_lane(spill, error));
+    } while (spill->lane_count < BG_MIN(bergy_runtime_threads(), (size_t)MAX_LANES));
+    return BERGY_OK;
 }
 
 bergy_status bg_spill_create(bg_spill **spill, bergy_error *error) {
     bg_spill *created = bg_calloc(1, sizeof *created);
     BG_TRY_ALLOC(created, error);
-    created->descriptor = -1;
 
-    const bergy_status status = open_file(created, error);
+    const bergy_status status = open_files(created, error);
     if (status != BERGY_OK) {
         bg_spill_free(created);
         return status;
@@ -67,8 +88,8 @@ void bg_spill_free(bg_spill *spill) {
     if (!spill) {
         return;
     }
-    if (spill->descriptor >= 0) {
-        close(spill->descriptor);
+    for (size_t i = 0; i < spill->lane_count; i++) {
+        close(spill->lanes[i].descriptor);
     }
     bg_free(spill->folder);
     bg_free(spill);
@@ -99,6 +120,7 @@ static size_t values_size(const bg_column *column) {
     }
 }
 
+/* At most. */
 static size_t stored_size(const bg_column *column) {
     size_t size = sizeof(header) + aligned(validity_size(column)) + aligned(offsets_size(column)) +
                   aligned(values_size(column));
@@ -108,34 +130,50 @@ static size_t stored_size(const bg_column *column) {
     return size;
 }
 
-static uint8_t *store_buffer(uint8_t *to, const void *from, size_t size) {
+static uint8_t *store_numbers(uint8_t *to, const void *from, size_t width, size_t count,
+                              size_t stored_width) {
+    const size_t size = aligned(count * stored_width);
     if (size) {
-        bg_store_u64(to + aligned(size) - ALIGNMENT, 0);
-        memcpy(to, from, size);
+        bg_store_u64(to + size - ALIGNMENT, 0);
+        bg_change_width(from, width, count, to, stored_width);
     }
-    return to + aligned(size);
+    return to + size;
 }
 
 static uint8_t *store(uint8_t *to, const bg_column *column) {
-    const header head = {column->layout, (uint32_t)column->child_count, (uint32_t)column->width,
-                         (uint32_t)column->length, (uint32_t)column->null_count};
-    to = store_buffer(to, &head, sizeof head);
-    to = store_buffer(to, column->validity, validity_size(column));
-    to = store_buffer(to, column->offsets, offsets_size(column));
-    to = store_buffer(to, column->values, values_size(column));
+    const size_t length = column->length;
+    const bool is_fixed = column->layout == BG_LAYOUT_FIXED;
+    const bool has_offsets = bg_layout_has_offsets(column->layout);
+    const header head = {
+        .layout = column->layout,
+        .child_count = (uint32_t)column->child_count,
+        .width = (uint32_t)column->width,
+        .length = (uint32_t)length,
+        .null_count = (uint32_t)column->null_count,
+        .stored_width = is_fixed ? (uint32_t)bg_narrowest_width(column->values, column->width, length) : 0,
+        .stored_offset_width =
+            has_offsets ? (uint32_t)bg_narrowest_width(column->offsets + length, sizeof(int32_t), 1) : 0,
+    };
+
+    to = store_numbers(to, &head, 1, sizeof head, 1);
+    to = store_numbers(to, column->validity, 1, validity_size(column), 1);
+    to = store_numbers(to, column->offsets, sizeof(int32_t), length + 1, head.stored_offset_width);
+    to = is_fixed ? store_numbers(to, column->values, column->width, length, head.stored_width)
+                  : store_numbers(to, column->values, 1, values_size(column), 1);
     for (size_t i = 0; i < column->child_count; i++) {
         to = store(to, &column->children[i]);
     }
     return to;
 }
 
-static bergy_status transfer(bg_spill *spill, bool is_write, bg_block *block, size_t offset,
+static bergy_status transfer(bg_spill *spill, bool is_write, bg_block *block, bg_spilled place,
                              bergy_error *error) {
-    for (size_t done = 0; done < block->size;) {
-        const off_t at = (off_t)(offset + done);
+    const int descriptor = spill->lanes[place.lane].descriptor;
+    for (size_t done = 0; done < place.size;) {
+        const off_t at = (off_t)(place.offset + done);
         errno = EIO;
-        const ssize_t count = is_write ? pwrite(spill->descriptor, block->data + done, block->size - done, at)
-                                       : pread(spill->descriptor, block->data + done, block->size - done, at);
+        const ssize_t count = is_write ? pwrite(descriptor, block->data + done, place.size - done, at)
+                                       : pread(descriptor, block->data + done, place.size - done, at);
         if (count > 0) {
             done += (size_t)count;
         } else if (errno != EINTR) {
@@ -145,23 +183,43 @@ static bergy_status transfer(bg_spill *spill, bool is_write, bg_block *block, si
     return BERGY_OK;
 }
 
+/* Counts the caller among the writers of a lane, which is an idle one if there is any. */
+static uint32_t enter_lane(bg_spill *spill) {
+    uint32_t index = 0;
+    while (atomic_fetch_add(&spill->lanes[index].writer_count, 1) > 0 && index + 1 < spill->lane_count) {
+        atomic_fetch_sub(&spill->lanes[index++].writer_count, 1);
+    }
+    return index;
+}
+
 bergy_status bg_spill_write(bg_spill *spill, const bg_column *columns, size_t count, bg_spilled *places,
                             bergy_error *error) {
-    size_t size = 0;
+    size_t capacity = 0;
     for (size_t i = 0; i < count; i++) {
-        places[i] = (bg_spilled){size, stored_size(&columns[i])};
-        size += places[i].size;
+        places[i].weight = (uint32_t)BG_MIN(stored_size(&columns[i]), (size_t)UINT32_MAX);
+        capacity += stored_size(&columns[i]);
     }
-    bg_block *block = bg_block_create(size);
+    bg_block *block = bg_block_create(capacity);
     BG_TRY_ALLOC(block, error);
 
-    const size_t offset = atomic_fetch_add(&spill->size, size);
+    bg_spilled all = {0};
     for (size_t i = 0; i < count; i++) {
-        store(block->data + places[i].offset, &columns[i]);
-        places[i].offset += offset;
+        uint8_t *start = block->data + all.size;
+        places[i].offset = all.size;
+        places[i].size = (size_t)(store(start, &columns[i]) - start);
+        all.size += places[i].size;
     }
-    const bergy_status status = transfer(spill, true, block, offset, error);
+
+    all.lane = enter_lane(spill);
+    all.offset = atomic_fetch_add(&spill->lanes[all.lane].size, all.size);
+    const bergy_status status = transfer(spill, true, block, all, error);
+    atomic_fetch_sub(&spill->lanes[all.lane].writer_count, 1);
     bg_block_release(block);
+
+    for (size_t i = 0; i < count; i++) {
+        places[i].offset += all.offset;
+        places[i].lane = all.lane;
+    }
     return status;
 }
 
@@ -170,6 +228,21 @@ static const void *load_buffer(bg_block *block, size_t *at, size_t size, bg_bloc
     *at += aligned(size);
     *owner = bg_block_retain(block);
     return buffer;
+}
+
+static const void *load_numbers(bg_block *block, size_t *at, size_t stored_width, size_t count, size_t width,
+                                bg_block **owner) {
+    if (stored_width == width) {
+        return load_buffer(block, at, count * width, owner);
+    }
+
+    *owner = bg_block_create(count * width);
+    if (!*owner) {
+        return NULL;
+    }
+    bg_change_width(block->data + *at, stored_width, count, (*owner)->data, width);
+    *at += aligned(count * stored_width);
+    return (*owner)->data;
 }
 
 static bergy_status load(bg_block *block, size_t *at, bg_column *column, bergy_error *error) {
@@ -182,7 +255,15 @@ static bergy_status load(bg_block *block, size_t *at, bg_column *column, bergy_e
         column->validity = load_buffer(block, at, validity_size(column), &column->validity_block);
     }
     if (bg_layout_has_offsets(column->layout)) {
-        column->offsets = load_buffer(block, at, offsets_size(column), &column->offsets_block);
+        column->offsets = load_numbers(block, at, head.stored_offset_width, column->length + 1,
+                                       sizeof(int32_t), &column->offsets_block);
+        BG_TRY_ALLOC(column->offsets, error);
+    }
+    if (column->layout == BG_LAYOUT_FIXED) {
+        column->values =
+            load_numbers(block, at, head.stored_width, column->length, column->width, &column->values_block);
+        BG_TRY_ALLOC(column->values, error);
+        return BERGY_OK;
     }
     if (head.child_count == 0) {
         column->values = load_buffer(block, at, values_size(column), &column->values_block);
@@ -201,7 +282,7 @@ bergy_status bg_spill_read(bg_spill *spill, bg_spilled place, bg_column *column,
     BG_TRY_ALLOC(block, error);
 
     size_t at = 0;
-    bergy_status status = transfer(spill, false, block, place.offset, error);
+    bergy_status status = transfer(spill, false, block, place, error);
     if (status == BERGY_OK) {
         status = load(block, &at, column, error);
     }

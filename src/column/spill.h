@@ -1,5 +1,5 @@
-/* Columns set aside in a temporary file, in TMPDIR or else /tmp. The file has no name, so it goes when it
- * is closed or the process dies. Any number of threads may write and read at once. */
+/* Columns set aside in temporary files, in TMPDIR or else /tmp. They have no names, so they go when they
+ * are closed or the process dies. Any number of threads may write and read at once. */
 #ifndef BG_COLUMN_SPILL_H
 #define BG_COLUMN_SPILL_H
 
@@ -11,6 +11,8 @@ typedef struct bg_spill bg_spill;
 typedef struct bg_spilled {
     size_t offset;
     size_t size;
+    uint32_t lane;   /* which of the files */
+    uint32_t weight; /* about its bytes once read */
 } bg_spilled;
 
 bergy_status bg_spill_create(bg_spill **spill, bergy_error *error);

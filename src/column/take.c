@@ -1,11 +1,22 @@
 #include "column/take.h"
 
+#define CACHE_LINE_SIZE 64
+#define CACHE_SIZE (512 * BG_KIB)
+
 static bergy_status start_like(const bg_column *model, size_t length, bg_column *column, bergy_error *error) {
     column->layout = model->layout;
     column->width = model->width;
     column->length = length;
     column->null_count = model->layout == BG_LAYOUT_NULL ? length : 0;
     return model->child_count ? bg_column_add_children(column, model->child_count, error) : BERGY_OK;
+}
+
+/* Memory comes faster in order, so a buffer that will be read all over is fetched first. */
+static void fetch_ahead(const bg_column *column, size_t taken_count, const void *start, size_t size) {
+    for (size_t at = 0; taken_count == column->length && at < BG_MIN(size, CACHE_SIZE);
+         at += CACHE_LINE_SIZE) {
+        __builtin_prefetch((const uint8_t *)start + at, 0, 2);
+    }
 }
 
 BG_ALWAYS_INLINE void take_of_width(const uint8_t *from, size_t width, const uint32_t *rows, size_t count,
@@ -20,6 +31,7 @@ static bergy_status take_fixed(const bg_column *column, const uint32_t *rows, bg
     uint8_t *to = bg_column_new_values(taken, taken->length * column->width);
     BG_TRY_ALLOC(to, error);
 
+    fetch_ahead(column, taken->length, column->values, column->length * column->width);
     if (column->width == sizeof(uint32_t)) {
         take_of_width(column->values, sizeof(uint32_t), rows, taken->length, to);
     } else if (column->width == sizeof(uint64_t)) {
@@ -58,6 +70,7 @@ static bergy_status take_bytes(const bg_column *column, const uint32_t *rows, bg
     const uint8_t *from = column->values;
     const int32_t *starts = column->offsets;
     const int32_t end = starts[column->length];
+    fetch_ahead(column, count, from + starts[0], (size_t)(end - starts[0]));
     for (size_t i = 0; i < count; i++) {
         const int32_t start = starts[rows[i]];
         bg_copy_value(to + offsets[i], from + start, (size_t)(offsets[i + 1] - offsets[i]),

@@ -9,6 +9,8 @@
 #define MAX_OPEN_PARTITIONS 64
 /* With many partitions a window grows, so that what each spills is worth a read. */
 #define MIN_SPILLED_SIZE (8 * BG_KIB)
+/* Pieces are joined, which copies them, only until their columns are this large. */
+#define JOINED_COLUMN_SIZE (8 * BG_KIB)
 
 typedef struct sorted_parcel {
     bg_task task;
@@ -145,9 +147,10 @@ static bergy_status take_window(bg_fan_out *fan_out, bergy_error *error) {
 }
 
 static bergy_status pass_on_parcel(bg_fan_out *fan_out, partition *own, bergy_error *error) {
+    const bg_write_settings *settings = fan_out->settings;
+    const size_t weight = BG_MIN(settings->layout.leaf_count * JOINED_COLUMN_SIZE, settings->parcel_size);
     bg_parcel *parcel = NULL;
-    BG_TRY(bg_partition_buffer_take(&own->buffer, fan_out->spill, fan_out->settings->parcel_size / 2, &parcel,
-                                    error));
+    BG_TRY(bg_partition_buffer_take(&own->buffer, fan_out->spill, weight, &parcel, error));
     return bg_file_set_add(fan_out->files, &own->destination, parcel, error);
 }
 

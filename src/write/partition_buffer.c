@@ -86,7 +86,7 @@ bergy_status bg_partition_buffer_take(bg_partition_buffer *buffer, bg_spill *spi
 
     waiting_rows plan = {{.fill = gather, .free = free_waiting}, spill};
     while (plan.parcel.weight < weight && buffer->taken_spilled_count + plan.place_count < all_places) {
-        plan.parcel.weight += places[buffer->taken_spilled_count + plan.place_count++].size;
+        plan.parcel.weight += places[buffer->taken_spilled_count + plan.place_count++].weight;
     }
     while (plan.parcel.weight < weight && buffer->taken_span_count + plan.span_count < all_spans) {
         plan.parcel.weight += bg_span_weight(spans[buffer->taken_span_count + plan.span_count++]);

@@ -2,6 +2,7 @@
 #include "format/codec/backend.h"
 #include "format/codec/zstd_api.h"
 
+/* On Parquet pages, level 3 is slower and often no smaller, and the negative levels are far larger. */
 #define DEFAULT_LEVEL 1
 
 static void free_compressor(void *state) {
@@ -36,7 +37,7 @@ static bergy_status compress(bg_codec codec, int32_t level, bg_bytes from, bg_bu
     BG_TRY_ALLOC(context && end, error);
 
     /* These cannot fail: zstd moves a level into its range. */
-    ZSTD_CCtx_reset(context, ZSTD_reset_session_and_parameters);
+    ZSTD_CCtx_reset(context, ZSTD_reset_session_only);
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel,
                            level == BG_DEFAULT_LEVEL ? DEFAULT_LEVEL : level);
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "column/narrow.h"
 #include "column/take.h"
 #include "format/parquet/write/bloom_builder.h"
 #include "format/parquet/write/encode.h"
@@ -16,15 +17,26 @@
 /* It ends early, in the dictionary's favour, when values return this often or stay this long. */
 #define CLEAR_REPEAT_COUNT 4
 #define LONG_RUN_LENGTH 16
+/* After a trial of this many values is lost, the leaf's next ones end as soon as their first values have
+ * hardly any repeats. */
+#define TELLING_VALUE_COUNT ((size_t)1 << 14)
+#define FIRST_VALUE_COUNT ((size_t)1 << 11)
+#define RUNS_PER_REPEAT 64
 
 void bg_chunk_init(bg_chunk_writer *chunk, const bg_parquet_leaf *leaf, bg_group *group) {
     const bool may_have_dictionary = leaf->has_dictionary && leaf->physical_type != BG_PARQUET_BOOLEAN;
     *chunk = (bg_chunk_writer){
         .leaf = leaf, .group = group, .mode = may_have_dictionary ? BG_CHUNK_ON_TRIAL : BG_CHUNK_PLAIN};
+    chunk->has_lost_trial = leaf->has_lost_trial;
+    chunk->is_in_doubt = leaf->has_lost_trial;
 }
 
 static unsigned code_bits(const bg_chunk_writer *chunk) {
     return bg_bits_for(BG_MAX(chunk->dictionary.values.length, (size_t)2) - 1);
+}
+
+static bool stores_codes(const bg_chunk_writer *chunk) {
+    return chunk->mode == BG_CHUNK_DICTIONARY || chunk->leaf->physical_type == BG_PARQUET_BOOLEAN;
 }
 
 static bergy_status new_page(bg_chunk_writer *chunk, bg_written_page **page, bergy_error *error) {
@@ -71,13 +83,12 @@ static bergy_status encode_codes(bg_chunk_writer *chunk, bg_written_page *page, 
     return status;
 }
 
-static bergy_status store_coded_page(bg_chunk_writer *chunk, bg_written_page *page, bergy_error *error) {
+static bergy_status replace_codes(bg_chunk_writer *chunk, bg_written_page *page, bergy_error *error) {
     bg_pile codes = page->values;
     page->values = (bg_pile){0};
     const bergy_status status = encode_codes(chunk, page, bg_pile_data(&codes), error);
     bg_pile_release(&codes);
-    BG_TRY(status);
-    return bg_page_store(page, chunk->group, error);
+    return status;
 }
 
 static bool clearly_pays(const bg_chunk_writer *chunk) {
@@ -108,8 +119,12 @@ static bool pays(const bg_chunk_writer *chunk, bool can_grow) {
 
 static bergy_status end_trial(bg_chunk_writer *chunk, bool can_grow, bergy_error *error) {
     chunk->mode = pays(chunk, can_grow) ? BG_CHUNK_DICTIONARY : BG_CHUNK_PLAIN;
+    if (chunk->trial_value_count >= TELLING_VALUE_COUNT) {
+        chunk->has_lost_trial = chunk->mode == BG_CHUNK_PLAIN;
+    }
     for (bg_written_page *page = chunk->first_page; page; page = page->next) {
-        BG_TRY(store_coded_page(chunk, page, error));
+        BG_TRY(replace_codes(chunk, page, error));
+        BG_TRY(bg_page_store(page, chunk->group, error));
     }
     if (chunk->mode == BG_CHUNK_PLAIN) {
         bg_dictionary_release(&chunk->dictionary);
@@ -117,8 +132,18 @@ static bergy_status end_trial(bg_chunk_writer *chunk, bool can_grow, bergy_error
     return BERGY_OK;
 }
 
-/* Bounds of bytes are dear, so a coded page looks at each of its distinct values once. */
-static bool add_coded_bounds(bg_chunk_writer *chunk, const uint32_t *codes, size_t count) {
+/* Bounds of bytes are dear, so a coded page looks at each of its distinct values once, at its end. */
+static bool takes_bounds_from_codes(const bg_chunk_writer *chunk) {
+    return chunk->mode != BG_CHUNK_PLAIN && bg_value_kind_of(chunk->leaf->field->type) == BG_KIND_BYTES;
+}
+
+static bool add_coded_bounds(bg_chunk_writer *chunk, const bg_written_page *page) {
+    if (!chunk->leaf->has_statistics || !takes_bounds_from_codes(chunk)) {
+        return true;
+    }
+
+    const uint32_t *codes = bg_pile_data(&page->values);
+    const size_t count = page->value_count;
     const bg_column *values = &chunk->dictionary.values;
     const bg_type *type = chunk->leaf->field->type;
     if (count <= values->length) {
@@ -145,15 +170,9 @@ static bool add_coded_bounds(bg_chunk_writer *chunk, const uint32_t *codes, size
     return is_added;
 }
 
-static bool takes_bounds_from_codes(const bg_chunk_writer *chunk) {
-    return chunk->mode != BG_CHUNK_PLAIN && bg_value_kind_of(chunk->leaf->field->type) == BG_KIND_BYTES;
-}
-
 static bergy_status record_statistics(bg_chunk_writer *chunk, const bg_written_page *page,
                                       bergy_error *error) {
-    if (chunk->leaf->has_statistics && takes_bounds_from_codes(chunk)) {
-        BG_TRY_ALLOC(add_coded_bounds(chunk, bg_pile_data(&page->values), page->value_count), error);
-    }
+    BG_TRY_ALLOC(add_coded_bounds(chunk, page), error);
 
     bg_statistics *statistics = &chunk->open_statistics;
     statistics->value_count = (int64_t)page->level_count;
@@ -166,15 +185,30 @@ static bergy_status record_statistics(bg_chunk_writer *chunk, const bg_written_p
     return BERGY_OK;
 }
 
-static void add_to_trial(bg_chunk_writer *chunk, const bg_written_page *page) {
+static size_t count_runs(const bg_written_page *page) {
     const uint32_t *codes = bg_pile_data(&page->values);
     uint32_t runs = page->value_count > 0;
     for (size_t i = 1; i < page->value_count; i++) {
         runs += codes[i] != codes[i - 1];
     }
-    chunk->trial_run_count += runs;
-    chunk->trial_value_count += page->value_count;
-    chunk->trial_plain_size += chunk->open_plain_size;
+    return runs;
+}
+
+/* While the first page is still open. */
+static bergy_status settle_doubt(bg_chunk_writer *chunk, bergy_error *error) {
+    bg_written_page *page = chunk->open_page;
+    const size_t runs = count_runs(page);
+    chunk->is_in_doubt = false;
+    if (chunk->dictionary.values.length < runs - runs / RUNS_PER_REPEAT ||
+        page->value_count >= runs * LONG_RUN_LENGTH) {
+        return BERGY_OK;
+    }
+
+    BG_TRY_ALLOC(add_coded_bounds(chunk, page), error);
+    chunk->mode = BG_CHUNK_PLAIN;
+    BG_TRY(replace_codes(chunk, page, error));
+    bg_dictionary_release(&chunk->dictionary);
+    return BERGY_OK;
 }
 
 static bergy_status end_page(bg_chunk_writer *chunk, bergy_error *error) {
@@ -191,7 +225,10 @@ static bergy_status end_page(bg_chunk_writer *chunk, bergy_error *error) {
     BG_TRY(bg_page_encode_levels(page, bg_pile_data(&chunk->repetitions), definitions, error));
     BG_TRY(record_statistics(chunk, page, error));
     if (chunk->mode == BG_CHUNK_ON_TRIAL) {
-        add_to_trial(chunk, page);
+        chunk->trial_run_count += count_runs(page);
+        chunk->trial_value_count += page->value_count;
+        chunk->trial_plain_size += chunk->open_plain_size;
+        chunk->is_in_doubt = false;
     }
     chunk->open_plain_size = 0;
     chunk->repetitions.size = 0;
@@ -200,9 +237,10 @@ static bergy_status end_page(bg_chunk_writer *chunk, bergy_error *error) {
     if (chunk->mode == BG_CHUNK_ON_TRIAL) {
         return BERGY_OK;
     }
-    const bool is_coded =
-        chunk->mode == BG_CHUNK_DICTIONARY || chunk->leaf->physical_type == BG_PARQUET_BOOLEAN;
-    return is_coded ? store_coded_page(chunk, page, error) : bg_page_store(page, chunk->group, error);
+    if (stores_codes(chunk)) {
+        BG_TRY(replace_codes(chunk, page, error));
+    }
+    return bg_page_store(page, chunk->group, error);
 }
 
 /* After this, the chunk is plain. */
@@ -276,14 +314,13 @@ static bool convert(const bg_parquet_leaf *leaf, bg_span values, bg_column *conv
         return true;
     }
 
-    /* Each store may run over, into the next value's place or the block's padding. */
     const bg_int128 *decimals = (const bg_int128 *)values.column->values + values.start;
     if (leaf->physical_type != BG_PARQUET_FIXED_LEN_BYTE_ARRAY) {
-        for (size_t i = 0; i < values.count; i++) {
-            bg_store_u64(to + i * width, (uint64_t)decimals[i]);
-        }
+        bg_change_width(decimals, sizeof *decimals, values.count, to, width);
         return true;
     }
+
+    /* Each store may run over, into the next value's place or the block's padding. */
     for (size_t i = 0; i < values.count; i++) {
         const bg_uint128 leading = (bg_uint128)decimals[i] << (8 * (BG_DECIMAL_SIZE - width));
         bg_store_u64(to + i * width, __builtin_bswap64((uint64_t)(leading >> 64)));
@@ -333,7 +370,10 @@ static bergy_status append_shredded(bg_chunk_writer *chunk, const bg_shredded *b
     page->level_count += block->level_count;
     page->value_count += values.count;
     chunk->open_plain_size += bg_plain_size(values);
-    return BERGY_OK;
+
+    const bool can_settle =
+        chunk->mode == BG_CHUNK_ON_TRIAL && chunk->is_in_doubt && page->value_count >= FIRST_VALUE_COUNT;
+    return can_settle ? settle_doubt(chunk, error) : BERGY_OK;
 }
 
 static bergy_status append_block(bg_chunk_writer *chunk, bg_span rows, bergy_error *error) {
@@ -426,9 +466,7 @@ size_t bg_chunk_pending_size(const bg_chunk_writer *chunk) {
     if (chunk->mode == BG_CHUNK_ON_TRIAL) {
         return BG_MIN(coded_size, chunk->trial_plain_size + chunk->open_plain_size);
     }
-    const bool is_coded =
-        chunk->mode == BG_CHUNK_DICTIONARY || chunk->leaf->physical_type == BG_PARQUET_BOOLEAN;
-    return is_coded ? coded_size : chunk->open_plain_size;
+    return stores_codes(chunk) ? coded_size : chunk->open_plain_size;
 }
 
 size_t bg_chunk_memory(const bg_chunk_writer *chunk) {

@@ -27,10 +27,12 @@ typedef struct bg_chunk_writer {
     bg_statistics statistics;
     bg_column_index_builder index;
     bg_buffer bloom_filter;
+    bool has_lost_trial; /* starts as the leaf's */
 
     bg_chunk_mode mode;
     bg_dictionary dictionary;
     bg_pile hashes;
+    bool is_in_doubt; /* its trial may end after the first block */
     size_t trial_value_count;
     size_t trial_run_count;
     size_t trial_plain_size;

@@ -43,6 +43,8 @@ typedef struct bg_parquet_leaf {
     bool has_bloom_filter;
     double bloom_false_positive_rate;
     int64_t bloom_distinct_count; /* 0 to go by the values */
+
+    bool has_lost_trial; /* writers note here that the last large chunk had no use for a dictionary */
 } bg_parquet_leaf;
 
 typedef struct bg_parquet_layout {

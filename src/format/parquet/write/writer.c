@@ -123,6 +123,7 @@ static bergy_status settle_ended(bg_parquet_writer *writer, bergy_error *error) 
         bg_column_summary *column = &writer->columns[i];
         BG_TRY_ALLOC(bg_statistics_merge(&column->statistics, chunk->leaf->field->type, &chunk->statistics),
                      error);
+        writer->layout->leaves[i].has_lost_trial = chunk->has_lost_trial;
         column->uncompressed_size += atomic_load(&chunk->sizes.uncompressed);
         column->stored_size += atomic_load(&chunk->sizes.stored);
         progress->unwritten_size += atomic_load(&chunk->sizes.stored) + chunk->bloom_filter.size;
