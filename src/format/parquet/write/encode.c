@@ -9,7 +9,8 @@
 
 /* Numbers are packed in groups of this many, which fill whole bytes. */
 #define GROUP ((size_t)8)
-/* A run that would pack into fewer bits saves nothing, and slows the reader. */
+#define SAMPLE_STEP (4 * GROUP)
+/* Unless runs are the rule, one that would pack into fewer bits only costs space and slows the reader. */
 #define MIN_RUN_BITS ((size_t)48)
 
 size_t bg_plain_size(bg_span values) {
@@ -147,6 +148,14 @@ static inline bool group_is_all(const uint32_t *group, uint32_t number) {
             (bg_load_u64(group + 4) ^ twice) | (bg_load_u64(group + 6) ^ twice)) == 0;
 }
 
+static bool is_mostly_runs(const uint32_t *numbers, size_t count) {
+    size_t in_runs = 0;
+    for (size_t at = 0; at + GROUP <= count; at += SAMPLE_STEP) {
+        in_runs += group_is_all(numbers + at, numbers[at]) ? SAMPLE_STEP : 0;
+    }
+    return in_runs > count / 2;
+}
+
 bool bg_encode_hybrid(const uint32_t *numbers, size_t count, unsigned bits, bg_pile *to) {
     /* At worst, each group has a header of its own. */
     uint8_t *start = bg_pile_reserve(to, (count / GROUP + 1) * (bits + 2));
@@ -155,6 +164,7 @@ bool bg_encode_hybrid(const uint32_t *numbers, size_t count, unsigned bits, bg_p
     }
 
     const packer kernel = choose_packer();
+    const size_t min_run_bits = is_mostly_runs(numbers, count) ? GROUP : MIN_RUN_BITS;
     uint8_t *end = start;
     size_t written = 0;
     for (size_t at = 0; at + GROUP <= count;) {
@@ -162,7 +172,7 @@ bool bg_encode_hybrid(const uint32_t *numbers, size_t count, unsigned bits, bg_p
         while (run_end + GROUP <= count && group_is_all(numbers + run_end, numbers[at])) {
             run_end += GROUP;
         }
-        if ((run_end - at) * bits < MIN_RUN_BITS) {
+        if ((run_end - at) * bits < min_run_bits) {
             at = BG_MAX(run_end, at + GROUP);
             continue;
         }
