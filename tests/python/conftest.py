@@ -4,12 +4,13 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 import bergy
 
 # Seeded, so that a run is repeatable. `--hypothesis-profile=thorough` searches further, at random.
-COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+# A case comes from one seed, which shrinking cannot make simpler.
+COMMON = {"phases": [Phase.explicit, Phase.generate], "deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("seeded", derandomize=True, max_examples=100, **COMMON)
 settings.register_profile("thorough", derandomize=False, max_examples=2000, **COMMON)
 settings.load_profile("seeded")

@@ -87,7 +87,7 @@ def test_appending_nothing_writes_no_file(table, nothing):
         (pa.table({"id": [1], "amount": pa.array([10**7], pa.decimal128(12, 2))}), ValueError, "amount"),
         ([orders(), pa.table({"id": [1]})], ValueError, "columns"),
         ([pa.table({"id": [1]}), pa.table({"id": ["2"]})], ValueError, "id is string"),
-        (pa.chunked_array([[1]]), ValueError, "struct"),
+        (pa.chunked_array([[1]]), ValueError, "not rows"),
         ({"id": [1]}, TypeError, "dict"),
         ([{"id": 1}], TypeError, "dict"),
         (None, TypeError, "NoneType"),

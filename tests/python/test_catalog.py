@@ -158,7 +158,7 @@ def test_a_new_table_gets_fresh_ids_and_its_spec_and_order_follow(catalog, tmp_p
         ({"schema": pa.schema([("a", pa.int32()), ("a", pa.int32())])}, r"\ba\b"),
         ({"schema": pa.schema([("wait", pa.month_day_nano_interval())])}, "wait"),
         ({"schema": {"a": "int"}}, "Arrow schema"),
-        ({"schema": Schema(NestedField(1, "moment", "timestamp_ns"))}, "timestamp_ns"),
+        ({"schema": Schema(NestedField(1, "moment", "timestamp_ns"))}, "moment.*version 3"),
         ({"schema": SCHEMA, "partition_spec": PartitionSpec(PartitionField(2, 1000, "day", "d"))}, "region"),
         ({"schema": SCHEMA, "partition_spec": PartitionSpec(PartitionField(9, 1000, "day", "d"))}, "9"),
         ({"schema": SCHEMA, "properties": {"owner": None}}, "owner"),
@@ -231,8 +231,9 @@ def test_a_table_opens_with_no_catalog(make_table, tmp_path):
     ]:
         assert StaticTable.from_metadata(location).scan().count() == count
 
-    shutil.copy(first_version, first_version.with_name("v1.metadata.json"))
-    first_version.with_name("version-hint.text").write_text("1\n")
+    shutil.copy(first_version, first_version.with_name("v7.metadata.json"))
+    shutil.copy(local_path(table.metadata_location), first_version.with_name("v9.metadata.json"))
+    first_version.with_name("version-hint.text").write_text("7\n")
     static = StaticTable.from_metadata(table.location())
     assert static.scan().count() == 6
     with pytest.raises((ValueError, NotImplementedError), match="catalog"):

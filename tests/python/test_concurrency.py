@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import bergy
-from bergy.exceptions import CommitFailedException
+from bergy.exceptions import NoSuchTableError
 from support.rows import ids
 from support.samples import files_of, orders, output_of, start_python
 
@@ -82,7 +82,7 @@ def test_an_append_to_a_replaced_table_fails_and_leaves_no_files(catalog):
     catalog.drop_table("db.t")
     new = catalog.create_table("db.t", orders().schema)
 
-    with pytest.raises(CommitFailedException):
+    with pytest.raises(NoSuchTableError, match="dropped"):
         transaction.commit_transaction()
     with pytest.raises(RuntimeError, match="failed to commit"):
         transaction.commit_transaction()

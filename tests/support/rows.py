@@ -1,6 +1,7 @@
 """Rows as plain Python values: making them for any schema, turning them into Arrow, and comparing them."""
 
 import datetime as dt
+import functools
 import math
 import struct
 from decimal import Context, Decimal
@@ -153,26 +154,32 @@ def random_rows(schema, count, random, few_valued=frozenset()):
     return random_column(types.NestedField(0, "", schema.as_struct(), True), count, random, few_valued)
 
 
-def arrow_field(field):
+def arrow_field(field, uuid_type=ARROW_TYPES[types.UUIDType]):
     """The Arrow form that scans promise, worked out without the library."""
+    convert = functools.partial(arrow_field, uuid_type=uuid_type)
     match kind := field.field_type:
         case types.StructType():
-            arrow_type = pa.struct(map(arrow_field, kind.fields))
+            arrow_type = pa.struct(map(convert, kind.fields))
         case types.ListType():
-            arrow_type = pa.list_(arrow_field(kind.element_field))
+            arrow_type = pa.list_(convert(kind.element_field))
         case types.MapType():
-            arrow_type = pa.map_(arrow_field(kind.key_field), arrow_field(kind.value_field))
+            arrow_type = pa.map_(convert(kind.key_field), convert(kind.value_field))
         case types.DecimalType():
             arrow_type = pa.decimal128(kind.precision, kind.scale)
         case types.FixedType():
             arrow_type = pa.binary(len(kind))
+        case types.UUIDType():
+            arrow_type = uuid_type
         case _:
             arrow_type = ARROW_TYPES[type(kind)]
     return pa.field(field.name, arrow_type, nullable=field.optional)
 
 
 def to_arrow(schema, rows):
-    return pa.Table.from_pylist(rows, pa.schema(map(arrow_field, schema.fields)))
+    # pyarrow cannot build a nested UUID column from Python values, but can relabel its bytes.
+    stored, wanted = (pa.struct(arrow_field(field, kind) for field in schema.fields) for kind in (pa.binary(16), pa.uuid()))
+    batch = pa.RecordBatch.from_struct_array(pa.array(rows, stored))
+    return pa.table(pa.RecordBatch._import_from_c_capsule(wanted.__arrow_c_schema__(), batch.__arrow_c_array__()[1]))
 
 
 def comparable(value):
