@@ -33,4 +33,4 @@ class Record:
         return hash(self._values)
 
     def __repr__(self) -> str:
-        return f"Record{list(self._values)}"
+        return f"Record[{', '.join(map(str, self._values))}]"

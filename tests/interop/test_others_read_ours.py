@@ -3,8 +3,8 @@
 import pytest
 
 from support.agreement import assert_reads
-from support.engines import ApiReader, GenericsReader, duckdb_reader, spark_reader
-from support.every_type import ROWS, SCHEMA, all_filters, filters_on
+from support.engines import ApiReader, GenericsReader, duckdb_reader, skip_unless_java_supports, spark_reader
+from support.every_type import ENGINE_SCHEMAS, ROWS, SCHEMA, all_filters, filters_on
 from support.filters import Logic
 from support.rows import to_arrow
 
@@ -31,25 +31,31 @@ def open_reader(request, engine):
 
 
 def can_answer(engine, row_filter, transform=None):
-    """False for filters that the engine also fails on in tables that Bergy did not write."""
+    """False for filters that the engine also gets wrong on tables that Bergy did not write."""
     if isinstance(row_filter, Logic):
         return all(can_answer(engine, term, transform) for term in row_filter.terms)
-    if row_filter.column == "c_uuid" and row_filter.literals:
-        # PyIceberg cannot compare UUIDs, and DuckDB puts them in other buckets.
-        return engine != "pyiceberg" and (engine, transform) != ("duckdb", "bucket[4]")
-    if engine == "duckdb" and transform in ("month", "day") and row_filter.column.startswith("c_timestamp"):
-        # It rounds towards 1970, and so looks in the wrong partition.
-        return all(literal.year >= 1970 for literal in row_filter.literals)
+    if not row_filter.literals:
+        return True
+
+    match engine, row_filter.column, transform:
+        case "spark", "c_uuid", _:  # Java orders UUIDs as signed numbers
+            return row_filter.name in ("EqualTo", "In")
+        case "pyiceberg", "c_uuid", _:  # it cannot compare UUIDs
+            return False
+        case "pyiceberg", "c_double", "identity":  # it reads the partition values as floats
+            return False
+        case "duckdb", "c_uuid", "bucket[4]":  # it looks in other buckets
+            return False
+        case "duckdb", "c_decimal_9" | "c_decimal_38", "truncate[10]":  # its arithmetic overflows
+            return row_filter.name == "LessThan"
+        case "duckdb", "c_timestamp" | "c_timestamptz", "month" | "day":  # it rounds towards 1970
+            return all(literal.year >= 1970 for literal in row_filter.literals)
     return True
 
 
-def schema_for(engine):
-    return SCHEMA.select(
-        *(field.name for field in SCHEMA.fields if (engine, field.name) != ("spark", "c_time"))
-    )
-
-
 def test_every_transform_of_every_type(open_reader, engine, our_table, layout):
+    if engine == "spark":
+        skip_unless_java_supports(layout)
     filters = [
         row_filter
         for row_filter in filters_on(layout.column)
@@ -60,8 +66,10 @@ def test_every_transform_of_every_type(open_reader, engine, our_table, layout):
 
 
 def test_every_type_in_files_of_many_pages_with_bloom_filters(open_reader, engine, catalog):
-    schema = schema_for(engine)
-    properties = {f"write.parquet.bloom-filter-enabled.column.{name}": True for name in schema.column_names}
+    schema = ENGINE_SCHEMAS[engine]
+    # DuckDB probes any writer's bloom filter on bytes with the wrong hash.
+    bloomed = set(schema.column_names) - ({"c_fixed", "c_binary"} if engine == "duckdb" else set())
+    properties = {f"write.parquet.bloom-filter-enabled.column.{name}": True for name in bloomed}
     properties["write.parquet.page-row-limit"] = 4
     table = catalog.create_table(f"db.paged_for_{engine}", schema, properties=properties)
     for part in (ROWS[:3], ROWS[3:]):
@@ -73,7 +81,7 @@ def test_every_type_in_files_of_many_pages_with_bloom_filters(open_reader, engin
 
 @pytest.mark.parametrize("codec", ["zstd", "snappy", "gzip", "lz4", "uncompressed"])
 def test_every_codec(open_reader, engine, catalog, codec):
-    schema = schema_for(engine)
+    schema = ENGINE_SCHEMAS[engine]
     properties = {"write.parquet.compression-codec": codec}
     table = catalog.create_table(f"db.{codec}_for_{engine}", schema, properties=properties)
     table.append(to_arrow(schema, ROWS))

@@ -1,18 +1,18 @@
 """Bergy reads what Spark and PyIceberg write, and partitions and describes files as Java does."""
 
+import pyarrow.parquet as pq
 import pytest
 from pyiceberg.partitioning import PartitionSpec as TheirSpec
 from pyiceberg.schema import Schema as TheirSchema
 
 import bergy
 from support.agreement import assert_reads
-from support.engines import ApiReader
-from support.every_type import ROWS, SCHEMA, spec_of
+from support.engines import ApiReader, skip_unless_java_supports
+from support.every_type import ENGINE_SCHEMAS, ROWS, SCHEMA, schema_without, spec_of
 from support.rows import ids, to_arrow
 from support.samples import local_path
 
-# Spark has no time type, and takes UUIDs as text.
-SPARK_SCHEMA = SCHEMA.select(*(field.name for field in SCHEMA.fields if field.name != "c_time"))
+SPARK_SCHEMA = ENGINE_SCHEMAS["spark"]
 
 
 def assert_we_read(table, schema):
@@ -21,24 +21,27 @@ def assert_we_read(table, schema):
 
 @pytest.fixture(scope="session")
 def spark_rows(spark):
-    """The name of a view of the shared rows."""
+    """The name of a view of the shared rows. Spark takes UUIDs as text."""
     data = to_arrow(SPARK_SCHEMA, ROWS)
     text = [row["c_uuid"] and str(row["c_uuid"]) for row in ROWS]
     data = data.set_column(data.column_names.index("c_uuid"), "c_uuid", [text])
-    spark.createDataFrame(data).coalesce(1).localCheckpoint().createOrReplaceTempView("shared_rows")
+    frame = spark.createDataFrame(data)
+    frame = frame.withColumn("c_timestamp", frame.c_timestamp.cast("timestamp_ntz"))
+    frame.coalesce(1).localCheckpoint().createOrReplaceTempView("shared_rows")
     return "shared_rows"
 
 
 def describe_files(table):
-    return {
-        local_path(file.file_path).parent.name: (repr(file.partition), file.record_count)
-        for file in (task.file for task in table.scan().plan_files())
-    }
+    files = [task.file for task in table.scan().plan_files()]
+    return sorted(
+        (local_path(file.file_path).parent.name, repr([*file.partition]), file.record_count) for file in files
+    )
 
 
 def test_spark_writes_each_transform_as_we_do(spark, spark_rows, catalog, our_table, layout):
     if layout.column == "c_time":
         pytest.skip("Spark has no time type")
+    skip_unless_java_supports(layout)
     schema = SCHEMA.select("id", layout.top_column)
     theirs = catalog.create_table(f"db.spark_{layout}", schema, partition_spec=spec_of(layout))
     spark.sql(f"INSERT INTO db.spark_{layout} SELECT id, {layout.top_column} FROM {spark_rows}")
@@ -47,22 +50,24 @@ def test_spark_writes_each_transform_as_we_do(spark, spark_rows, catalog, our_ta
     assert describe_files(our_table) == describe_files(theirs)
 
 
-def test_java_puts_each_of_our_rows_in_the_partition_that_we_did(spark, java_table, our_table):
+def test_java_puts_each_row_in_the_folder_that_we_did(spark, java_table, our_table, layout):
+    skip_unless_java_supports(layout)
     iceberg = spark._jvm.org.apache.iceberg
     table = java_table(".".join(our_table.name()))
     key = iceberg.PartitionKey(table.spec(), table.schema())
     wrapper = iceberg.data.InternalRecordWrapper(table.schema().asStruct())
 
-    partitions = {}
+    wanted = {}
     for record in iceberg.data.IcebergGenerics.read(table).build().iterator():
         key.partition(wrapper.wrap(record))
-        partitions.setdefault(key.toPath(), []).append(record.get(0))
+        wanted[record.get(0)] = key.toPath()
 
-    files = [task.file() for task in table.newScan().planFiles().iterator()]
-    assert len(files) == len(partitions)
-    for file in files:
-        path = table.spec().partitionToPath(file.partition())
-        assert file.recordCount() == len(partitions[path])
+    found = {}
+    for task in table.newScan().planFiles().iterator():
+        path = local_path(task.file().location())
+        assert path.parent.name == table.spec().partitionToPath(task.file().partition())
+        found |= dict.fromkeys(pq.ParquetFile(path).read()["id"].to_pylist(), path.parent.name)
+    assert found == wanted
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])
@@ -81,10 +86,8 @@ def test_spark_creates_and_writes_each_format_version(spark, spark_rows, catalog
     table = catalog.load_table(name)
     assert table.format_version == version
     assert table.scan(ref="first").count() == 10
-    columns = [field.name for field in SPARK_SCHEMA.fields]
-    schema = SCHEMA.select(*(column for column in columns if column != "c_uuid"))
     spark.sql(f"ALTER TABLE {name} DROP COLUMN c_uuid")
-    assert_we_read(table.refresh(), schema)
+    assert_we_read(table.refresh(), schema_without("c_time", "c_uuid"))
 
 
 def test_we_find_a_row_whose_truncation_overflowed_in_java(spark, catalog):
@@ -101,7 +104,9 @@ def test_our_column_statistics_equal_javas(spark, spark_rows, catalog):
     spark.sql(f"INSERT INTO db.statistics_spark SELECT * FROM {spark_rows}")
 
     [our_task], [their_task] = ours.scan().plan_files(), theirs.refresh().scan().plan_files()
-    top_level = [field.field_id for field in ours.schema().fields if field.field_type.is_primitive]
+    # UUID bounds are left out where Java's order and Parquet's disagree, as they do here.
+    fields = [field for field in ours.schema().fields if field.name != "c_uuid"]
+    top_level = [field.field_id for field in fields if field.field_type.is_primitive]
     for name in ("value_counts", "null_value_counts", "nan_value_counts", "lower_bounds", "upper_bounds"):
         found, wanted = (
             {field_id: getattr(task.file, name).get(field_id) for field_id in top_level}
@@ -131,6 +136,6 @@ def test_pyiceberg_writes_each_transform(pyiceberg_catalog, catalog, layout):
 def test_pyiceberg_writes_every_type(pyiceberg_catalog, catalog, version):
     name = f"db.pyiceberg_v{version}"
     properties = {"format-version": version, "write.parquet.row-group-limit": 8}
-    write_with_pyiceberg(pyiceberg_catalog, name, SCHEMA, properties=properties)
+    write_with_pyiceberg(pyiceberg_catalog, name, ENGINE_SCHEMAS["pyiceberg"], properties=properties)
 
-    assert_we_read(catalog.load_table(name), SCHEMA)
+    assert_we_read(catalog.load_table(name), ENGINE_SCHEMAS["pyiceberg"])

@@ -10,7 +10,12 @@ import bergy
 
 # Seeded, so that a run is repeatable. `--hypothesis-profile=thorough` searches further, at random.
 # A case comes from one seed, which shrinking cannot make simpler.
-COMMON = {"phases": [Phase.explicit, Phase.generate], "deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+COMMON = {
+    "phases": [Phase.explicit, Phase.generate],
+    "deadline": None,
+    "database": None,
+    "suppress_health_check": list(HealthCheck),
+}
 settings.register_profile("seeded", derandomize=True, max_examples=100, **COMMON)
 settings.register_profile("thorough", derandomize=False, max_examples=2000, **COMMON)
 settings.load_profile("seeded")

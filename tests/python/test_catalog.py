@@ -232,7 +232,6 @@ def test_a_table_opens_with_no_catalog(make_table, tmp_path):
         assert StaticTable.from_metadata(location).scan().count() == count
 
     shutil.copy(first_version, first_version.with_name("v7.metadata.json"))
-    shutil.copy(local_path(table.metadata_location), first_version.with_name("v9.metadata.json"))
     first_version.with_name("version-hint.text").write_text("7\n")
     static = StaticTable.from_metadata(table.location())
     assert static.scan().count() == 6

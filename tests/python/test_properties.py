@@ -74,7 +74,7 @@ for seed in range(30):
     assert by_id(table.scan().to_arrow()) == by_id(case.rows), seed
 
     files = [task.file for task in table.scan().plan_files()]
-    answers = sorted(repr((file.partition, file.lower_bounds, file.upper_bounds)) for file in files)
+    answers = sorted(repr(([*file.partition], file.lower_bounds, file.upper_bounds)) for file in files)
     for _ in range(8):
         row_filter = random_filter(case.schema, case.rows, case.random).expression()
         answers.append(by_id(table.scan(row_filter).to_arrow()))

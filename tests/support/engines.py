@@ -6,8 +6,16 @@ from decimal import Decimal
 from uuid import UUID
 
 import pyiceberg.expressions
+import pytest
 
 from support.filters import OPERATORS, Logic
+
+
+def skip_unless_java_supports(layout):
+    if layout == ("c_fixed", "identity"):
+        pytest.skip(
+            "Java 1.12 reads and writes a fixed partition value as Avro bytes, against its own schema"
+        )
 
 
 def sql_literal(value, dialect):

@@ -34,7 +34,10 @@ SCHEMA = Schema(
     NestedField(
         100, "c_struct", StructType(NestedField(101, "inner", "int"), NestedField(102, "text", "string"))
     ),
-    NestedField(103, "c_list", ListType(104, POINT, element_required=False)),
+    NestedField(103, "c_list", ListType(104, POINT), required=True),
+    NestedField(
+        111, "c_sparse_list", ListType(112, StructType(NestedField(113, "n", "int")), element_required=False)
+    ),
     NestedField(
         107, "c_map", MapType(108, StringType(), 109, ListType(110, "long", False), value_required=False)
     ),
@@ -47,6 +50,18 @@ def shared_values(kind, random):
         # Truncating a type's lowest value overflows, and other engines then lose its row or fail.
         values.remove(min(values))
     return [None, *values]
+
+
+def schema_without(*names):
+    return SCHEMA.select(*(field.name for field in SCHEMA.fields if field.name not in names))
+
+
+# Spark has no time type. PyIceberg turns a null list of structs into an empty one, in any table.
+ENGINE_SCHEMAS = {
+    "spark": schema_without("c_time"),
+    "pyiceberg": schema_without("c_sparse_list"),
+    "duckdb": SCHEMA,
+}
 
 
 def make_rows(count=40):

@@ -177,9 +177,13 @@ def arrow_field(field, uuid_type=ARROW_TYPES[types.UUIDType]):
 
 def to_arrow(schema, rows):
     # pyarrow cannot build a nested UUID column from Python values, but can relabel its bytes.
-    stored, wanted = (pa.struct(arrow_field(field, kind) for field in schema.fields) for kind in (pa.binary(16), pa.uuid()))
+    stored, wanted = (
+        pa.struct(arrow_field(field, kind) for field in schema.fields) for kind in (pa.binary(16), pa.uuid())
+    )
     batch = pa.RecordBatch.from_struct_array(pa.array(rows, stored))
-    return pa.table(pa.RecordBatch._import_from_c_capsule(wanted.__arrow_c_schema__(), batch.__arrow_c_array__()[1]))
+    return pa.table(
+        pa.RecordBatch._import_from_c_capsule(wanted.__arrow_c_schema__(), batch.__arrow_c_array__()[1])
+    )
 
 
 def comparable(value):
