@@ -39,6 +39,7 @@ for example in "$root"/examples/*.c; do
     cc -std=c11 -Wall -Wextra -Werror "$example" "${static_flags[@]/#-lbergy/-l:libbergy.a}" -o example
     cc -std=c11 -Wall -Wextra -Werror "$example" "${flags[@]}" -o example
 done
+LD_LIBRARY_PATH=$PKG_CONFIG_PATH/.. ./example lake shop.orders orders.csv "region = 'eu'" | grep -x 6
 
 echo "find_package"
 mkdir consumer

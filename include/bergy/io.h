@@ -2,7 +2,7 @@
 #ifndef BERGY_IO_H
 #define BERGY_IO_H
 
-#include <bergy/arrow.h>
+#include <bergy/metadata.h>
 
 BERGY_BEGIN_DECLARATIONS
 
@@ -13,6 +13,53 @@ BERGY_API bergy_status bergy_io_read_parquet(const char *location, struct ArrowA
 /* Writes rows to one Parquet file, replacing any that is there. Types become their Iceberg forms. */
 BERGY_API bergy_status bergy_io_write_parquet(struct ArrowArrayStream *rows, const char *location,
                                               bergy_error *error);
+
+typedef enum bergy_date_order {
+    BERGY_DATE_ORDER_DETECT = 0,
+    BERGY_DATE_ORDER_DAY_FIRST = 1,
+    BERGY_DATE_ORDER_MONTH_FIRST = 2,
+} bergy_date_order;
+
+typedef struct bergy_read_options {
+    size_t size;
+    /* The columns to give, such as a table's schema. With none, they are those of the first Parquet
+     * file, or else all that the CSV files have, with the narrowest types that lose nothing. */
+    const bergy_field *columns;
+
+    /* For CSV. What is left at zero is detected, and a file that leaves it open is an error. */
+    char delimiter;
+    char decimal_mark;
+    bergy_date_order date_order;
+    const char *null_text; /* stands for null in every column, of text too */
+
+    /* Is told, before the call returns, of each CSV file that is not plain UTF-8 with commas. */
+    void (*on_note)(void *context, const char *note);
+    void *note_context;
+} bergy_read_options;
+
+/* Streams CSV and Parquet files one after another. Columns match by name. */
+BERGY_API bergy_status bergy_io_read_files(const char *const *locations, size_t count,
+                                           const bergy_read_options *options, struct ArrowArrayStream *stream,
+                                           bergy_error *error);
+
+typedef enum bergy_text_format {
+    BERGY_TEXT_CSV = 0,
+    BERGY_TEXT_JSON_LINES = 1,
+    BERGY_TEXT_JSON = 2,  /* one array of objects */
+    BERGY_TEXT_TABLE = 3, /* aligned, for people; its look may change */
+} bergy_text_format;
+
+typedef struct bergy_text_options {
+    size_t size;
+    bergy_text_format format;
+    const bergy_field *columns; /* the rows' Iceberg types, such as a scan's schema; may be NULL */
+    /* Takes each piece of the text. Returning false ends the call with BERGY_CANCELLED. */
+    bool (*write)(void *context, const char *text, size_t size);
+    void *context;
+} bergy_text_options;
+
+BERGY_API bergy_status bergy_io_write_text(struct ArrowArrayStream *rows, const bergy_text_options *options,
+                                           bergy_error *error);
 
 BERGY_END_DECLARATIONS
 

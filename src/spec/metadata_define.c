@@ -37,12 +37,7 @@ static bergy_status read_given_schema(definer *state, const bg_type *columns) {
         return BG_FAIL(state->error, BERGY_INVALID_ARGUMENT, "a new table needs exactly one schema");
     }
 
-    /* Through its text, so that the draft owns every part. */
-    char *text;
-    BG_TRY(bg_schema_to_text(&(bg_schema){.root = bg_root_field(columns)}, &text, state->error));
-    const bergy_status status = bg_schema_parse(text, arena, &state->given, state->error);
-    bg_free(text);
-    return status;
+    return bg_schema_copy(columns, arena, &state->given.root.type, state->error);
 }
 
 static bool can_identify(const bg_type *columns, const bergy_field *column) {

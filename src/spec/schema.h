@@ -49,4 +49,8 @@ void bg_schema_put_json(bg_buffer *out, const char *key, const bg_schema *schema
 bergy_status bg_schema_parse(const char *text, bg_arena *arena, bg_schema *schema, bergy_error *error);
 bergy_status bg_schema_to_text(const bg_schema *schema, char **text, bergy_error *error);
 
+/* A copy of a struct that shares nothing with it. */
+bergy_status bg_schema_copy(const bg_type *columns, bg_arena *arena, const bg_type **copy,
+                            bergy_error *error);
+
 #endif

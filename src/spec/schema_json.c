@@ -1,5 +1,6 @@
 #include "spec/schema.h"
 
+#include "base/alloc.h"
 #include "base/limits.h"
 #include "spec/value_text.h"
 
@@ -211,4 +212,15 @@ bergy_status bg_schema_to_text(const bg_schema *schema, char **text, bergy_error
     *text = bg_buffer_detach(&out);
     BG_TRY_ALLOC(*text, error);
     return BERGY_OK;
+}
+
+bergy_status bg_schema_copy(const bg_type *columns, bg_arena *arena, const bg_type **copy,
+                            bergy_error *error) {
+    char *text;
+    bg_schema schema = {.root = bg_root_field(columns)};
+    BG_TRY(bg_schema_to_text(&schema, &text, error));
+    const bergy_status status = bg_schema_parse(text, arena, &schema, error);
+    bg_free(text);
+    *copy = schema.root.type;
+    return status;
 }

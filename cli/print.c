@@ -1,0 +1,134 @@
+#include "print.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+#include <time.h>
+
+#define BYTES_PER_UNIT 1000.0
+#define MILLIS_PER_SECOND 1000
+#define DELETE 0x7F
+
+static int json_depth;
+static bool json_needs_comma;
+
+void print_to(FILE *to, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vfprintf(to, format, arguments);
+    va_end(arguments);
+}
+
+void print_escaped(FILE *to, const char *text) {
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        print_to(to, *at < ' ' || *at == DELETE ? "\\x%02x" : "%c", *at);
+    }
+}
+
+__attribute__((format(printf, 1, 2))) static spelled spell(const char *format, ...) {
+    spelled result = {""};
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(result.text, sizeof result.text, format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+spelled spell_count(int64_t count) {
+    return count < 1000 ? spell("%" PRId64, count)
+                        : spell("%s,%03d", spell_count(count / 1000).text, (int)(count % 1000));
+}
+
+spelled spell_amount(int64_t count, const char *noun) {
+    return spell("%s %s%s", spell_count(count).text, noun, count == 1 ? "" : "s");
+}
+
+spelled spell_size(int64_t bytes) {
+    const char *unit = " kMGTPE";
+    double amount = (double)bytes;
+    while (amount >= BYTES_PER_UNIT) {
+        amount /= BYTES_PER_UNIT;
+        unit++;
+    }
+    return *unit == ' ' ? spell("%" PRId64 " B", bytes) : spell("%.1f %cB", amount, *unit);
+}
+
+spelled spell_time(int64_t epoch_ms) {
+    const time_t seconds = epoch_ms / MILLIS_PER_SECOND;
+    struct tm parts;
+    spelled whole;
+    if (epoch_ms < 0 || !gmtime_r(&seconds, &parts) ||
+        !strftime(whole.text, sizeof whole.text, "%Y-%m-%dT%H:%M:%S", &parts)) {
+        return spell("%" PRId64, epoch_ms);
+    }
+    return spell("%s.%03dZ", whole.text, (int)(epoch_ms % MILLIS_PER_SECOND));
+}
+
+static void print_json_string(const char *text) {
+    print("\"");
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (*at < ' ') {
+            print("\\u%04x", *at);
+        } else {
+            print(*at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
+        }
+    }
+    print("\"");
+}
+
+static void begin_value(const char *key) {
+    print("%s", json_needs_comma ? ", " : "");
+    json_needs_comma = true;
+    if (key) {
+        print_json_string(key);
+        print(": ");
+    }
+}
+
+void json_open(const char *key, char bracket) {
+    begin_value(key);
+    print("%c", bracket);
+    json_needs_comma = false;
+    json_depth++;
+}
+
+void json_close(char bracket) {
+    print(--json_depth ? "%c" : "%c\n", bracket);
+    json_needs_comma = true;
+}
+
+void json_raw(const char *key, const char *json) {
+    begin_value(key);
+    print("%s", json);
+}
+
+void json_text(const char *key, const char *text) {
+    json_raw(key, text ? "" : "null");
+    if (text) {
+        print_json_string(text);
+    }
+}
+
+void json_integer(const char *key, int64_t number) {
+    json_raw(key, spell("%" PRId64, number).text);
+}
+
+void json_real(const char *key, double number) {
+    json_raw(key, spell("%.15g", number).text);
+}
+
+void json_names(const char *key, const bergy_names *names) {
+    json_open(key, '[');
+    for (size_t i = 0; i < bergy_names_count(names); i++) {
+        json_text(NULL, bergy_names_at(names, i));
+    }
+    json_close(']');
+}
+
+void json_properties(const char *key, const bergy_properties *properties) {
+    json_open(key, '{');
+    for (size_t i = 0; i < bergy_properties_count(properties); i++) {
+        json_text(bergy_properties_key_at(properties, i), bergy_properties_value_at(properties, i));
+    }
+    json_close('}');
+}

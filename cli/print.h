@@ -1,0 +1,38 @@
+/* Printing reports. A stream remembers a failed write, so that is checked once, at the end of the run. */
+#ifndef BERGY_CLI_PRINT_H
+#define BERGY_CLI_PRINT_H
+
+#include <bergy/bergy.h>
+
+#include <stdio.h>
+
+__attribute__((format(printf, 2, 3))) void print_to(FILE *to, const char *format, ...);
+#define print(...) print_to(stdout, __VA_ARGS__)
+
+/* Text from a table, whose control characters must not reach the terminal. */
+void print_escaped(FILE *to, const char *text);
+
+/* Short texts, returned by value: use them within one expression, as in spell_count(n).text. */
+typedef struct spelled {
+    char text[48];
+} spelled;
+
+spelled spell_count(int64_t count);
+spelled spell_size(int64_t bytes);
+spelled spell_time(int64_t epoch_ms);
+/* Such as "1 file" or "1,200 files". */
+spelled spell_amount(int64_t count, const char *noun);
+
+/* One JSON document on standard output. `key` is NULL outside objects. */
+void json_open(const char *key, char bracket);
+void json_close(char bracket);
+/* NULL is null. */
+void json_text(const char *key, const char *text);
+void json_integer(const char *key, int64_t number);
+void json_real(const char *key, double number);
+/* Text that is JSON already, such as true. */
+void json_raw(const char *key, const char *json);
+void json_names(const char *key, const bergy_names *names);
+void json_properties(const char *key, const bergy_properties *properties);
+
+#endif

@@ -1,0 +1,157 @@
+/* Rows as CSV, JSON or an aligned table. */
+#include <bergy/io.h>
+
+#include "base/sized.h"
+#include "base/text.h"
+#include "column/conform.h"
+#include "format/text/cell_text.h"
+#include "format/text/grid.h"
+#include "spec/arrow_schema.h"
+
+#define PIECE_SIZE (64 * BG_KIB)
+
+typedef struct text_writer {
+    bergy_text_options options;
+    const bg_type *columns;
+    bg_buffer out;
+    bg_buffer cell;
+    bg_grid grid;
+    int64_t rows_written;
+} text_writer;
+
+/* Quotes set empty text apart from a null, and keep spaces at either end. */
+static void append_csv_cell(bg_buffer *out, bg_bytes text) {
+    bool needs_quotes = text.size == 0 || bg_trim(text).size < text.size;
+    for (size_t i = 0; i < text.size && !needs_quotes; i++) {
+        needs_quotes =
+            text.data[i] == ',' || text.data[i] == '"' || text.data[i] == '\n' || text.data[i] == '\r';
+    }
+    if (needs_quotes) {
+        bg_append_quoted(out, text, '"');
+    } else {
+        bg_buffer_append(out, text.data, text.size);
+    }
+}
+
+static void write_cells(text_writer *writer, const bg_column *batch, size_t row) {
+    const bool is_csv = writer->options.format == BERGY_TEXT_CSV;
+    for (size_t i = 0; i < batch->child_count; i++) {
+        const bool is_valid = bg_column_is_valid(&batch->children[i], row);
+        writer->cell.size = 0;
+        if (is_valid) {
+            bg_append_cell_text(&writer->cell, writer->columns->fields[i].type, &batch->children[i], row);
+        }
+
+        if (!is_csv) {
+            bg_grid_add(&writer->grid, is_valid ? bg_buffer_bytes(&writer->cell) : bg_bytes_of_text("null"));
+            continue;
+        }
+        if (is_valid) {
+            append_csv_cell(&writer->out, bg_buffer_bytes(&writer->cell));
+        }
+        bg_buffer_append_byte(&writer->out, i + 1 < batch->child_count ? ',' : '\n');
+    }
+    if (!is_csv) {
+        bg_grid_flush(&writer->grid, false, &writer->out);
+    }
+}
+
+static void write_object(text_writer *writer, const bg_column *batch, size_t row) {
+    const bool is_array = writer->options.format == BERGY_TEXT_JSON;
+    writer->cell.size = 0;
+    bg_append_cell_text(&writer->cell, writer->columns, batch, row);
+    bg_buffer_append_text(&writer->out, is_array && writer->rows_written > 0 ? ",\n" : "");
+    bg_buffer_append(&writer->out, writer->cell.data, writer->cell.size);
+    bg_buffer_append_text(&writer->out, is_array ? "" : "\n");
+}
+
+static bergy_status deliver(text_writer *writer, bergy_error *error) {
+    BG_TRY_ALLOC(!writer->out.failed && !writer->cell.failed, error);
+    if (writer->out.size > 0 &&
+        !writer->options.write(writer->options.context, (const char *)writer->out.data, writer->out.size)) {
+        return BG_FAIL(error, BERGY_CANCELLED, "the output takes no more");
+    }
+    writer->out.size = 0;
+    return BERGY_OK;
+}
+
+static bergy_status write_batch(text_writer *writer, const bg_column *batch, bergy_error *error) {
+    for (size_t row = 0; row < batch->length; row++, writer->rows_written++) {
+        if (writer->options.format == BERGY_TEXT_JSON || writer->options.format == BERGY_TEXT_JSON_LINES) {
+            write_object(writer, batch, row);
+        } else {
+            write_cells(writer, batch, row);
+        }
+        if (writer->out.size >= PIECE_SIZE) {
+            BG_TRY(deliver(writer, error));
+        }
+    }
+    return BERGY_OK;
+}
+
+static bergy_status write_all(text_writer *writer, bg_batch_source *source, bergy_error *error) {
+    const bergy_text_format format = writer->options.format;
+    if (format == BERGY_TEXT_TABLE) {
+        BG_TRY(bg_grid_start(&writer->grid, writer->columns, error));
+    }
+    for (size_t i = 0; format == BERGY_TEXT_CSV && i < writer->columns->field_count; i++) {
+        append_csv_cell(&writer->out, bg_bytes_of_text(writer->columns->fields[i].name));
+        bg_buffer_append_byte(&writer->out, i + 1 < writer->columns->field_count ? ',' : '\n');
+    }
+    bg_buffer_append_text(&writer->out, format == BERGY_TEXT_JSON ? "[" : "");
+
+    for (bool has_more = true; has_more;) {
+        bg_column batch = {0};
+        bergy_status status = source->next(source, &batch, error);
+        if (status == BERGY_OK) {
+            status = write_batch(writer, &batch, error);
+        }
+        has_more = batch.length > 0;
+        bg_column_release(&batch);
+        BG_TRY(status);
+    }
+
+    if (format == BERGY_TEXT_TABLE) {
+        bg_grid_flush(&writer->grid, true, &writer->out);
+    }
+    bg_buffer_append_text(&writer->out, format == BERGY_TEXT_JSON ? "]\n" : "");
+    return deliver(writer, error);
+}
+
+static bergy_status open_rows(text_writer *writer, struct ArrowArrayStream *rows, bg_arena *arena,
+                              bg_batch_source **source, bergy_error *error) {
+    if (!writer->options.write || (unsigned)writer->options.format > BERGY_TEXT_TABLE) {
+        return BG_FAIL(error, BERGY_INVALID_ARGUMENT,
+                       "writing text needs a format and a function that takes it");
+    }
+    bg_arrow_field *schema = BG_NEW(arena, bg_arrow_field, 1);
+    BG_TRY_ALLOC(schema, error);
+    if (writer->options.columns) {
+        writer->columns = writer->options.columns->type;
+    } else {
+        BG_TRY(bg_stream_schema(rows, arena, schema, error));
+        BG_TRY(bg_struct_from_arrow(schema, arena, &writer->columns, error));
+    }
+    BG_TRY(bg_struct_to_arrow(writer->columns, arena, schema, error));
+    return bg_conform_open(rows, schema, source, error);
+}
+
+bergy_status bergy_io_write_text(struct ArrowArrayStream *rows, const bergy_text_options *options,
+                                 bergy_error *error) {
+    text_writer writer = {0};
+    bg_sized_read(&writer.options, sizeof writer.options, options);
+
+    bg_arena arena = {0};
+    bg_batch_source *source;
+    bergy_status status = open_rows(&writer, rows, &arena, &source, error);
+    if (status == BERGY_OK) {
+        status = write_all(&writer, source, error);
+        source->free(source);
+    }
+    bg_stream_release(rows);
+    bg_grid_release(&writer.grid);
+    bg_buffer_release(&writer.cell);
+    bg_buffer_release(&writer.out);
+    bg_arena_release(&arena);
+    return status;
+}
