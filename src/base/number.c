@@ -263,12 +263,12 @@ static bool reads_back(bg_digits candidate, double magnitude, bool is_single) {
     return (is_single ? (double)strtof(text, NULL) : strtod(text, NULL)) == magnitude;
 }
 
-bg_digits bg_shortest_digits(double magnitude, bool is_single) {
+bg_digits bg_shortest_digits(double magnitude, bool is_single, int subnormal_digits) {
     bg_digits shortest;
     if (is_single || !find_few_decimals(magnitude, &shortest)) {
         const bool is_subnormal = magnitude < (is_single ? (double)FLT_MIN : DBL_MIN);
         const int always_exact = is_single ? FLT_DIG : DBL_DIG;
-        int count = is_subnormal ? 1 : always_exact;
+        int count = is_subnormal ? subnormal_digits : always_exact;
         do {
             shortest = round_to_digits(magnitude, count++);
         } while (count <= DBL_DECIMAL_DIG && !reads_back(shortest, magnitude, is_single));
@@ -304,7 +304,7 @@ static void append_real(bg_buffer *text, double value, bool is_single) {
     }
 
     /* The same switch to an exponent as Python's. */
-    const bg_digits number = bg_shortest_digits(fabs(value), is_single);
+    const bg_digits number = bg_shortest_digits(fabs(value), is_single, 1);
     const int order = number.exponent + number.count - 1;
     if (order >= -4 && order < 16) {
         bg_append_digits(text, number);

@@ -32,8 +32,9 @@ typedef struct bg_digits {
     int count;
 } bg_digits;
 
-/* The fewest digits that read back as a finite double or float that is not negative. */
-bg_digits bg_shortest_digits(double magnitude, bool is_single);
+/* The fewest digits that read back as a finite double or float that is not negative.
+ * A subnormal is rounded to at least `subnormal_digits`. */
+bg_digits bg_shortest_digits(double magnitude, bool is_single, int subnormal_digits);
 /* With a point and no exponent. */
 void bg_append_digits(bg_buffer *text, bg_digits number);
 

@@ -21,7 +21,8 @@ static void append_real(bg_buffer *text, double value, bool is_single) {
         return;
     }
 
-    bg_digits number = bg_shortest_digits(fabs(value), is_single);
+    /* Java always prints two digits, and makes both count: the least float is 1.4E-45. */
+    bg_digits number = bg_shortest_digits(fabs(value), is_single, 2);
     const int order = number.exponent + number.count - 1;
     if (order >= JAVA_SMALLEST_PLAIN_REAL_ORDER && order <= JAVA_LARGEST_PLAIN_REAL_ORDER) {
         bg_append_digits(text, number);
