@@ -58,7 +58,11 @@ void bg_put_statistics(bg_thrift_writer *writer, int id, const bg_parquet_leaf *
                        const bg_statistics *statistics) {
     uint8_t scratch[BG_DECIMAL_SIZE];
     stored_bounds bounds;
-    const bool has_bounds = prepare(leaf->field->type, statistics, CHUNK_BOUND_LENGTH, &bounds);
+    bool has_bounds = prepare(leaf->field->type, statistics, CHUNK_BOUND_LENGTH, &bounds);
+    if (has_bounds && leaf->field->type->id == BG_UUID) {
+        /* Java would judge the row group in its own order, and skip rows that match. */
+        has_bounds = bg_uuid_bounds_are_portable(bounds.lower.bytes, bounds.upper.bytes);
+    }
 
     bg_thrift_writer fields = bg_thrift_put_struct(writer, id);
     bg_thrift_put_i64(&fields, BG_PQ_STATISTICS_NULL_COUNT, statistics->null_count);
