@@ -62,6 +62,12 @@ class Workspace:
             draft = Dataset(self.new_folder() / f"{name}.parquet")
             make(draft.parquet, self.scale)
             rows = pq.read_table(draft.parquet)
+            # PyIceberg cannot filter its own files once it has written string views.
+            plain = [
+                field.with_type(pa.string()) if field.type == pa.string_view() else field
+                for field in rows.schema
+            ]
+            rows = rows.cast(pa.schema(plain))
             with pa.ipc.new_file(draft.arrow, rows.schema) as writer:
                 writer.write_table(rows)
             draft.parquet.parent.rename(self.data / folder)

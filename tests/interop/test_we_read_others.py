@@ -52,6 +52,8 @@ def test_spark_writes_each_transform_as_we_do(spark, spark_rows, catalog, our_ta
 
 def test_java_puts_each_row_in_the_folder_that_we_did(spark, java_table, our_table, layout):
     skip_unless_java_supports(layout)
+    if layout.transform == "void":
+        pytest.skip("a spec of void fields has no folders")
     iceberg = spark._jvm.org.apache.iceberg
     table = java_table(".".join(our_table.name()))
     key = iceberg.PartitionKey(table.spec(), table.schema())
