@@ -62,7 +62,7 @@ static inline void bg_copy_value(uint8_t *to, const uint8_t *from, size_t size, 
     enum {
         SHORT_SIZE = 48
     };
-    if (__builtin_expect(size <= SHORT_SIZE && readable >= SHORT_SIZE, 1)) {
+    if (size <= SHORT_SIZE && readable >= SHORT_SIZE) {
         memcpy(to, from, SHORT_SIZE);
     } else if (size) {
         memcpy(to, from, size);

@@ -195,17 +195,23 @@ BG_ALWAYS_INLINE bool are_in_range(const bg_column *column, size_t width, const 
     return !is_outside;
 }
 
+static bool are_right_already(const bg_arrow_field *from, const bg_arrow_field *to, const scaling *rule,
+                              const bg_column *column) {
+    if (from->type != to->type || from->width != to->width || rule->multiplier != 1 || rule->divisor != 1) {
+        return false;
+    }
+    if (to->type == BG_ARROW_DECIMAL) {
+        return are_in_range(column, sizeof(bg_int128), rule);
+    }
+    return to->type != BG_ARROW_TIME || are_in_range(column, sizeof(int64_t), rule);
+}
+
 static bergy_status cast_whole(const bg_arrow_field *from, const bg_arrow_field *to, bg_column *column,
                                bergy_error *error) {
     const scaling rule = scaling_of(from, to);
-    if (from->type == to->type && from->width == to->width && rule.multiplier == 1 && rule.divisor == 1) {
-        if (to->type == BG_ARROW_DECIMAL
-                ? are_in_range(column, sizeof(bg_int128), &rule)
-                : to->type != BG_ARROW_TIME || are_in_range(column, sizeof(int64_t), &rule)) {
-            return BERGY_OK;
-        }
-    }
-    return convert_each(from, to, &rule, scale_whole, column, error);
+    return are_right_already(from, to, &rule, column)
+               ? BERGY_OK
+               : convert_each(from, to, &rule, scale_whole, column, error);
 }
 
 BG_ALWAYS_INLINE bool make_real(const bg_arrow_field *type, const scaling *rule, const uint8_t *from,

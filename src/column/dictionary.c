@@ -5,9 +5,12 @@
 #include "base/hash.h"
 
 #define FIRST_SLOT_BITS 11
-#define SPARSE_SLOT_BITS 17
-/* In a table that outgrows the cache, memory is fetched for the rows this far on. */
-#define LOOK_AHEAD ((size_t)12)
+#define SMALL_SLOT_BITS 14
+#define MEDIUM_SLOT_BITS 17
+/* Numbers lie close together when their range is at most this, and this many times their count. */
+#define MAX_NEAR_RANGE ((uint64_t)1 << 18)
+#define NEAR_RANGE_PER_VALUE 64
+#define MIN_NEAR_COUNT 64
 #define KEY_WORDS 3
 #define KEY_SIZE (KEY_WORDS * sizeof(uint64_t))
 #define GOLDEN_RATIO UINT64_C(0x9E3779B97F4A7C15)
@@ -24,8 +27,8 @@ static inline bool is_number(const bg_column *column) {
 }
 
 BG_ALWAYS_INLINE uint64_t number_at(const uint8_t *values, size_t width, size_t index) {
-    return width == sizeof(uint32_t) ? bg_load_u32(values + index * width)
-                                     : bg_load_u64(values + index * width);
+    const uint8_t *at = values + index * width;
+    return width == sizeof(uint32_t) ? (uint64_t)(int32_t)bg_load_u32(at) : bg_load_u64(at);
 }
 
 /* The fold brings down the high bits, in which floating numbers differ. */
@@ -34,10 +37,8 @@ static inline uint64_t hash_number(uint64_t number) {
 }
 
 static inline uint64_t hash_key(const key *value) {
-    const uint64_t rest =
-        value->words[1] * UINT64_C(0xC2B2AE3D27D4EB4F) + value->words[2] * UINT64_C(0x165667B19E3779F9);
-    const bg_uint128 product = (bg_uint128)((value->words[0] + value->size) ^ rest) * GOLDEN_RATIO;
-    return ((uint64_t)product ^ (uint64_t)(product >> 64)) * GOLDEN_RATIO;
+    return hash_number(value->words[0] + value->size +
+                       hash_number(value->words[1] + hash_number(value->words[2])));
 }
 
 static key key_of_any(bg_bytes value) {
@@ -70,12 +71,13 @@ static inline bool keys_equal(const key *a, const key *b) {
 }
 
 static size_t capacity_of(unsigned slot_bits) {
-    return (size_t)1 << (slot_bits < SPARSE_SLOT_BITS ? slot_bits - 3 : slot_bits - 1);
+    const unsigned spare_bits = 1U + (slot_bits <= MEDIUM_SLOT_BITS) + (slot_bits <= SMALL_SLOT_BITS);
+    return (size_t)1 << (slot_bits - spare_bits);
 }
 
 static bool grow_slots(bg_dictionary *dictionary) {
     const unsigned old_bits = dictionary->slot_bits;
-    const unsigned bits = old_bits ? old_bits + (old_bits < SPARSE_SLOT_BITS ? 3 : 1) : FIRST_SLOT_BITS;
+    const unsigned bits = old_bits ? BG_MAX(old_bits + 1, SMALL_SLOT_BITS) : FIRST_SLOT_BITS;
     const size_t mask = ((size_t)1 << bits) - 1;
     bg_pile_release(&dictionary->slots);
     uint32_t *slots = bg_pile_reserve(&dictionary->slots, (mask + 1) * sizeof *slots);
@@ -89,8 +91,12 @@ static bool grow_slots(bg_dictionary *dictionary) {
     const bg_column values = dictionary->values;
     const key *keys = bg_pile_data(&dictionary->keys);
     for (size_t code = 0; code < values.length; code++) {
-        const uint64_t hash =
-            keys ? hash_key(&keys[code]) : hash_number(number_at(values.values, values.width, code));
+        const uint64_t number = keys ? 0 : number_at(values.values, values.width, code);
+        if (!keys && number - dictionary->first_near < dictionary->near_slots.size / sizeof *slots) {
+            continue;
+        }
+
+        const uint64_t hash = keys ? hash_key(&keys[code]) : hash_number(number);
         size_t slot = hash >> (64 - bits);
         while (slots[slot]) {
             slot = (slot + 1) & mask;
@@ -103,12 +109,12 @@ static bool grow_slots(bg_dictionary *dictionary) {
 /* Makes room for up to `*count` new values, and lowers that to what the slots allow. */
 static bool make_room(bg_dictionary *dictionary, bg_span rows, size_t *count) {
     bg_column *values = &dictionary->values;
-    if ((!dictionary->slot_bits || values->length == capacity_of(dictionary->slot_bits)) &&
+    if ((!dictionary->slot_bits || dictionary->hashed_count == capacity_of(dictionary->slot_bits)) &&
         !grow_slots(dictionary)) {
         return false;
     }
 
-    *count = BG_MIN(rows.count, capacity_of(dictionary->slot_bits) - values->length);
+    *count = BG_MIN(rows.count, capacity_of(dictionary->slot_bits) - dictionary->hashed_count);
     if (values->layout == BG_LAYOUT_BYTES) {
         const int32_t zero = 0;
         if ((!values->offsets && !bg_pile_append(&dictionary->offsets, &zero, sizeof zero)) ||
@@ -124,40 +130,70 @@ static bool make_room(bg_dictionary *dictionary, bg_span rows, size_t *count) {
     return has_room;
 }
 
+/* Looks at the first numbers, and gives them near slots if that suits them, with room on both sides. */
+static bool add_near_slots(bg_dictionary *dictionary, bg_span rows) {
+    const size_t width = rows.column->width;
+    const size_t count = BG_MIN(rows.count, (size_t)(MAX_NEAR_RANGE / NEAR_RANGE_PER_VALUE));
+    int64_t lowest = INT64_MAX;
+    int64_t highest = INT64_MIN;
+    for (size_t row = 0; row < count; row++) {
+        const int64_t number = (int64_t)number_at(rows.column->values, width, rows.start + row);
+        lowest = BG_MIN(lowest, number);
+        highest = BG_MAX(highest, number);
+    }
+
+    const uint64_t range = (uint64_t)highest - (uint64_t)lowest;
+    if (count < MIN_NEAR_COUNT || range >= count * NEAR_RANGE_PER_VALUE) {
+        return true;
+    }
+    const size_t margin = BG_MIN(range, count) + MIN_NEAR_COUNT;
+    const size_t size = (range + 2 * margin) * sizeof(uint32_t);
+    void *slots = bg_pile_reserve(&dictionary->near_slots, size);
+    if (slots) {
+        memset(slots, 0, size);
+        dictionary->near_slots.size = size;
+        dictionary->first_near = (uint64_t)lowest - margin;
+    }
+    return slots != NULL;
+}
+
 /* Returns how many rows it encoded before needing more than `room` new values. */
 BG_ALWAYS_INLINE size_t encode_numbers(bg_dictionary *dictionary, bg_span rows, size_t width, size_t room,
                                        uint32_t *codes) {
     const uint8_t *from = (const uint8_t *)rows.column->values + rows.start * width;
     uint8_t *known = bg_pile_data(&dictionary->bytes);
     uint32_t *slots = bg_pile_data(&dictionary->slots);
+    uint32_t *near_slots = bg_pile_data(&dictionary->near_slots);
+    const size_t near_count = dictionary->near_slots.size / sizeof *near_slots;
+    const uint64_t first_near = dictionary->first_near;
     const unsigned shift = 64 - dictionary->slot_bits;
     const size_t mask = ((size_t)1 << dictionary->slot_bits) - 1;
     const size_t end = dictionary->values.length + room;
-    const bool is_large = dictionary->slot_bits > SPARSE_SLOT_BITS;
     size_t count = dictionary->values.length;
 
     size_t row = 0;
     for (; row < rows.count; row++) {
-        if (is_large && row + 2 * LOOK_AHEAD < rows.count) {
-            const uint32_t soon = slots[hash_number(number_at(from, width, row + LOOK_AHEAD)) >> shift];
-            __builtin_prefetch(&slots[hash_number(number_at(from, width, row + 2 * LOOK_AHEAD)) >> shift]);
-            __builtin_prefetch(known + soon * width);
-        }
-
         const uint64_t number = number_at(from, width, row);
-        size_t slot = hash_number(number) >> shift;
-        while (slots[slot] && __builtin_expect(number_at(known, width, slots[slot] - 1) != number, 0)) {
-            slot = (slot + 1) & mask;
+        uint32_t *slot = NULL;
+        if (number - first_near < near_count) {
+            slot = &near_slots[number - first_near];
+        } else {
+            size_t at = hash_number(number) >> shift;
+            while (slots[at] && __builtin_expect(number_at(known, width, slots[at] - 1) != number, 0)) {
+                at = (at + 1) & mask;
+            }
+            slot = &slots[at];
         }
 
-        if (__builtin_expect(!slots[slot], 0)) {
+        if (__builtin_expect(!*slot, 0)) {
             if (count == end) {
                 break;
             }
             memcpy(known + count * width, &number, width);
-            slots[slot] = (uint32_t)++count;
+            *slot = (uint32_t)++count;
+            dictionary->hashed_count += number - first_near >= near_count;
         }
-        codes[row] = slots[slot] - 1;
+        codes[row] = *slot - 1;
     }
 
     dictionary->values.length = count;
@@ -176,6 +212,8 @@ static bool add_value(bg_dictionary *dictionary, bg_bytes value, size_t readable
 
     ((key *)bg_pile_data(&dictionary->keys))[dictionary->values.length++] = value_key;
     dictionary->keys.size += sizeof(key);
+    dictionary->hashed_count++;
+    dictionary->longest_size = BG_MAX(dictionary->longest_size, value.size);
     if (dictionary->values.offsets) {
         ((int32_t *)bg_pile_data(&dictionary->offsets))[dictionary->values.length] =
             (int32_t)dictionary->bytes.size;
@@ -185,8 +223,8 @@ static bool add_value(bg_dictionary *dictionary, bg_bytes value, size_t readable
 }
 
 /* Returns how many rows in turn are short strings that lie in their first slots, as most repeated ones do. */
-__attribute__((noinline)) static size_t encode_known(const bg_dictionary *dictionary, bg_span rows,
-                                                     uint32_t *codes) {
+BG_ALWAYS_INLINE size_t encode_known_within(const bg_dictionary *dictionary, bg_span rows, size_t longest,
+                                            uint32_t *codes) {
     const int32_t *offsets = rows.column->offsets + rows.start;
     const uint8_t *bytes = rows.column->values;
     const int32_t last_start = rows.column->offsets[rows.column->length] - (int32_t)KEY_SIZE;
@@ -197,11 +235,14 @@ __attribute__((noinline)) static size_t encode_known(const bg_dictionary *dictio
     size_t row = 0;
     for (; row < rows.count; row++) {
         const bg_bytes value = bg_bytes_of(bytes + offsets[row], (size_t)(offsets[row + 1] - offsets[row]));
-        if (value.size > KEY_SIZE || offsets[row] > last_start) {
+        if (value.size > longest || offsets[row] > last_start) {
             break;
         }
 
-        const key wanted = key_of(value, KEY_SIZE);
+        key wanted = key_of(value, KEY_SIZE);
+        if (longest == sizeof(uint64_t)) {
+            wanted = (key){{wanted.words[0]}, wanted.size};
+        }
         const uint32_t entry = slots[hash_key(&wanted) >> shift];
         if (!entry || !keys_equal(&keys[entry - 1], &wanted)) {
             break;
@@ -209,6 +250,14 @@ __attribute__((noinline)) static size_t encode_known(const bg_dictionary *dictio
         codes[row] = entry - 1;
     }
     return row;
+}
+
+/* Kept apart from its caller, so that its loops have the registers to themselves. */
+__attribute__((noinline)) static size_t encode_known(const bg_dictionary *dictionary, bg_span rows,
+                                                     uint32_t *codes) {
+    return dictionary->longest_size <= sizeof(uint64_t)
+               ? encode_known_within(dictionary, rows, sizeof(uint64_t), codes)
+               : encode_known_within(dictionary, rows, KEY_SIZE, codes);
 }
 
 /* Adds to `*done`. Stops before needing more than `room` new values, or passing the limit. */
@@ -264,6 +313,10 @@ bergy_status bg_dictionary_encode(bg_dictionary *dictionary, bg_span rows, size_
     dictionary->values.width = width;
     size_limit = BG_MIN(size_limit, (size_t)INT32_MAX);
 
+    if (!dictionary->slot_bits && !dictionary->near_slots.size && is_number(rows.column)) {
+        BG_TRY_ALLOC(add_near_slots(dictionary, rows), error);
+    }
+
     *done = 0;
     for (size_t before = SIZE_MAX; *done < rows.count && *done != before;) {
         const bg_span rest = {rows.column, rows.start + *done, rows.count - *done};
@@ -287,6 +340,7 @@ void bg_dictionary_release(bg_dictionary *dictionary) {
     bg_pile_release(&dictionary->bytes);
     bg_pile_release(&dictionary->offsets);
     bg_pile_release(&dictionary->keys);
+    bg_pile_release(&dictionary->near_slots);
     bg_pile_release(&dictionary->slots);
     *dictionary = (bg_dictionary){0};
 }

@@ -12,6 +12,12 @@ typedef struct bg_dictionary {
     bg_pile keys;  /* what is compared in place of a value that is not 4 or 8 bytes */
     bg_pile slots; /* a code plus one, or 0 */
     unsigned slot_bits;
+    size_t hashed_count; /* of the values in those slots */
+    size_t longest_size; /* of the values that have keys */
+
+    /* When the first numbers lie close together: a slot for each from `first_near` on, with no hash. */
+    bg_pile near_slots;
+    uint64_t first_near;
 } bg_dictionary;
 
 /* The bytes of the values, with four more for each that has its own length. */
@@ -21,7 +27,8 @@ static inline size_t bg_dictionary_size(const bg_dictionary *dictionary) {
 }
 
 static inline size_t bg_dictionary_memory(const bg_dictionary *dictionary) {
-    return dictionary->bytes.size + dictionary->offsets.size + dictionary->keys.size + dictionary->slots.size;
+    return dictionary->bytes.size + dictionary->offsets.size + dictionary->keys.size +
+           dictionary->slots.size + dictionary->near_slots.size;
 }
 
 /* Writes a code for each row, null or not, and adds the values that are new. Stops before the first that

@@ -13,11 +13,8 @@ BG_ALWAYS_INLINE int64_t load(const uint8_t *at, size_t width) {
         return (int32_t)bg_load_u32(at);
     }
 
-    int16_t number = (int8_t)*at;
-    if (width == sizeof number) {
-        memcpy(&number, at, sizeof number);
-    }
-    return number;
+    const unsigned bits = width == sizeof(int16_t) ? at[0] | (unsigned)at[1] << 8 : (unsigned)at[0] << 8;
+    return (int16_t)bits >> (width == sizeof(int16_t) ? 0 : 8);
 }
 
 BG_ALWAYS_INLINE size_t narrowest(const uint8_t *numbers, size_t width, size_t count) {

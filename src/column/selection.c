@@ -123,7 +123,7 @@ BG_ALWAYS_INLINE located locate(const byte_source *source, bg_arrow_form form, s
                          (source->end - slot) * sizeof *view - skipped};
     }
     if (view->buffer >= source->buffer_count || view->offset >= source->buffer_sizes[view->buffer]) {
-        return (located){NULL, view->size, 0};
+        return (located){view->prefix, view->size, 0};
     }
     return (located){(const uint8_t *)source->buffers[view->buffer] + view->offset, view->size,
                      (size_t)source->buffer_sizes[view->buffer] - view->offset};

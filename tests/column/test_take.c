@@ -146,7 +146,7 @@ static void dictionaries_hold_each_value_once_and_obey_their_limit(void **state)
     uint64_t seed = 5;
     for (size_t i = 0; schema->children[i].child_count == 0; i++) {
         bg_column values =
-            test_random_column(&schema->children[i], i ? 9000 : 200000, i ? 3000 : 100000, &seed);
+            test_random_column(&schema->children[i], i ? 9000 : 200000, i ? 3000 : 400000, &seed);
         check_dictionary(&values, SIZE_MAX);
         check_dictionary(&values, 1001);
         bg_column_release(&values);

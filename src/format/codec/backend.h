@@ -36,7 +36,8 @@ typedef struct bg_codec_context {
 /* The calling thread's. NULL when out of memory. */
 bg_codec_context *bg_codec_context_of(bg_context_kind kind);
 
-/* Sets a function pointer, which is named as the function is, from a library that dlopen gave. */
+/* Declares a pointer that is named as its function is, and sets it from a library that dlopen gave. */
+#define BG_FUNCTION_POINTER(name) __typeof__(name) *(name)
 #define BG_LOAD_FUNCTION(library, table, name) bg_load_function((library), #name, (void *)&(table).name)
 bool bg_load_function(void *library, const char *name, void *pointer);
 

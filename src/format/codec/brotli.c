@@ -14,9 +14,9 @@
 static struct {
     bool has_decoder;
     bool has_encoder;
-    __typeof__(BrotliDecoderDecompress) *BrotliDecoderDecompress;
-    __typeof__(BrotliEncoderMaxCompressedSize) *BrotliEncoderMaxCompressedSize;
-    __typeof__(BrotliEncoderCompress) *BrotliEncoderCompress;
+    BG_FUNCTION_POINTER(BrotliDecoderDecompress);
+    BG_FUNCTION_POINTER(BrotliEncoderMaxCompressedSize);
+    BG_FUNCTION_POINTER(BrotliEncoderCompress);
 } brotli;
 
 static void load(void) {

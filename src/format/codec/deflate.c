@@ -17,15 +17,15 @@
 
 static struct {
     bool is_present;
-    __typeof__(libdeflate_alloc_compressor) *libdeflate_alloc_compressor;
-    __typeof__(libdeflate_free_compressor) *libdeflate_free_compressor;
-    __typeof__(libdeflate_gzip_compress_bound) *libdeflate_gzip_compress_bound;
-    __typeof__(libdeflate_deflate_compress) *libdeflate_deflate_compress;
-    __typeof__(libdeflate_gzip_compress) *libdeflate_gzip_compress;
-    __typeof__(libdeflate_alloc_decompressor) *libdeflate_alloc_decompressor;
-    __typeof__(libdeflate_free_decompressor) *libdeflate_free_decompressor;
-    __typeof__(libdeflate_deflate_decompress_ex) *libdeflate_deflate_decompress_ex;
-    __typeof__(libdeflate_gzip_decompress_ex) *libdeflate_gzip_decompress_ex;
+    BG_FUNCTION_POINTER(libdeflate_alloc_compressor);
+    BG_FUNCTION_POINTER(libdeflate_free_compressor);
+    BG_FUNCTION_POINTER(libdeflate_gzip_compress_bound);
+    BG_FUNCTION_POINTER(libdeflate_deflate_compress);
+    BG_FUNCTION_POINTER(libdeflate_gzip_compress);
+    BG_FUNCTION_POINTER(libdeflate_alloc_decompressor);
+    BG_FUNCTION_POINTER(libdeflate_free_decompressor);
+    BG_FUNCTION_POINTER(libdeflate_deflate_decompress_ex);
+    BG_FUNCTION_POINTER(libdeflate_gzip_decompress_ex);
 } fast;
 
 static void load(void) {

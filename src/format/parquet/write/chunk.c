@@ -1,8 +1,5 @@
 #include "format/parquet/write/chunk.h"
 
-#include <math.h>
-
-#include "column/narrow.h"
 #include "column/take.h"
 #include "format/parquet/write/bloom_builder.h"
 #include "format/parquet/write/encode.h"
@@ -11,17 +8,8 @@
 /* Rows go through all steps in blocks that stay in the cache. */
 #define BLOCK_ROWS ((size_t)4096)
 
-/* A trial ends at either of these. Up to there, values that come round again are noticed. */
-#define TRIAL_DICTIONARY_SIZE BG_MIB
-#define TRIAL_VALUE_COUNT ((size_t)1 << 17)
-/* It ends early, in the dictionary's favour, when values return this often or stay this long. */
-#define CLEAR_REPEAT_COUNT 4
-#define LONG_RUN_LENGTH 16
-/* After a trial of this many values is lost, the leaf's next ones end as soon as their first values have
- * hardly any repeats. */
-#define TELLING_VALUE_COUNT ((size_t)1 << 14)
+/* When the leaf's last trial was lost, this many values may show that the next is hopeless. */
 #define FIRST_VALUE_COUNT ((size_t)1 << 11)
-#define RUNS_PER_REPEAT 64
 
 void bg_chunk_init(bg_chunk_writer *chunk, const bg_parquet_leaf *leaf, bg_group *group) {
     const bool may_have_dictionary = leaf->has_dictionary && leaf->physical_type != BG_PARQUET_BOOLEAN;
@@ -29,10 +17,6 @@ void bg_chunk_init(bg_chunk_writer *chunk, const bg_parquet_leaf *leaf, bg_group
         .leaf = leaf, .group = group, .mode = may_have_dictionary ? BG_CHUNK_ON_TRIAL : BG_CHUNK_PLAIN};
     chunk->has_lost_trial = leaf->has_lost_trial;
     chunk->is_in_doubt = leaf->has_lost_trial;
-}
-
-static unsigned code_bits(const bg_chunk_writer *chunk) {
-    return bg_bits_for(BG_MAX(chunk->dictionary.values.length, (size_t)2) - 1);
 }
 
 static bool stores_codes(const bg_chunk_writer *chunk) {
@@ -63,7 +47,7 @@ static bergy_status encode_codes(bg_chunk_writer *chunk, bg_written_page *page, 
     }
 
     if (chunk->mode == BG_CHUNK_DICTIONARY) {
-        const uint8_t bits = (uint8_t)code_bits(chunk);
+        const uint8_t bits = (uint8_t)bg_code_bits(&chunk->dictionary);
         page->encoding = BG_ENCODING_RLE_DICTIONARY;
         BG_TRY_ALLOC(bg_pile_append(&page->values, &bits, sizeof bits) &&
                          bg_encode_hybrid(codes, page->value_count, bits, &page->values),
@@ -91,35 +75,10 @@ static bergy_status replace_codes(bg_chunk_writer *chunk, bg_written_page *page,
     return status;
 }
 
-static bool clearly_pays(const bg_chunk_writer *chunk) {
-    const size_t runs = chunk->trial_run_count;
-    return runs && (runs >= chunk->dictionary.values.length * CLEAR_REPEAT_COUNT ||
-                    chunk->trial_value_count >= runs * LONG_RUN_LENGTH);
-}
-
-/* Compression removes a value's repeats in a row anyway, so plain pages cost one value for each run. */
-static bool pays(const bg_chunk_writer *chunk, bool can_grow) {
-    const double distinct = (double)chunk->dictionary.values.length;
-    const double runs = (double)chunk->trial_run_count;
-    const double size = (double)bg_dictionary_size(&chunk->dictionary);
-    if (distinct == 0) {
-        return false;
-    }
-
-    const double value_size = (double)chunk->trial_plain_size / (double)chunk->trial_value_count;
-    const double codes_size = (double)chunk->trial_value_count * code_bits(chunk) / 8;
-    if (clearly_pays(chunk) || size + codes_size < runs * value_size) {
-        return true;
-    }
-
-    /* Would draws from as many values as the dictionary can hold have shown more distinct ones? */
-    const double capacity = (double)chunk->leaf->options->dictionary_size * distinct / size;
-    return can_grow && codes_size < runs * value_size / 2 && distinct < -capacity * expm1(-runs / capacity);
-}
-
-static bergy_status end_trial(bg_chunk_writer *chunk, bool can_grow, bergy_error *error) {
-    chunk->mode = pays(chunk, can_grow) ? BG_CHUNK_DICTIONARY : BG_CHUNK_PLAIN;
-    if (chunk->trial_value_count >= TELLING_VALUE_COUNT) {
+static bergy_status end_trial(bg_chunk_writer *chunk, size_t size_limit, bergy_error *error) {
+    chunk->mode =
+        bg_trial_is_won(&chunk->trial, &chunk->dictionary, size_limit) ? BG_CHUNK_DICTIONARY : BG_CHUNK_PLAIN;
+    if (chunk->trial.value_count >= BG_TELLING_VALUE_COUNT) {
         chunk->has_lost_trial = chunk->mode == BG_CHUNK_PLAIN;
     }
     for (bg_written_page *page = chunk->first_page; page; page = page->next) {
@@ -185,22 +144,13 @@ static bergy_status record_statistics(bg_chunk_writer *chunk, const bg_written_p
     return BERGY_OK;
 }
 
-static size_t count_runs(const bg_written_page *page) {
-    const uint32_t *codes = bg_pile_data(&page->values);
-    uint32_t runs = page->value_count > 0;
-    for (size_t i = 1; i < page->value_count; i++) {
-        runs += codes[i] != codes[i - 1];
-    }
-    return runs;
-}
-
 /* While the first page is still open. */
 static bergy_status settle_doubt(bg_chunk_writer *chunk, bergy_error *error) {
     bg_written_page *page = chunk->open_page;
-    const size_t runs = count_runs(page);
+    bg_trial so_far = {0};
+    bg_trial_add(&so_far, bg_pile_data(&page->values), page->value_count, chunk->open_plain_size);
     chunk->is_in_doubt = false;
-    if (chunk->dictionary.values.length < runs - runs / RUNS_PER_REPEAT ||
-        page->value_count >= runs * LONG_RUN_LENGTH) {
+    if (!bg_trial_is_hopeless(&so_far, &chunk->dictionary)) {
         return BERGY_OK;
     }
 
@@ -225,9 +175,7 @@ static bergy_status end_page(bg_chunk_writer *chunk, bergy_error *error) {
     BG_TRY(bg_page_encode_levels(page, bg_pile_data(&chunk->repetitions), definitions, error));
     BG_TRY(record_statistics(chunk, page, error));
     if (chunk->mode == BG_CHUNK_ON_TRIAL) {
-        chunk->trial_run_count += count_runs(page);
-        chunk->trial_value_count += page->value_count;
-        chunk->trial_plain_size += chunk->open_plain_size;
+        bg_trial_add(&chunk->trial, bg_pile_data(&page->values), page->value_count, chunk->open_plain_size);
         chunk->is_in_doubt = false;
     }
     chunk->open_plain_size = 0;
@@ -247,7 +195,7 @@ static bergy_status end_page(bg_chunk_writer *chunk, bergy_error *error) {
 static bergy_status end_dictionary(bg_chunk_writer *chunk, bergy_error *error) {
     BG_TRY(end_page(chunk, error));
     if (chunk->mode == BG_CHUNK_ON_TRIAL) {
-        BG_TRY(end_trial(chunk, false, error));
+        BG_TRY(end_trial(chunk, 0, error));
     }
     if (chunk->mode == BG_CHUNK_PLAIN) {
         return BERGY_OK;
@@ -294,39 +242,6 @@ static bool append_levels(bg_chunk_writer *chunk, const bg_shredded *block) {
     }
     return (definitions->size || append_highest(definitions, highest, chunk->open_page->level_count)) &&
            bg_pile_append(definitions, block->definitions, size);
-}
-
-/* Booleans become 32-bit codes, and decimals take their stored width. Other values stay as they are. */
-static bool convert(const bg_parquet_leaf *leaf, bg_span values, bg_column *converted) {
-    const bool is_boolean = leaf->physical_type == BG_PARQUET_BOOLEAN;
-    const size_t width = is_boolean ? sizeof(uint32_t) : leaf->width;
-    *converted = (bg_column){BG_LAYOUT_FIXED, width, values.count};
-    uint8_t *to = bg_column_new_values(converted, values.count * width);
-    const uint8_t *from = values.column->values;
-    if (!to) {
-        return false;
-    }
-
-    if (is_boolean) {
-        for (size_t i = 0; i < values.count; i++) {
-            bg_store_u32(to + i * sizeof(uint32_t), bg_bit(from, values.start + i));
-        }
-        return true;
-    }
-
-    const bg_int128 *decimals = (const bg_int128 *)values.column->values + values.start;
-    if (leaf->physical_type != BG_PARQUET_FIXED_LEN_BYTE_ARRAY) {
-        bg_change_width(decimals, sizeof *decimals, values.count, to, width);
-        return true;
-    }
-
-    /* Each store may run over, into the next value's place or the block's padding. */
-    for (size_t i = 0; i < values.count; i++) {
-        const bg_uint128 leading = (bg_uint128)decimals[i] << (8 * (BG_DECIMAL_SIZE - width));
-        bg_store_u64(to + i * width, __builtin_bswap64((uint64_t)(leading >> 64)));
-        bg_store_u64(to + i * width + sizeof(uint64_t), __builtin_bswap64((uint64_t)leading));
-    }
-    return true;
 }
 
 /* Appends the values' codes; or, when the dictionary is full, ends it and appends nothing. */
@@ -384,7 +299,8 @@ static bergy_status append_block(bg_chunk_writer *chunk, bg_span rows, bergy_err
     bergy_status status = bg_shred(chunk->leaf, rows, &block, error);
     bg_span values = block.values;
     if (status == BERGY_OK && (type == BG_BOOLEAN || type == BG_DECIMAL)) {
-        status = convert(chunk->leaf, block.values, &converted) ? BERGY_OK : BG_FAIL_MEMORY(error);
+        status =
+            bg_convert_for_storage(chunk->leaf, block.values, &converted) ? BERGY_OK : BG_FAIL_MEMORY(error);
         values = bg_span_of(&converted);
     }
     if (status == BERGY_OK) {
@@ -416,12 +332,6 @@ static size_t rows_for_page(const bg_chunk_writer *chunk, bg_span rows) {
     return rows.count;
 }
 
-static bool trial_is_over(const bg_chunk_writer *chunk) {
-    return chunk->mode == BG_CHUNK_ON_TRIAL &&
-           (clearly_pays(chunk) || chunk->trial_value_count >= TRIAL_VALUE_COUNT ||
-            bg_dictionary_size(&chunk->dictionary) >= TRIAL_DICTIONARY_SIZE);
-}
-
 bergy_status bg_chunk_append(bg_chunk_writer *chunk, bg_span rows, bergy_error *error) {
     while (rows.count) {
         const size_t count = rows_for_page(chunk, rows);
@@ -433,8 +343,8 @@ bergy_status bg_chunk_append(bg_chunk_writer *chunk, bg_span rows, bergy_error *
         }
 
         BG_TRY(end_page(chunk, error));
-        if (trial_is_over(chunk)) {
-            BG_TRY(end_trial(chunk, true, error));
+        if (chunk->mode == BG_CHUNK_ON_TRIAL && bg_trial_is_over(&chunk->trial, &chunk->dictionary)) {
+            BG_TRY(end_trial(chunk, chunk->leaf->options->dictionary_size, error));
         }
     }
     return BERGY_OK;
@@ -456,15 +366,15 @@ bergy_status bg_chunk_finish(bg_chunk_writer *chunk, bergy_error *error) {
 }
 
 static size_t pending_value_count(const bg_chunk_writer *chunk) {
-    return (chunk->mode == BG_CHUNK_ON_TRIAL ? chunk->trial_value_count : 0) +
+    return (chunk->mode == BG_CHUNK_ON_TRIAL ? chunk->trial.value_count : 0) +
            (chunk->open_page ? chunk->open_page->value_count : 0);
 }
 
 size_t bg_chunk_pending_size(const bg_chunk_writer *chunk) {
     const size_t coded_size = bg_dictionary_size(&chunk->dictionary) +
-                              bg_bitmap_size(pending_value_count(chunk) * code_bits(chunk));
+                              bg_bitmap_size(pending_value_count(chunk) * bg_code_bits(&chunk->dictionary));
     if (chunk->mode == BG_CHUNK_ON_TRIAL) {
-        return BG_MIN(coded_size, chunk->trial_plain_size + chunk->open_plain_size);
+        return BG_MIN(coded_size, chunk->trial.plain_size + chunk->open_plain_size);
     }
     return stores_codes(chunk) ? coded_size : chunk->open_plain_size;
 }

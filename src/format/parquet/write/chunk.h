@@ -6,9 +6,9 @@
 #ifndef BG_FORMAT_PARQUET_WRITE_CHUNK_H
 #define BG_FORMAT_PARQUET_WRITE_CHUNK_H
 
-#include "column/dictionary.h"
 #include "format/parquet/write/bounds.h"
 #include "format/parquet/write/page.h"
+#include "format/parquet/write/trial.h"
 
 typedef enum bg_chunk_mode {
     BG_CHUNK_PLAIN,
@@ -33,9 +33,7 @@ typedef struct bg_chunk_writer {
     bg_dictionary dictionary;
     bg_pile hashes;
     bool is_in_doubt; /* its trial may end after the first block */
-    size_t trial_value_count;
-    size_t trial_run_count;
-    size_t trial_plain_size;
+    bg_trial trial;
 
     bg_written_page *last_page;
     size_t last_values_size; /* a guess at the room that the next page needs */

@@ -1,7 +1,8 @@
 #include "format/parquet/write/encode.h"
 
+#include "base/number.h"
 #include "base/resources.h"
-#include "base/varint.h"
+#include "column/narrow.h"
 
 #ifdef BG_HAS_X86_KERNELS
 #include <immintrin.h>
@@ -12,6 +13,38 @@
 #define SAMPLE_STEP (4 * GROUP)
 /* Unless runs are the rule, one that would pack into fewer bits only costs space and slows the reader. */
 #define MIN_RUN_BITS ((size_t)48)
+
+bool bg_convert_for_storage(const bg_parquet_leaf *leaf, bg_span values, bg_column *converted) {
+    const bool is_boolean = leaf->physical_type == BG_PARQUET_BOOLEAN;
+    const size_t width = is_boolean ? sizeof(uint32_t) : leaf->width;
+    *converted = (bg_column){BG_LAYOUT_FIXED, width, values.count};
+    uint8_t *to = bg_column_new_values(converted, values.count * width);
+    const uint8_t *from = values.column->values;
+    if (!to) {
+        return false;
+    }
+
+    if (is_boolean) {
+        for (size_t i = 0; i < values.count; i++) {
+            bg_store_u32(to + i * sizeof(uint32_t), bg_bit(from, values.start + i));
+        }
+        return true;
+    }
+
+    const bg_int128 *decimals = (const bg_int128 *)values.column->values + values.start;
+    if (leaf->physical_type != BG_PARQUET_FIXED_LEN_BYTE_ARRAY) {
+        bg_change_width(decimals, sizeof *decimals, values.count, to, width);
+        return true;
+    }
+
+    /* Each store may run over, into the next value's place or the block's padding. */
+    for (size_t i = 0; i < values.count; i++) {
+        const bg_uint128 leading = (bg_uint128)decimals[i] << (8 * (BG_DECIMAL_SIZE - width));
+        bg_store_u64(to + i * width, __builtin_bswap64((uint64_t)(leading >> 64)));
+        bg_store_u64(to + i * width + sizeof(uint64_t), __builtin_bswap64((uint64_t)leading));
+    }
+    return true;
+}
 
 size_t bg_plain_size(bg_span values) {
     return values.column->layout == BG_LAYOUT_BYTES

@@ -4,11 +4,15 @@
 #define BG_FORMAT_PARQUET_WRITE_ENCODE_H
 
 #include "column/builder.h"
+#include "format/parquet/write/layout.h"
 
 /* The bits that the numbers up to `largest` need. */
 static inline unsigned bg_bits_for(size_t largest) {
     return largest ? 64 - (unsigned)__builtin_clzll(largest) : 0;
 }
+
+/* Booleans become 32-bit codes, and decimals take their stored width. Other types need no conversion. */
+bool bg_convert_for_storage(const bg_parquet_leaf *leaf, bg_span values, bg_column *converted);
 
 /* For the FIXED and BYTES layouts. */
 size_t bg_plain_size(bg_span values);

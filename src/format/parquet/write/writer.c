@@ -175,10 +175,10 @@ static bergy_status write_staged(bg_parquet_writer *writer, bergy_error *error) 
 
 /* Gathers bytes into large writes. */
 static bergy_status stage(bg_parquet_writer *writer, bg_bytes bytes, bergy_error *error) {
-    while (bytes.size) {
-        const size_t size = BG_MIN(bytes.size, WRITE_SIZE - writer->offset % WRITE_SIZE);
-        BG_TRY_ALLOC(bg_pile_append(&writer->staged, bytes.data, size), error);
-        bytes = bg_bytes_of(bytes.data + size, bytes.size - size);
+    for (size_t done = 0; bytes.data && done < bytes.size;) {
+        const size_t size = BG_MIN(bytes.size - done, WRITE_SIZE - writer->offset % WRITE_SIZE);
+        BG_TRY_ALLOC(bg_pile_append(&writer->staged, bytes.data + done, size), error);
+        done += size;
         writer->offset += size;
         if (writer->offset % WRITE_SIZE == 0) {
             BG_TRY(write_staged(writer, error));
