@@ -133,6 +133,13 @@ static bergy_status make_constant(planner *plans, bg_output_node *node, bg_value
 static bergy_status plan_children(planner *plans, bg_output_node *node, place from, bergy_error *error);
 
 static bergy_status plan_node(planner *plans, bg_output_node *node, place from, bergy_error *error) {
+    const bg_type *type = node->type;
+    if (type && (type->id == BG_VARIANT || type->id == BG_GEOMETRY || type->id == BG_GEOGRAPHY)) {
+        char name[BG_TYPE_NAME_SIZE];
+        return BG_FAIL(error, BERGY_UNSUPPORTED, "column '%s': reading %s is not supported",
+                       node->arrow->name, bg_type_name(type, name));
+    }
+
     const bg_layout layout = bg_arrow_field_layout(node->arrow);
     if (layout == BG_LAYOUT_NULL || is_always_null(from.stored)) {
         return make_constant(plans, node, (bg_value){.is_null = true}, error);

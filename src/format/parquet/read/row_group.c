@@ -81,9 +81,9 @@ static bergy_status open_filter(row_group *group, bergy_error *error) {
     return bg_group_filter_prune(filter, error);
 }
 
-static void mark_shared(void *context, const bg_expr *predicate) {
+static void mark_tested(void *context, const bg_expr *predicate) {
     const row_group *group = context;
-    group->filter.probes[group->request.plan->probe_of[predicate->number]].cursor.chunk->is_shared = true;
+    group->filter.probes[group->request.plan->probe_of[predicate->number]].cursor.chunk->is_tested = true;
 }
 
 static size_t guess_size(const bg_cursor *cursor) {
@@ -110,13 +110,14 @@ static bergy_status open_outputs(row_group *group, bergy_error *error) {
     const bg_read_plan *plan = group->request.plan;
     group->outputs = BG_NEW(&group->arena, output, plan->leaf_count);
     BG_TRY_ALLOC(group->outputs, error);
-    bg_expr_visit(group->filter.residual, mark_shared, group);
+    bg_expr_visit(group->filter.residual, mark_tested, group);
 
     for (; group->output_count < plan->leaf_count; group->output_count++) {
         output *out = &group->outputs[group->output_count];
         out->leaf = &plan->leaves[group->output_count];
         BG_TRY(open_cursor(group, &out->leaf->plan, &out->cursor, error));
         group->part.size += guess_size(&out->cursor);
+        out->cursor.chunk->is_shared = out->cursor.chunk->is_tested;
         group->part.lane_count += !out->cursor.chunk->is_shared;
     }
     qsort(group->outputs, group->output_count, sizeof *group->outputs, compare_outputs);

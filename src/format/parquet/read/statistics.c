@@ -9,7 +9,8 @@
 /* For more values than this, one read of the whole filter costs less than one for each block. */
 #define MOST_BLOCK_READS 8
 
-/* Whether the bounds were found by the order that the column's type has. */
+/* Whether the bounds were found by the order that the column's type has. For UUIDs that is by unsigned
+ * bytes here, even from Java, whose signed order shows only in manifests. */
 static bool has_sound_order(const bg_parquet_file *file, const bg_leaf_plan *plan,
                             const bg_stored_statistics *stored) {
     const int32_t type = plan->leaf->element->type;
@@ -66,9 +67,7 @@ static bool are_usable(const bg_type *type, const bg_statistics *statistics) {
     if (bg_type_is_floating(type)) {
         return statistics->lower.real <= statistics->upper.real;
     }
-    return bg_value_compare(type, &statistics->lower, &statistics->upper) <= 0 &&
-           (type->id != BG_UUID ||
-            bg_uuid_bounds_are_portable(statistics->lower.bytes, statistics->upper.bytes));
+    return bg_value_compare(type, &statistics->lower, &statistics->upper) <= 0;
 }
 
 bg_match bg_judge_stored_statistics(const bg_parquet_file *file, const bg_probe_plan *probe,
