@@ -52,11 +52,9 @@ endforeach()
 
 # Linked statically, so that the one file works wherever pip or a user puts it.
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
-if(command_sources)
-  add_executable(bergy_command ${command_sources})
-  target_link_libraries(bergy_command PRIVATE bergy_static)
-  set_target_properties(bergy_command PROPERTIES OUTPUT_NAME bergy)
-endif()
+add_executable(bergy_command ${command_sources})
+target_link_libraries(bergy_command PRIVATE bergy_static)
+set_target_properties(bergy_command PROPERTIES OUTPUT_NAME bergy)
 
 if(BERGY_PYTHON)
   include(cmake/Python.cmake)

@@ -32,11 +32,11 @@ $(VENV)/.group-%: pyproject.toml | $(VENV)/pyvenv.cfg
 	@touch $@
 
 configure: system $(VENV)/pyvenv.cfg
-	@cmake -B $(BUILD) -G Ninja --log-level=WARNING -DBERGY_TESTS=ON -DBERGY_PYTHON=ON \
-	    -DPython_EXECUTABLE=$(BIN)/python $(if $(CI),-DBERGY_WERROR=ON)
+	@cmake -B $(BUILD) -G Ninja -DBERGY_TESTS=ON -DBERGY_PYTHON=ON -DPython_EXECUTABLE=$(BIN)/python \
+	    $(if $(CI),-DBERGY_WERROR=ON) >/dev/null
 
 python: configure ## Build the package and the command, and make both usable from .venv
-	@cmake --build $(BUILD) --target bergy_extension $(if $(wildcard cli/*.c),bergy_command)
+	@cmake --build $(BUILD) --target bergy_extension bergy_command
 	@echo $(CURDIR)/python > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/bergy.pth"
 	@ln -sf $(abspath $(BUILD))/bergy $(BIN)/bergy
 

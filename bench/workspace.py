@@ -94,14 +94,12 @@ class Workspace:
         return self._tables["many files"]
 
     def _write_many_files(self, count):
-        import pyarrow as pa
-        import pyarrow.parquet as pq
         from pyiceberg.manifest import DataFile
         from pyiceberg.typedef import Record
 
-        sample = next(pq.ParquetFile(self.dataset("lineitem").parquet).iter_batches(1000))
+        sample = contenders.load_rows(self.dataset("lineitem"))[:1000]
         table = contenders.create_table("pyiceberg", self.new_folder(), sample.schema, ["l_linenumber"])
-        table.append(pa.table(sample))
+        table.append(sample)
         model = next(iter(table.scan().plan_files())).file
         table.delete()
 

@@ -4,9 +4,7 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS bergy bergy_static EXPORT bergy_targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/bergy TYPE INCLUDE)
-if(TARGET bergy_command)
-  install(TARGETS bergy_command)
-endif()
+install(TARGETS bergy_command)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/bergy)
 install(EXPORT bergy_targets NAMESPACE bergy:: FILE bergy-config.cmake DESTINATION ${package_folder})

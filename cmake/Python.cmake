@@ -11,9 +11,7 @@ set_target_properties(bergy_extension PROPERTIES PREFIX "" OUTPUT_NAME _native S
 
 if(SKBUILD)
   install(TARGETS bergy_extension DESTINATION bergy)
-  if(TARGET bergy_command)
-    install(TARGETS bergy_command DESTINATION ${SKBUILD_SCRIPTS_DIR})
-  endif()
+  install(TARGETS bergy_command DESTINATION ${SKBUILD_SCRIPTS_DIR})
 else()
   # Beside the sources, so that python/ imports as it stands.
   set_target_properties(bergy_extension PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/python/bergy)
