@@ -38,13 +38,13 @@ static inline void bg_mask_push(uint64_t *rows, size_t count, bool bit) {
 static inline void bg_mask_push_word(uint64_t *rows, size_t count, uint64_t bits, size_t added) {
     const size_t place = count % BG_WORD_BITS;
     uint64_t *word = &rows[count / BG_WORD_BITS];
-    if (place == 0 && added > 0) {
-        *word = bits;
-    } else if (place > 0) {
+    if (place > 0) {
         *word |= bits << place;
-    }
-    if (place + added > BG_WORD_BITS) {
-        word[1] = bits >> (BG_WORD_BITS - place);
+        if (place + added > BG_WORD_BITS) {
+            word[1] = bits >> (BG_WORD_BITS - place);
+        }
+    } else if (added > 0) {
+        *word = bits;
     }
 }
 

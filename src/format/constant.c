@@ -140,8 +140,9 @@ static void collect_child(const bg_type *type, pattern rows, const bg_column *co
             *to++ = type ? bg_struct_value_field(value, &type->fields[child]) : NULL_VALUE;
             continue;
         }
-        for (size_t item = 0; item < extent_of(column, value); item++) {
-            *to++ = value->nested.items[item * column->child_count + child];
+        for (size_t item = child; !value->is_null && item < value->nested.count;
+             item += column->child_count) {
+            *to++ = value->nested.items[item];
         }
     }
 }

@@ -138,7 +138,7 @@ static bergy_status load_body(bg_chunk_reader *chunk, bg_page *page, bergy_error
     BG_TRY(bg_parquet_file_fetch(chunk->file, range, BG_MIN(wanted, chunk_end(chunk) - bg_page_end(page)),
                                  &chunk->window, error));
 
-    const bg_bytes body = bg_bytes_of(bg_window_from(&chunk->window, range.offset).data, (size_t)range.size);
+    const bg_bytes body = bg_window_part(&chunk->window, range);
     BG_TRY(bg_page_load(page, chunk->leaf, chunk->codec, (bg_held_bytes){body, chunk->window.held.block},
                         error));
     if (!chunk->conversion || bg_page_has_codes(page)) {
@@ -200,7 +200,7 @@ bergy_status bg_chunk_reader_load_index(bg_chunk_reader *chunk, bergy_error *err
 
     bg_window window = {0};
     BG_TRY(bg_parquet_file_fetch(chunk->file, range, 0, &window, error));
-    const bg_bytes bytes = bg_bytes_of(bg_window_from(&window, range.offset).data, (size_t)range.size);
+    const bg_bytes bytes = bg_window_part(&window, range);
     const bergy_status status =
         bg_offset_index_parse(bytes, chunk->metadata->pages, chunk->row_count, &chunk->index, error);
     bg_held_release(&window.held);

@@ -17,6 +17,10 @@ bg_bytes bg_window_from(const bg_window *window, int64_t offset) {
     return bg_bytes_of(bytes.data + passed, bytes.size - passed);
 }
 
+bg_bytes bg_window_part(const bg_window *window, bg_file_range range) {
+    return bg_bytes_of(window->held.bytes.data + (range.offset - window->offset), (size_t)range.size);
+}
+
 static bool covers(const bg_window *window, bg_file_range range) {
     const bg_bytes bytes = bg_window_from(window, range.offset);
     return bytes.data && bytes.size >= (size_t)range.size;
@@ -65,7 +69,7 @@ bergy_status bg_parquet_file_fetch(const bg_parquet_file *file, bg_file_range ra
 static bergy_status fetch_tail(bg_parquet_file *file, int64_t size, bg_bytes *tail, bergy_error *error) {
     const bg_file_range range = {file->input->size - size, size};
     BG_TRY(bg_parquet_file_fetch(file, range, 0, &file->tail, error));
-    *tail = bg_window_from(&file->tail, range.offset);
+    *tail = bg_window_part(&file->tail, range);
     return BERGY_OK;
 }
 

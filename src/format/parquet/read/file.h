@@ -31,6 +31,9 @@ bool bg_parquet_file_holds(const bg_parquet_file *file, bg_file_range range);
 /* What a window has from an offset on, which may be nothing. */
 bg_bytes bg_window_from(const bg_window *window, int64_t offset);
 
+/* A range that the window covers. */
+bg_bytes bg_window_part(const bg_window *window, bg_file_range range);
+
 /* Makes a window, which may be zeroed, cover a range. It reads only what the window does not have, and
  * then up to `ahead` bytes more. */
 bergy_status bg_parquet_file_fetch(const bg_parquet_file *file, bg_file_range range, int64_t ahead,

@@ -95,8 +95,7 @@ static bergy_status load_page_statistics(bg_group_filter *filter, bg_probe *prob
     BG_TRY(bg_parquet_file_fetch(filter->file, range, 0, &probe->page_bytes, error));
     probe->pages = BG_NEW(filter->arena, bg_page_statistics, chunk->index.page_count);
     BG_TRY_ALLOC(probe->pages, error);
-    const bg_bytes bytes =
-        bg_bytes_of(bg_window_from(&probe->page_bytes, range.offset).data, (size_t)range.size);
+    const bg_bytes bytes = bg_window_part(&probe->page_bytes, range);
     return bg_column_index_parse(bytes, probe->pages, chunk->index.page_count, error);
 }
 

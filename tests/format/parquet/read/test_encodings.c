@@ -78,7 +78,7 @@ static void old_bit_packed_levels_have_their_highest_bit_first(void **state) {
 }
 
 /* Every shorter prefix of the bytes must be refused. */
-static void assert_decodes(bg_parquet_type type, bg_encoding encoding, bg_bytes encoded, bg_bytes plain) {
+static void assert_decodes(int32_t type, int32_t encoding, bg_bytes encoded, bg_bytes plain) {
     const bg_schema_element element = {.type = type};
     const bg_stored_field leaf = {.element = &element};
 
