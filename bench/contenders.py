@@ -183,5 +183,6 @@ def stream_append(dataset, copies, folder):
 def stream_scan(copies, folder):
     import bergy
 
+    importlib.import_module("pyarrow")
     scan = bergy.connect(folder).load_table("bench.t").scan()
     return lambda: sum(batch.num_rows for batch in scan.to_arrow_batch_reader()) / copies

@@ -36,9 +36,12 @@ read -ra flags <<<"$(pkg-config --cflags --libs bergy)"
 read -ra static_flags <<<"$(pkg-config --cflags --libs --static bergy)"
 for example in "$root"/examples/*.c; do
     echo "$(basename "$example"), through pkg-config"
-    cc -std=c11 -Wall -Wextra -Werror "$example" "${static_flags[@]/#-lbergy/-l:libbergy.a}" -o example
-    cc -std=c11 -Wall -Wextra -Werror "$example" "${flags[@]}" -o example
+    name=$(basename "$example" .c)
+    cc -std=c11 -Wall -Wextra -Werror "$example" "${flags[@]}" -o "$name"
+    cc -std=c11 -Wall -Wextra -Werror "$example" "${static_flags[@]/#-lbergy/-l:libbergy.a}" -o "$name-static"
 done
+LD_LIBRARY_PATH=$PKG_CONFIG_PATH/.. ./load_and_count lake shop.copy orders.csv "region = 'eu'" | grep -w 2
+./load_and_count-static lake shop.copy orders.csv "region = 'eu'" | grep -w 4
 LD_LIBRARY_PATH=$PKG_CONFIG_PATH/.. ./example lake shop.orders orders.csv "region = 'eu'" | grep -x 6
 
 echo "find_package"
