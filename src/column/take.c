@@ -1,5 +1,7 @@
 #include "column/take.h"
 
+#include "column/move.h"
+
 #define CACHE_LINE_SIZE 64
 #define CACHE_SIZE (512 * BG_KIB)
 
@@ -19,27 +21,14 @@ static void fetch_ahead(const bg_column *column, size_t taken_count, const void 
     }
 }
 
-BG_ALWAYS_INLINE void take_of_width(const uint8_t *from, size_t width, const uint32_t *rows, size_t count,
-                                    uint8_t *to) {
-    for (size_t i = 0; i < count; i++) {
-        memcpy(to + i * width, from + rows[i] * width, width);
-    }
-}
-
 static bergy_status take_fixed(const bg_column *column, const uint32_t *rows, bg_column *taken,
                                bergy_error *error) {
     uint8_t *to = bg_column_new_values(taken, taken->length * column->width);
     BG_TRY_ALLOC(to, error);
 
     fetch_ahead(column, taken->length, column->values, column->length * column->width);
-    if (column->width == sizeof(uint32_t)) {
-        take_of_width(column->values, sizeof(uint32_t), rows, taken->length, to);
-    } else if (column->width == sizeof(uint64_t)) {
-        take_of_width(column->values, sizeof(uint64_t), rows, taken->length, to);
-    } else if (column->width == sizeof(bg_int128)) {
-        take_of_width(column->values, sizeof(bg_int128), rows, taken->length, to);
-    } else if (column->width) {
-        take_of_width(column->values, column->width, rows, taken->length, to);
+    if (column->width) {
+        bg_gather_values(column->values, column->width, rows, taken->length, to);
     }
     return BERGY_OK;
 }

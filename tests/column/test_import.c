@@ -186,7 +186,7 @@ static void exported_rows_import_unchanged_and_uncopied(void **state) {
 
     assert_int_equal(source.children[6].field_id, 7);
     assert_string_equal(source.children[6].extension, BG_EXTENSION_UUID);
-    assert_ptr_equal(rows.children[1].values, names);
+    assert_true(rows.children && rows.children[1].values == names);
     for (size_t row = 0; row < original.length; row++) {
         assert_true(test_rows_equal(&rows, row, &original, row));
     }

@@ -37,6 +37,7 @@ typedef struct bg_codec_context {
 bg_codec_context *bg_codec_context_of(bg_context_kind kind);
 
 /* Declares a pointer that is named as its function is, and sets it from a library that dlopen gave. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration cannot have them. */
 #define BG_FUNCTION_POINTER(name) __typeof__(name) *(name)
 #define BG_LOAD_FUNCTION(library, table, name) bg_load_function((library), #name, (void *)&(table).name)
 bool bg_load_function(void *library, const char *name, void *pointer);
