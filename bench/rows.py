@@ -102,10 +102,10 @@ def append(name, workspace):
     )
 
 
-def plan(query, workspace):
-    metadata = workspace.table_of_many_files()
+def plan(query, writer, workspace):
+    metadata = workspace.table_of_many_files(writer)
     return Row(
-        f"the path and row count of each file where {query.where()}",
+        f"the path and row count of each file where {query.where()}, from {writer}'s manifests",
         {package: partial(contenders.plan, package, metadata, query) for package in ("bergy", "pyiceberg")},
         summarise_plan,
         [Faster(20)],
@@ -140,6 +140,9 @@ def scan_memory(workspace):
     return memory("lineitem streamed out of a table", contenders.stream_scan, workspace)
 
 
+# Who writes the table that is read, and what that adds to the row's name.
+WRITERS = {"bergy": "", "pyiceberg": "-foreign"}
+
 SCANS = {
     "full-lineitem": ("lineitem", EVERYTHING, 1.2),
     "full-flights": ("flights", EVERYTHING, 1.2),
@@ -152,12 +155,15 @@ ROWS = {
     **{
         f"scan-{label}{suffix}": partial(scan, name, query, writer, ratio)
         for label, (name, query, ratio) in SCANS.items()
-        for writer, suffix in [("bergy", ""), ("pyiceberg", "-foreign")]
+        for writer, suffix in WRITERS.items()
     },
     "append-lineitem": partial(append, "lineitem"),
     "append-flights": partial(append, "flights"),
-    "plan-all": partial(plan, EVERYTHING),
-    "plan-filtered": partial(plan, TENTH_OF_THE_FILES),
+    **{
+        f"plan-{label}{suffix}": partial(plan, query, writer)
+        for label, query in [("all", EVERYTHING), ("filtered", TENTH_OF_THE_FILES)]
+        for writer, suffix in WRITERS.items()
+    },
     "memory-append": append_memory,
     "memory-scan": scan_memory,
 }

@@ -87,16 +87,30 @@ class Workspace:
         """The warehouse for a table of so many copies of lineitem."""
         return self.scratch / f"streamed-{copies}"
 
-    def table_of_many_files(self):
-        """PyIceberg's manifests of files that need not exist, with statistics of lineitem's columns."""
-        if "many files" not in self._tables:
-            self._tables["many files"] = self._write_many_files(int(FILES_TO_PLAN * self.scale))
-        return self._tables["many files"]
+    def table_of_many_files(self, writer):
+        """Manifests of files that need not exist, with statistics of lineitem's columns."""
+        if ("many files", writer) not in self._tables:
+            write = self._write_many_files if writer == "pyiceberg" else self._rewrite_manifests
+            self._tables["many files", writer] = write()
+        return self._tables["many files", writer]
 
-    def _write_many_files(self, count):
+    def _rewrite_manifests(self):
+        """An append of no rows that merges every manifest."""
+        import bergy
+
+        catalog = bergy.connect(self.new_folder())
+        catalog.create_namespace("bench")
+        table = catalog.register_table("bench.t", self.table_of_many_files("pyiceberg"))
+        with table.transaction() as transaction:
+            transaction.set_properties({"commit.manifest.min-count-to-merge": 2})
+            transaction.append([])
+        return table.metadata_location
+
+    def _write_many_files(self):
         from pyiceberg.manifest import DataFile
         from pyiceberg.typedef import Record
 
+        count = int(FILES_TO_PLAN * self.scale)
         sample = contenders.load_rows(self.dataset("lineitem"))[:1000]
         table = contenders.create_table("pyiceberg", self.new_folder(), sample.schema, ["l_linenumber"])
         table.append(sample)
