@@ -1,6 +1,6 @@
 #include "column/narrow.h"
 
-#include "base/resources.h"
+#include "column/kernel.h"
 
 #define WIDEST sizeof(bg_int128)
 
@@ -32,19 +32,6 @@ BG_ALWAYS_INLINE size_t narrowest(const uint8_t *numbers, size_t width, size_t c
         narrow *= 2;
     }
     return beyond ? width : narrow;
-}
-
-BG_ALWAYS_INLINE size_t narrowest_any(const uint8_t *numbers, size_t width, size_t count) {
-    switch (width) {
-    case sizeof(int32_t):
-        return narrowest(numbers, sizeof(int32_t), count);
-    case sizeof(int64_t):
-        return narrowest(numbers, sizeof(int64_t), count);
-    case WIDEST:
-        return narrowest(numbers, WIDEST, count);
-    default:
-        return width;
-    }
 }
 
 BG_ALWAYS_INLINE void change(const uint8_t *restrict from, size_t from_width, size_t count,
@@ -88,40 +75,34 @@ BG_ALWAYS_INLINE
 #define CHANGE_FROM(width) change_from(from, width, count, to, to_width)
         WITH_CONSTANT(from_width, CHANGE_FROM)}
 
-#ifdef BG_HAS_X86_KERNELS
-BG_TARGET_AVX2 static size_t narrowest_avx2(const uint8_t *numbers, size_t width, size_t count) {
-    return narrowest_any(numbers, width, count);
+BG_ALWAYS_INLINE void narrowest_body(const uint8_t *numbers, size_t width, size_t count, size_t *result) {
+    if (width == sizeof(int32_t)) {
+        *result = narrowest(numbers, sizeof(int32_t), count);
+    } else if (width == sizeof(int64_t)) {
+        *result = narrowest(numbers, sizeof(int64_t), count);
+    } else if (width == WIDEST) {
+        *result = narrowest(numbers, WIDEST, count);
+    }
 }
 
-BG_TARGET_AVX2 static void change_avx2(const uint8_t *from, size_t from_width, size_t count, uint8_t *to,
-                                       size_t to_width) {
-    change_any(from, from_width, count, to, to_width);
-}
-#endif
+BG_KERNEL(find_narrowest, narrowest_body,
+          (const uint8_t *numbers, size_t width, size_t count, size_t *result),
+          (numbers, width, count, result))
+
+BG_KERNEL(change_all, change_any,
+          (const uint8_t *from, size_t from_width, size_t count, uint8_t *to, size_t to_width),
+          (from, from_width, count, to, to_width))
 
 size_t bg_narrowest_width(const void *numbers, size_t width, size_t count) {
-#ifdef BG_HAS_X86_KERNELS
-    if (bg_simd_level() >= BG_SIMD_AVX2) {
-        return narrowest_avx2(numbers, width, count);
-    }
-#endif
-    return narrowest_any(numbers, width, count);
+    size_t result = width;
+    find_narrowest(numbers, width, count, &result);
+    return result;
 }
 
 void bg_change_width(const void *from, size_t from_width, size_t count, void *to, size_t to_width) {
-    if (count == 0 || from_width == 0) {
-        return;
-    }
-    if (from_width == to_width) {
+    if (from_width != to_width) {
+        change_all(from, from_width, count, to, to_width);
+    } else if (count && to_width) {
         memcpy(to, from, count * to_width);
-        return;
     }
-
-#ifdef BG_HAS_X86_KERNELS
-    if (bg_simd_level() >= BG_SIMD_AVX2) {
-        change_avx2(from, from_width, count, to, to_width);
-        return;
-    }
-#endif
-    change_any(from, from_width, count, to, to_width);
 }

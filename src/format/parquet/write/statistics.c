@@ -1,7 +1,7 @@
 #include "format/parquet/write/statistics.h"
 
-#include "base/resources.h"
 #include "base/text.h"
+#include "column/kernel.h"
 
 #define FLOAT_INFINITY INT32_C(0x7F800000)
 #define DOUBLE_INFINITY INT64_C(0x7FF0000000000000)
@@ -41,34 +41,18 @@ typedef struct extremes {
 DEFINE_EXTREMES(extremes_32, int32_t, INT32_MAX, FLOAT_INFINITY)
 DEFINE_EXTREMES(extremes_64, int64_t, INT64_MAX, DOUBLE_INFINITY)
 
-BG_ALWAYS_INLINE extremes extremes_any(const uint8_t *values, size_t count, size_t width, bool is_real) {
+BG_ALWAYS_INLINE void extremes_body(const uint8_t *values, size_t count, size_t width, bool is_real,
+                                    extremes *found) {
     if (width == sizeof(int32_t)) {
-        return is_real ? extremes_32(values, count, true) : extremes_32(values, count, false);
+        *found = is_real ? extremes_32(values, count, true) : extremes_32(values, count, false);
+    } else {
+        *found = is_real ? extremes_64(values, count, true) : extremes_64(values, count, false);
     }
-    return is_real ? extremes_64(values, count, true) : extremes_64(values, count, false);
 }
 
-#ifdef BG_HAS_X86_KERNELS
-BG_TARGET_AVX2 static extremes extremes_avx2(const uint8_t *values, size_t count, size_t width,
-                                             bool is_real) {
-    return extremes_any(values, count, width, is_real);
-}
-
-BG_TARGET_AVX512 static extremes extremes_avx512(const uint8_t *values, size_t count, size_t width,
-                                                 bool is_real) {
-    return extremes_any(values, count, width, is_real);
-}
-#endif
-
-static extremes find_extremes(const uint8_t *values, size_t count, size_t width, bool is_real) {
-#ifdef BG_HAS_X86_KERNELS
-    if (bg_simd_level() != BG_SIMD_NONE) {
-        return (bg_simd_level() == BG_SIMD_AVX512 ? extremes_avx512 : extremes_avx2)(values, count, width,
-                                                                                     is_real);
-    }
-#endif
-    return extremes_any(values, count, width, is_real);
-}
+BG_KERNEL(find_extremes, extremes_body,
+          (const uint8_t *values, size_t count, size_t width, bool is_real, extremes *found),
+          (values, count, width, is_real, found))
 
 static bg_value value_of_key(const bg_type *type, int64_t key) {
     if (type->id == BG_FLOAT) {
@@ -87,7 +71,8 @@ static bg_value value_of_key(const bg_type *type, int64_t key) {
 static bool add_numbers(bg_statistics *statistics, const bg_type *type, bg_span values) {
     const size_t width = values.column->width;
     const uint8_t *first = (const uint8_t *)values.column->values + values.start * width;
-    const extremes found = find_extremes(first, values.count, width, bg_type_is_floating(type));
+    extremes found;
+    find_extremes(first, values.count, width, bg_type_is_floating(type), &found);
     statistics->nan_count += found.nan_count;
 
     const bg_value lower = value_of_key(type, found.lowest);
