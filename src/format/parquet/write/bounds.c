@@ -32,7 +32,8 @@ static bool prepare(const bg_type *type, const bg_statistics *statistics, size_t
     }
 
     bounds->lower.bytes = bg_shorten_lower_bound(type, statistics->lower.bytes, length);
-    if (bg_shorten_upper_bound(type, statistics->upper.bytes, length, &bounds->upper_bytes)) {
+    if (bg_shorten_upper_bound(type, statistics->upper.bytes, length, &bounds->upper_bytes) &&
+        !bounds->upper_bytes.failed) {
         bounds->upper.bytes = bg_buffer_bytes(&bounds->upper_bytes);
     }
     bounds->is_exact_lower = bounds->lower.bytes.size == statistics->lower.bytes.size;
