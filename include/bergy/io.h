@@ -32,7 +32,8 @@ typedef struct bergy_read_options {
     bergy_date_order date_order;
     const char *null_text; /* stands for null in every column, of text too */
 
-    /* Is told, before the call returns, of each CSV file that is not plain UTF-8 with commas. */
+    /* Is told, before the call returns, of each CSV file that is not plain UTF-8 with commas, and
+     * of each column that a few odd values turn into text. */
     void (*on_note)(void *context, const char *note);
     void *note_context;
 } bergy_read_options;

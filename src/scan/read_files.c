@@ -36,20 +36,6 @@ static bergy_status is_parquet(const char *location, bool *answer, bergy_error *
     return status;
 }
 
-static bergy_status report_layout(files_source *state, const bg_csv_file *file, bergy_error *error) {
-    if (!state->options.on_note ||
-        (file->encoding == BG_ENCODING_UTF8 && file->delimiter == ',' && !file->has_title)) {
-        return BERGY_OK;
-    }
-    const char delimiter[] = {'\'', (char)file->delimiter, '\'', '\0'};
-    const char *note = bg_arena_format(&state->arena, "%s: %s, delimited by %s, header on line %d",
-                                       file->location, bg_encoding_name(file->encoding),
-                                       file->delimiter == '\t' ? "tabs" : delimiter, (int)file->header_line);
-    BG_TRY_ALLOC(note, error);
-    state->options.on_note(state->options.note_context, note);
-    return BERGY_OK;
-}
-
 static bergy_status survey(files_source *state, const char *location, bg_csv_file *file, bergy_error *error) {
     bool is_binary;
     file->location = bg_arena_text(&state->arena, location);
@@ -59,7 +45,7 @@ static bergy_status survey(files_source *state, const char *location, bg_csv_fil
         return BERGY_OK;
     }
     BG_TRY(bg_csv_survey(file->location, &state->options, &state->arena, file, error));
-    return report_layout(state, file, error);
+    return bg_csv_report(file, &state->arena, error);
 }
 
 static bergy_status take_columns_of_parquet(files_source *state, const char *location, bergy_error *error) {

@@ -19,6 +19,11 @@ typedef struct bg_csv_column {
     const char *two_way_cell;    /* the first that the conventions read differently, or NULL */
     int64_t two_way_line;
     bool has_comma;
+
+    size_t typed_count;
+    size_t odd_count; /* of cells that can only be text, counted up to a few */
+    const char *odd_cell;
+    int64_t odd_line;
 } bg_csv_column;
 
 typedef struct bg_csv_file {
@@ -42,6 +47,9 @@ bergy_status bg_csv_next_row(const bg_csv_file *file, bg_record_reader *reader, 
 
 bergy_status bg_csv_survey(const char *location, const bergy_read_options *options, bg_arena *arena,
                            bg_csv_file *file, bergy_error *error);
+
+/* Tells the options' listener what it might not expect. */
+bergy_status bg_csv_report(const bg_csv_file *file, bg_arena *arena, bergy_error *error);
 
 /* The columns of some files, by name, each with the narrowest type that loses nothing. */
 bergy_status bg_csv_infer_columns(const bg_csv_file *files, size_t count, bg_arena *arena,

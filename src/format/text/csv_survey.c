@@ -5,6 +5,9 @@
 
 #include <inttypes.h>
 
+#define FEW_ODD_CELLS 10
+#define LONGEST_SHOWN_CELL 40
+
 /* From the narrowest on. */
 static const struct {
     unsigned reading;
@@ -18,7 +21,9 @@ static const struct {
 static bergy_status survey_cell(const bg_csv_file *file, bg_csv_column *column, bg_bytes cell, int64_t line,
                                 bg_arena *arena, bergy_error *error) {
     column->has_text |= cell.size > 0;
-    if (!(column->readings[0] | column->readings[1]) || bg_spells_null(cell) ||
+    const bool is_settled =
+        !(column->readings[0] | column->readings[1]) && column->odd_count >= FEW_ODD_CELLS;
+    if (is_settled || bg_spells_null(cell) ||
         (file->options.null_text && bg_bytes_equal(cell, bg_bytes_of_text(file->options.null_text)))) {
         return BERGY_OK;
     }
@@ -31,6 +36,14 @@ static bergy_status survey_cell(const bg_csv_file *file, bg_csv_column *column, 
             column->two_way_line = line;
             BG_TRY_ALLOC(column->two_way_cell, error);
         }
+    }
+
+    if (readings[0] | readings[1]) {
+        column->typed_count++;
+    } else if (column->odd_count++ == 0) {
+        column->odd_cell = bg_arena_format(arena, "%.*s", BG_SHOW(bg_utf8_prefix(cell, LONGEST_SHOWN_CELL)));
+        column->odd_line = line;
+        BG_TRY_ALLOC(column->odd_cell, error);
     }
 
     /* Inf and Nan may be words or names, until a number stands beside them. */
@@ -198,5 +211,38 @@ bergy_status bg_csv_infer_columns(const bg_csv_file *files, size_t count, bg_are
     found.fields = fields;
     *columns = bg_arena_copy(arena, &found, sizeof found);
     BG_TRY_ALLOC(*columns, error);
+    return BERGY_OK;
+}
+
+static bergy_status tell(const bg_csv_file *file, const char *note, bergy_error *error) {
+    BG_TRY_ALLOC(note, error);
+    file->options.on_note(file->options.note_context, note);
+    return BERGY_OK;
+}
+
+bergy_status bg_csv_report(const bg_csv_file *file, bg_arena *arena, bergy_error *error) {
+    if (!file->options.on_note) {
+        return BERGY_OK;
+    }
+    if (file->encoding != BG_ENCODING_UTF8 || file->delimiter != ',' || file->has_title) {
+        const char delimiter[] = {'\'', (char)file->delimiter, '\'', '\0'};
+        BG_TRY(tell(file,
+                    bg_arena_format(arena, "%s: %s, delimited by %s, header on line %" PRId64, file->location,
+                                    bg_encoding_name(file->encoding),
+                                    file->delimiter == '\t' ? "tabs" : delimiter, file->header_line),
+                    error));
+    }
+
+    /* A row of totals or units, or one slip, turns a column into text. */
+    for (size_t i = 0; !file->options.columns && i < file->column_count; i++) {
+        const bg_csv_column *column = &file->columns[i];
+        if (column->odd_cell && column->odd_count < FEW_ODD_CELLS &&
+            column->odd_count < column->typed_count) {
+            BG_TRY(tell(file,
+                        bg_arena_format(arena, "%s: column %s is text, because line %" PRId64 " has '%s'",
+                                        file->location, column->name, column->odd_line, column->odd_cell),
+                        error));
+        }
+    }
     return BERGY_OK;
 }

@@ -10,6 +10,7 @@
 #include <strings.h>
 
 #define LONGEST_SPELLING 96
+#define MINUS_SIGN "\xE2\x88\x92"
 #define GROUP_DIGITS 3
 #define MONTH_ABBREVIATION_SIZE 3
 #define HOURS_ON_A_CLOCK 12
@@ -73,10 +74,30 @@ static size_t find_group_mark(bg_bytes text, bg_convention convention) {
     return 0;
 }
 
+/* Ledgers write (1.50) and 1.50-. With no mark in them, those are as likely to be codes. */
+static bool take_minus(bg_bytes *cell, bool has_mark) {
+    const bg_bytes minus = bg_bytes_of_text(cell->data[0] == '-' ? "-" : MINUS_SIGN);
+    const uint8_t last = cell->data[cell->size - 1];
+    if (bg_bytes_starts_with(*cell, minus)) {
+        *cell = after(*cell, minus.size);
+    } else if (has_mark && cell->data[0] == '(' && last == ')') {
+        *cell = bg_bytes_of(cell->data + 1, cell->size - 2);
+    } else if (has_mark && last == '-') {
+        cell->size--;
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static bool standardise_number(bg_bytes cell, bg_convention convention, standard_text *text) {
     text->size = 0;
     text->is_conventional = memchr(cell.data, ',', cell.size) || memchr(cell.data, '.', cell.size);
-    put(text, &cell, cell.data[0] == '-' || cell.data[0] == '+');
+    if (take_minus(&cell, text->is_conventional)) {
+        text->data[text->size++] = '-';
+    } else {
+        put(text, &cell, cell.data[0] == '+');
+    }
 
     const size_t first_digits = count_digits(cell);
     const bool may_group = first_digits > 0 && first_digits <= GROUP_DIGITS && cell.data[0] != '0';
