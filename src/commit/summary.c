@@ -13,7 +13,7 @@ static const struct {
 } totals[] = {
     {"total-records", ADDED_RECORDS},
     {"total-files-size", ADDED_SIZE},
-    {"total-data-files", ADDED_FILES},
+    {BG_SUMMARY_TOTAL_FILES, ADDED_FILES},
     {"total-delete-files", "added-delete-files"},
     {"total-position-deletes", "added-position-deletes"},
     {"total-equality-deletes", "added-equality-deletes"},

@@ -226,6 +226,14 @@ bergy_status bg_manifest_list_read(const bg_storage *storage, const bergy_metada
     for (size_t i = first; i < list->count; i++) {
         BG_TRY(complete_manifest(storage, table, &list->items[i], error));
     }
+
+    /* A file that is cut after its header looks like an empty list. */
+    const char *total = bergy_properties_get(&snapshot->summary, BG_SUMMARY_TOTAL_FILES);
+    if (list->count == first && snapshot->manifest_list && total && strcmp(total, "0") != 0) {
+        return BG_FAIL(error, BERGY_CORRUPT,
+                       "manifest list %s is cut off: it is empty, but its snapshot has %s files",
+                       snapshot->manifest_list, total);
+    }
     return BERGY_OK;
 }
 

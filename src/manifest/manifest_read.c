@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "manifest/schemas.h"
 
+#include <inttypes.h>
+
 typedef struct entry_reader {
     const bg_manifest *manifest;
     const bg_entry_visitor *visitor;
@@ -327,6 +329,19 @@ static bergy_status prepare_partition(entry_reader *reader, bergy_error *error) 
     return BERGY_OK;
 }
 
+/* An Avro file that is cut between blocks looks whole. Lengths and counts are each wrong in some real
+ * tables, so it takes both to tell. */
+static bergy_status check_whole(const bg_manifest *manifest, size_t size, int64_t entries,
+                                bergy_error *error) {
+    const int64_t listed =
+        bg_add_counts(bg_live_count(manifest->file_counts), manifest->file_counts[BG_ENTRY_DELETED]);
+    if ((int64_t)size < manifest->length && entries < listed) {
+        return BG_FAIL(error, BERGY_CORRUPT, "it is cut off: it has %" PRId64 " of its %" PRId64 " entries",
+                       entries, listed);
+    }
+    return BERGY_OK;
+}
+
 static bergy_status read_entries(entry_reader *reader, const bergy_metadata *table, bg_bytes content,
                                  bergy_error *error) {
     BG_TRY(bg_avro_reader_open(&reader->avro, content, error));
@@ -347,11 +362,11 @@ static bergy_status read_entries(entry_reader *reader, const bergy_metadata *tab
         bg_buffer_append(&reader->metrics, &column, sizeof column);
     }
 
-    for (;;) {
+    for (int64_t count = 0;; count++) {
         bool has_entry;
         BG_TRY(bg_avro_reader_next(&reader->avro, &has_entry, error));
         if (!has_entry) {
-            return BERGY_OK;
+            return check_whole(reader->manifest, content.size, count, error);
         }
         clear_entry(reader);
         read_record(reader, &reader->avro.schema);

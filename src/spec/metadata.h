@@ -14,6 +14,7 @@
 #define BG_WRITTEN_FORMAT_VERSION 2
 #define BG_MAIN_BRANCH "main"
 #define BG_SUMMARY_OPERATION "operation"
+#define BG_SUMMARY_TOTAL_FILES "total-data-files"
 
 typedef struct bg_snapshot {
     int64_t id;

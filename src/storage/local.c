@@ -9,7 +9,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -54,7 +53,7 @@ static void local_close(bg_input *input) {
     bg_free(input);
 }
 
-static bergy_status measure(local_input *file, int64_t expected_size, bergy_error *error) {
+static bergy_status measure(local_input *file, bergy_error *error) {
     struct stat status;
     if (fstat(file->descriptor, &status) != 0) {
         return fail(error, "open", file->location);
@@ -63,16 +62,13 @@ static bergy_status measure(local_input *file, int64_t expected_size, bergy_erro
         return BG_FAIL(error, BERGY_IO_FAILED, "cannot read %s: it is %s", file->location,
                        S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
     }
-    if (status.st_size < expected_size) {
-        return BG_FAIL(error, BERGY_CORRUPT, "%s is cut off: it has %" PRId64 " of its %" PRId64 " bytes",
-                       file->location, (int64_t)status.st_size, expected_size);
-    }
     file->input.size = status.st_size;
     return BERGY_OK;
 }
 
 static bergy_status local_open(const bg_storage *storage, const char *location, int64_t expected_size,
                                bg_input **input, bergy_error *error) {
+    (void)expected_size;
     const char *path;
     BG_TRY(find_path(location, &path, error));
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -89,7 +85,7 @@ static bergy_status local_open(const bg_storage *storage, const char *location, 
     file->input = (bg_input){storage, file->location, 0};
     file->descriptor = descriptor;
 
-    const bergy_status status = measure(file, expected_size, error);
+    const bergy_status status = measure(file, error);
     if (status != BERGY_OK) {
         local_close(&file->input);
         return status;

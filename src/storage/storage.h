@@ -30,7 +30,8 @@ typedef enum bg_create_mode {
 } bg_create_mode;
 
 struct bg_storage {
-    /* `expected_size`, from a manifest, saves a request; a shorter file is reported as cut off. */
+    /* `expected_size`, from a manifest, can save a request. Real tables have wrong ones, so it is only a
+     * hint. */
     bergy_status (*open)(const bg_storage *storage, const char *location, int64_t expected_size,
                          bg_input **input, bergy_error *error);
     bergy_status (*read)(bg_input *input, int64_t offset, size_t size, void *to, bergy_error *error);

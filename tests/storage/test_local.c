@@ -27,7 +27,6 @@ static void failures_name_the_file_and_the_cause(void **state) {
     assert_ok(bg_storage_write_file(local, path, bg_bytes_of_text("abc"), &test_error));
     assert_fails(bg_storage_write_file(local, path, bg_bytes_of_text("d"), &test_error), BERGY_IO_FAILED,
                  "exists");
-    assert_fails(bg_storage_read_file(local, path, 4, &content, &test_error), BERGY_CORRUPT, "cut off");
     assert_fails(bg_storage_read_file(local, "s3://bucket/x", 4, &content, &test_error), BERGY_UNSUPPORTED,
                  "s3://");
 }

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from support.every_type import SCHEMA, rows_of
+from support.every_type import ROWS, SCHEMA
 
 ORDERS = "id,region,ts\n1,eu,2026-07-01 10:00:00\n2,us,2026-07-01 11:00:00\n3,eu,2026-07-02 09:00:00\n"
 
@@ -102,7 +102,7 @@ def test_a_table_is_found_by_option_variable_folder_or_file(command, monkeypatch
 
 @pytest.mark.parametrize("ending", ["parquet", "csv"])
 def test_every_type_goes_out_and_comes_back(command, catalog, ending):
-    rows = rows_of(SCHEMA)
+    rows = pa.Table.from_pylist(ROWS, SCHEMA.as_arrow())
     if ending == "csv":
         rows = rows.select([field.name for field in rows.schema if not pa.types.is_nested(field.type)])
     catalog.write("db.source", rows)
