@@ -1,9 +1,11 @@
 /* Blocks come in three sizes. Small ones are on the heap, and giant ones are mappings of their own. The
  * rest are runs of units in segments of huge pages. The lowest free run is taken, so that a stream keeps
- * reusing the same warm memory, and idle huge pages beyond a cap go back to the system. */
+ * reusing the same warm memory, and a few idle huge pages are held. More, up to the memory budget,
+ * are the system's to take when it needs them. The rest go back at once. */
 #include "base/block.h"
 
 #include "base/bytes.h"
+#include "base/resources.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -13,7 +15,7 @@
 #define HUGE_PAGE_SIZE (2 * BG_MIB)
 #define SEGMENT_SIZE (64 * BG_MIB)
 #define LARGEST_RUN_SIZE (SEGMENT_SIZE / 2)
-#define MOST_IDLE_PAGES (256 * BG_MIB / HUGE_PAGE_SIZE)
+#define MOST_HELD_PAGES (256 * BG_MIB / HUGE_PAGE_SIZE)
 
 #define SEGMENT_UNITS (SEGMENT_SIZE / UNIT_SIZE)
 #define SEGMENT_PAGES (SEGMENT_SIZE / HUGE_PAGE_SIZE)
@@ -121,6 +123,19 @@ static void take_units(segment *in, size_t start, size_t end) {
     }
 }
 
+/* Zeroing fresh pages is a third of a large scan, so the next one should find these again. */
+static void retire_page(segment *in, size_t page) {
+    uint8_t *memory = in->base + page * HUGE_PAGE_SIZE;
+    const bool is_kept = idle_pages < bergy_runtime_memory_limit() / HUGE_PAGE_SIZE &&
+                         (idle_pages < MOST_HELD_PAGES || madvise(memory, HUGE_PAGE_SIZE, MADV_FREE) == 0);
+    if (is_kept) {
+        in->page_is_idle[page] = true;
+        idle_pages++;
+    } else {
+        madvise(memory, HUGE_PAGE_SIZE, MADV_DONTNEED);
+    }
+}
+
 static void return_units(segment *in, size_t start, size_t end) {
     lock_segments();
     in->known_too_long = SIZE_MAX;
@@ -130,12 +145,7 @@ static void return_units(segment *in, size_t start, size_t end) {
         if (--in->page_units_used[page] > 0) {
             continue;
         }
-        if (idle_pages < MOST_IDLE_PAGES) {
-            in->page_is_idle[page] = true;
-            idle_pages++;
-        } else {
-            madvise(in->base + page * HUGE_PAGE_SIZE, HUGE_PAGE_SIZE, MADV_DONTNEED);
-        }
+        retire_page(in, page);
     }
     unlock_segments();
 }
