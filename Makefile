@@ -7,6 +7,8 @@ JOBS ?= $(shell nproc)
 
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
+# Packages are compiled when first imported, which is quicker than at install, provided that it is kept.
+unexport PYTHONDONTWRITEBYTECODE
 
 JARS := org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0 org.xerial:sqlite-jdbc:3.50.3.0
 C_FILES = $(shell find include src cli python examples tests tools -name '*.[ch]')
