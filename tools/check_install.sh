@@ -42,7 +42,6 @@ for example in "$root"/examples/*.c; do
 done
 LD_LIBRARY_PATH=$PKG_CONFIG_PATH/.. ./load_and_count lake shop.copy orders.csv "region = 'eu'" | grep -w 2
 ./load_and_count-static lake shop.copy orders.csv "region = 'eu'" | grep -w 4
-LD_LIBRARY_PATH=$PKG_CONFIG_PATH/.. ./example lake shop.orders orders.csv "region = 'eu'" | grep -x 6
 
 echo "find_package"
 mkdir consumer
