@@ -23,7 +23,7 @@ def parse_arguments():
     parser.add_argument("rows", nargs="*", default=["*"], help="names, or patterns such as 'scan-*'")
     parser.add_argument("--data", type=Path, default=Path("build/bench"), help="where source data is kept")
     parser.add_argument("--scale", type=float, default=1, help="of lineitem, and of the files to plan")
-    parser.add_argument("--repeats", type=int, default=7, help="runs behind each median")
+    parser.add_argument("--repeats", type=int, default=11, help="runs behind each median")
     arguments = parser.parse_args()
 
     for pattern in arguments.rows:
@@ -46,9 +46,8 @@ def run_row(name, workspace, repeats):
     row = ROWS[name](workspace)
     print(f"\n{name}: {row.description}")
 
-    results = {}
-    for label, contender in row.contenders.items():
-        result = results[label] = measure(contender, row.summarise, 1 if row.runs_once else repeats)
+    results = measure(row.contenders, row.summarise, 1 if row.runs_once else repeats)
+    for label, result in results.items():
         ratio = result.seconds / next(iter(results.values())).seconds
         size = f"{result.file_bytes / 1e6:9.2f} MB of files" if result.file_bytes else ""
         peak = f"{result.peak_bytes / 1e6:8.0f} MB peak"

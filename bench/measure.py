@@ -1,16 +1,19 @@
-"""Measuring one contender in a process of its own, and judging the results."""
+"""Measuring each contender in a process of its own, and judging the results."""
 
 import multiprocessing
 import statistics
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
 # A slow contender stops repeating after this long, once it has the fewest runs that give a median.
-TIME_CAP_SECONDS = 4
+TIME_CAP_SECONDS = 8
 FEWEST_RUNS = 3
+# Lets the threads of the last contender stop spinning.
+PAUSE_SECONDS = 0.01
 
 
 class Result(NamedTuple):
@@ -33,29 +36,56 @@ def peak_bytes():
     return int(status.partition("VmHWM:")[2].split()[0]) * 1024
 
 
-def run_here(contender, summarise, repeats):
-    job = contender()
-    prepare, run = job if isinstance(job, Prepared) else (tuple, job)
-    times = []
-    while len(times) < repeats and (len(times) < FEWEST_RUNS or sum(times) < TIME_CAP_SECONDS):
-        output = None  # freed before the clock starts
-        arguments = prepare()
+class Runner:
+    """A contender, in its own process."""
+
+    job = None
+    output = None
+
+    @classmethod
+    def set_up(cls, contender):
+        job = contender()
+        cls.job = job if isinstance(job, Prepared) else Prepared(tuple, job)
+
+    @classmethod
+    def time_once(cls):
+        cls.output = None  # freed before the clock starts
+        arguments = cls.job.prepare()
         started = time.perf_counter()
-        output = run(*arguments)
-        times.append(time.perf_counter() - started)
+        cls.output = cls.job.run(*arguments)
+        return time.perf_counter() - started
 
-    # Read before summarising, which needs memory of its own.
-    peak = peak_bytes()
-    return Result(statistics.median(times), peak, *summarise(output))
+    @classmethod
+    def conclude(cls, summarise):
+        # The peak is read first, since summarising needs memory of its own.
+        return peak_bytes(), *summarise(cls.output)
 
 
-def measure(contender, summarise, repeats):
-    """`contender()` does the untimed set-up and returns the function to time, or a Prepared.
+def measure(contenders, summarise, repeats):
+    """Runs the contenders in turns, so that a slow spell of the machine falls on all of them.
 
+    Each `contender()` does the untimed set-up and returns the function to time, or a Prepared.
     `summarise(output)` gives the answer to compare, and the size of any files written.
     """
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(run_here, contender, summarise, repeats).result()
+    with ExitStack() as stack:
+        spawn = multiprocessing.get_context("spawn")
+        processes = {label: stack.enter_context(ProcessPoolExecutor(1, spawn)) for label in contenders}
+        for label, process in processes.items():
+            process.submit(Runner.set_up, contenders[label]).result()
+
+        times = {label: [] for label in contenders}
+        for turn in range(repeats):
+            for label, process in processes.items():
+                if turn < FEWEST_RUNS or sum(times[label]) < TIME_CAP_SECONDS:
+                    time.sleep(PAUSE_SECONDS)
+                    times[label].append(process.submit(Runner.time_once).result())
+
+        return {
+            label: Result(
+                statistics.median(times[label]), *process.submit(Runner.conclude, summarise).result()
+            )
+            for label, process in processes.items()
+        }
 
 
 class Faster(NamedTuple):

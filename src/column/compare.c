@@ -46,7 +46,6 @@ DEFINE_KEEP_RANGE(longs, int64_t)
 DEFINE_KEEP_RANGE(decimals, bg_int128)
 DEFINE_KEEP_RANGE(floats, float)
 DEFINE_KEEP_RANGE(doubles, double)
-DEFINE_KEEP(keep_codes, uint32_t, const uint8_t *, given[value])
 
 void bg_keep_integers(const bg_column *column, bg_int128 low, bg_int128 high, bool inside, uint64_t *rows) {
     const bg_int128 largest = (bg_int128)(((bg_uint128)1 << (8 * column->width - 1)) - 1);
@@ -73,8 +72,4 @@ void bg_keep_floats(const bg_column *column, float low, float high, bool inside,
 
 void bg_keep_doubles(const bg_column *column, double low, double high, bool inside, uint64_t *rows) {
     keep_doubles(column, (doubles_range){low, high}, inside, rows);
-}
-
-void bg_keep_codes(const bg_column *codes, const uint8_t *verdicts, uint64_t *rows) {
-    keep_codes(codes, verdicts, true, rows);
 }

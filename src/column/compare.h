@@ -11,7 +11,4 @@ void bg_keep_integers(const bg_column *column, bg_int128 low, bg_int128 high, bo
 void bg_keep_floats(const bg_column *column, float low, float high, bool inside, uint64_t *rows);
 void bg_keep_doubles(const bg_column *column, double low, double high, bool inside, uint64_t *rows);
 
-/* Keeps the rows whose 4-byte code has a 1 in `verdicts`. Every code, a null's too, must have an entry. */
-void bg_keep_codes(const bg_column *codes, const uint8_t *verdicts, uint64_t *rows);
-
 #endif

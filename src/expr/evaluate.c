@@ -266,26 +266,13 @@ bergy_status bg_matcher_select(bg_matcher *matcher, const bg_column *column, uin
     return BERGY_OK;
 }
 
-bergy_status bg_matcher_judge_dictionary(bg_matcher *matcher, const bg_column *dictionary, uint8_t **verdicts,
-                                         bergy_error *error) {
-    const size_t count = dictionary->length;
-    uint64_t *rows = bg_malloc(bg_mask_size(count));
-    BG_TRY_ALLOC(rows, error);
-    bg_mask_push_run(rows, 0, true, count);
-
-    bergy_status status = bg_matcher_select(matcher, dictionary, rows, error);
-    if (status == BERGY_OK) {
-        *verdicts = bg_malloc(count);
-        status = *verdicts ? BERGY_OK : BG_FAIL_MEMORY(error);
-    }
-    for (size_t i = 0; status == BERGY_OK && i < count; i++) {
-        (*verdicts)[i] = bg_mask_has(rows, i);
-    }
-    bg_free(rows);
-    return status;
+bergy_status bg_matcher_judge_dictionary(bg_matcher *matcher, const bg_column *dictionary,
+                                         bg_verdicts *verdicts, bergy_error *error) {
+    BG_TRY(bg_verdicts_init(verdicts, dictionary->length, error));
+    return bg_matcher_select(matcher, dictionary, verdicts->passed, error);
 }
 
-void bg_predicate_select_codes(const bg_expr *predicate, const bg_column *codes, const uint8_t *verdicts,
+void bg_predicate_select_codes(const bg_expr *predicate, const bg_column *codes, const bg_verdicts *verdicts,
                                uint64_t *rows) {
     if (select_nulls(predicate, codes, rows)) {
         bg_keep_codes(codes, verdicts, rows);

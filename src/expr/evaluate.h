@@ -3,7 +3,7 @@
 #ifndef BG_EXPR_EVALUATE_H
 #define BG_EXPR_EVALUATE_H
 
-#include "column/mask.h"
+#include "column/verdicts.h"
 #include "expr/expr.h"
 
 /* A predicate, with what makes it quick on many rows. Set `predicate` in a zeroed one, and use it from
@@ -22,12 +22,12 @@ void bg_matcher_release(bg_matcher *matcher);
 bergy_status bg_matcher_select(bg_matcher *matcher, const bg_column *column, uint64_t *rows,
                                bergy_error *error);
 
-/* Gives a byte, 1 for a match, to each value of a dictionary. Free `*verdicts` with bg_free. */
-bergy_status bg_matcher_judge_dictionary(bg_matcher *matcher, const bg_column *dictionary, uint8_t **verdicts,
-                                         bergy_error *error);
+/* Tests each value of a dictionary. The verdicts are to be freed on failure too. */
+bergy_status bg_matcher_judge_dictionary(bg_matcher *matcher, const bg_column *dictionary,
+                                         bg_verdicts *verdicts, bergy_error *error);
 
 /* For a column of 4-byte codes into such a dictionary, where nulls have code 0. */
-void bg_predicate_select_codes(const bg_expr *predicate, const bg_column *codes, const uint8_t *verdicts,
+void bg_predicate_select_codes(const bg_expr *predicate, const bg_column *codes, const bg_verdicts *verdicts,
                                uint64_t *rows);
 
 /* For a column whose valid rows all hold `value`, which may be null. Only its validity is used. */

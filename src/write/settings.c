@@ -42,7 +42,8 @@ static bergy_status read_size(const bergy_properties *properties, const char *ke
 static bergy_status read_compression(const bergy_properties *properties, bg_parquet_options *options,
                                      bergy_error *error) {
     int64_t level = BG_DEFAULT_LEVEL;
-    BG_TRY(bg_properties_get_int(properties, BG_KEY_COMPRESSION_LEVEL, -INT32_MAX, INT32_MAX, &level, error));
+    BG_TRY(bg_properties_get_int(properties, BG_KEY_COMPRESSION_LEVEL, BG_ZSTD_LEVEL_FOR_LONGS + 1, INT32_MAX,
+                                 &level, error));
     options->level = (int32_t)level;
 
     const bg_bytes name = text_of(properties, BG_KEY_CODEC, CODECS[0].name);

@@ -20,6 +20,8 @@ const char *bg_codec_name(bg_codec codec);
 
 /* A level beyond a codec's range stands for the nearest that it has. */
 #define BG_DEFAULT_LEVEL INT32_MIN
+/* For zstd alone: the default level, tuned for 8-byte integers that seldom repeat. */
+#define BG_ZSTD_LEVEL_FOR_LONGS (INT32_MIN + 1)
 
 /* Appends the compressed bytes to `to`. */
 bergy_status bg_compress(bg_codec codec, int32_t level, bg_bytes from, bg_buffer *to, bergy_error *error);

@@ -4,6 +4,11 @@
 
 /* On Parquet pages, level 3 is slower and often no smaller, and the negative levels are far larger. */
 #define DEFAULT_LEVEL 1
+/* Such integers share their high bytes with near neighbours. Far matches are chance: they cost more to
+ * store than they save, and more to decode. So only few, long ones are looked for. */
+#define LONGS_HASH_LOG 8
+#define LONGS_MIN_MATCH 7
+#define BY_LEVEL 0
 
 static void free_compressor(void *state) {
     ZSTD_freeCCtx(state);
@@ -37,9 +42,12 @@ static bergy_status compress(bg_codec codec, int32_t level, bg_bytes from, bg_bu
     BG_TRY_ALLOC(context && end, error);
 
     /* These cannot fail: zstd moves a level into its range. */
+    const bool has_longs = level == BG_ZSTD_LEVEL_FOR_LONGS;
     ZSTD_CCtx_reset(context, ZSTD_reset_session_only);
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel,
-                           level == BG_DEFAULT_LEVEL ? DEFAULT_LEVEL : level);
+                           has_longs || level == BG_DEFAULT_LEVEL ? DEFAULT_LEVEL : level);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, has_longs ? LONGS_HASH_LOG : BY_LEVEL);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, has_longs ? LONGS_MIN_MATCH : BY_LEVEL);
 
     const size_t size = ZSTD_compress2(context, end, capacity, from.data, from.size);
     if (ZSTD_isError(size)) {

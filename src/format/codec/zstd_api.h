@@ -24,13 +24,16 @@ typedef enum {
 
 typedef enum {
     ZSTD_c_compressionLevel = 100,
+    ZSTD_c_hashLog = 102,
+    ZSTD_c_minMatch = 105,
 } ZSTD_cParameter;
 #endif
 
 _Static_assert(sizeof(ZSTD_inBuffer) == 24 && offsetof(ZSTD_inBuffer, pos) == 16, "zstd's input buffer");
 _Static_assert(sizeof(ZSTD_outBuffer) == 24 && offsetof(ZSTD_outBuffer, pos) == 16, "zstd's output buffer");
 _Static_assert(ZSTD_reset_session_only == 1, "zstd's reset directive");
-_Static_assert(ZSTD_c_compressionLevel == 100, "zstd's level parameter");
+_Static_assert(ZSTD_c_compressionLevel == 100 && ZSTD_c_hashLog == 102 && ZSTD_c_minMatch == 105,
+               "zstd's parameters");
 
 typedef struct ZSTD_CCtx_s ZSTD_CCtx;
 typedef struct ZSTD_DCtx_s ZSTD_DCtx;

@@ -114,6 +114,28 @@ def test_each_level_of_pruning_skips_what_it_can(table_over, path):
     assert metrics_of(table, "spread = 20000", [spread.index(20_000)]).row_groups_skipped_by_bloom_filter == 3
 
 
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_page_headers_prune_where_there_is_no_page_index(table_over, path, version):
+    rows = pa.table({"id": range(COUNT), "word": [None if i % 7 else f"w{i:05}" for i in range(COUNT)]})
+    pq.write_table(rows, path, max_rows_per_page=1000, write_page_index=False, data_page_version=version)
+    table = table_over(rows.schema, path)
+
+    assert metrics_of(table, "id = 12345", [12345]).rows_read == 1000
+    assert metrics_of(table, "word = 'w00700' OR word = 'w35000'", [700, 35_000]).rows_read == 2000
+    assert table.scan(row_filter="word IS NULL").count() == rows["word"].null_count
+
+
+@pytest.mark.parametrize("distinct", [2, 256, 257, 1024, 1025, 2049, 4096, 4097, 9000])
+def test_filters_on_dictionaries_of_any_size(table_over, path, distinct):
+    values = [None if i % 101 == 0 else i * 7919 % distinct for i in range(COUNT)]
+    rows = pa.table({"id": range(COUNT), "value": values})
+    pq.write_table(rows, path)
+    wanted = set(range(0, distinct, 3)) | {distinct - 1}
+
+    scan = table_over(rows.schema, path).scan(row_filter=In("value", wanted))
+    assert ids(scan) == [i for i, value in enumerate(values) if value in wanted]
+
+
 @pytest.mark.parametrize(
     ("stored", "wanted", "values", "text"),
     [

@@ -1,5 +1,6 @@
 #include "format/parquet/read/filter.h"
 
+#include "format/parquet/read/page_survey.h"
 #include "format/parquet/read/statistics.h"
 
 /* Asks one source of knowledge about predicates, and remembers its first failure. */
@@ -44,7 +45,7 @@ static bg_predicate_state *state_of(bg_group_filter *filter, const bg_expr *pred
 }
 
 static bergy_status judge_dictionary(bg_predicate_state *state, bg_chunk_reader *chunk, bergy_error *error) {
-    if (state->verdicts) {
+    if (state->verdicts.passed) {
         return BERGY_OK;
     }
     BG_TRY(bg_chunk_reader_load_dictionary(chunk, error));
@@ -61,11 +62,11 @@ static bergy_status ask_dictionary(inquiry *asked, bg_probe *probe, const bg_exp
     bg_predicate_state *state = state_of(asked->filter, predicate);
     BG_TRY(judge_dictionary(state, chunk, asked->error));
 
-    const size_t count = chunk->dictionary.values.length;
+    const size_t passed = bg_mask_count(state->verdicts.passed, state->verdicts.count);
     const bool has_no_nulls = chunk->leaf->valid_level == 0 || chunk->metadata->statistics.null_count == 0;
-    if (!memchr(state->verdicts, true, count)) {
+    if (passed == 0) {
         *verdict = BG_MATCH_NONE;
-    } else if (has_no_nulls && !memchr(state->verdicts, false, count)) {
+    } else if (has_no_nulls && passed == state->verdicts.count) {
         *verdict = BG_MATCH_ALL;
     }
     return BERGY_OK;
@@ -84,7 +85,13 @@ static bergy_status load_page_statistics(bg_group_filter *filter, bg_probe *prob
     bg_chunk_reader *chunk = probe->cursor.chunk;
     const bg_file_range range = chunk->metadata->column_index;
     probe->has_sought_pages = true;
-    if (range.offset <= 0 || range.size <= 0 || probe->plan->plan.field != chunk->leaf) {
+    if (probe->plan->plan.field != chunk->leaf) {
+        return BERGY_OK;
+    }
+    if (chunk->metadata->offset_index.offset <= 0) {
+        return bg_survey_pages(chunk, filter->arena, &probe->pages, error);
+    }
+    if (range.offset <= 0 || range.size <= 0) {
         return BERGY_OK;
     }
     BG_TRY(bg_chunk_reader_load_index(chunk, error));
@@ -196,7 +203,7 @@ static bergy_status select_predicate(void *context, const bg_expr *predicate, ui
         bg_predicate_select_constant(predicate, &probe->rows, &probe->plan->constant, selection);
     } else if (probe->cursor.wants_codes) {
         BG_TRY(judge_dictionary(state, probe->cursor.chunk, error));
-        bg_predicate_select_codes(predicate, &probe->rows, state->verdicts, selection);
+        bg_predicate_select_codes(predicate, &probe->rows, &state->verdicts, selection);
     } else {
         return bg_matcher_select(&state->matcher, &probe->rows, selection, error);
     }
@@ -233,7 +240,7 @@ void bg_group_filter_release(bg_group_filter *filter) {
     }
     for (size_t i = 0; filter->predicates && i < filter->plan->predicate_count; i++) {
         bg_matcher_release(&filter->predicates[i].matcher);
-        bg_free(filter->predicates[i].verdicts);
+        bg_free(filter->predicates[i].verdicts.passed);
     }
     bg_buffer_release(&filter->ranges);
 }

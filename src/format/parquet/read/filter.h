@@ -25,7 +25,7 @@ typedef struct bg_probe {
 
 typedef struct bg_predicate_state {
     bg_matcher matcher;
-    uint8_t *verdicts; /* on the dictionary's values, once asked for */
+    bg_verdicts verdicts; /* on the dictionary's values, once asked for */
 } bg_predicate_state;
 
 typedef struct bg_group_filter {

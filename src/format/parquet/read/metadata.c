@@ -119,7 +119,7 @@ static void parse_element(bg_thrift_reader *reader, bg_schema_element *element) 
     }
 }
 
-static void parse_statistics(bg_thrift_reader *reader, bg_stored_statistics *statistics) {
+void bg_statistics_parse(bg_thrift_reader *reader, bg_stored_statistics *statistics) {
     bg_bytes old_min = {0};
     bg_bytes old_max = {0};
 
@@ -214,7 +214,7 @@ static void parse_column(bg_thrift_reader *reader, bg_chunk_metadata *chunk) {
         } else if (field.id == BG_PQ_COLUMN_DICTIONARY_PAGE_OFFSET) {
             bg_thrift_read_i64(reader, &field, &dictionary_offset);
         } else if (field.id == BG_PQ_COLUMN_STATISTICS && bg_thrift_enter(&field)) {
-            parse_statistics(reader, &chunk->statistics);
+            bg_statistics_parse(reader, &chunk->statistics);
         } else if (field.id == BG_PQ_COLUMN_ENCODING_STATS) {
             data_page_encodings = parse_data_page_encodings(reader, &field);
         } else if (field.id == BG_PQ_COLUMN_BLOOM_FILTER_OFFSET) {

@@ -3,7 +3,7 @@
 #ifndef BG_FORMAT_PARQUET_READ_METADATA_H
 #define BG_FORMAT_PARQUET_READ_METADATA_H
 
-#include "format/parquet/format.h"
+#include "format/parquet/read/thrift.h"
 
 /* The logical type of a schema element, also when it is given as an old converted type. */
 typedef struct bg_annotation {
@@ -35,6 +35,9 @@ typedef struct bg_stored_statistics {
     int64_t null_count;
     int64_t nan_count;
 } bg_stored_statistics;
+
+/* Reads the fields of a Statistics struct, and leaves the counts that it lacks. It borrows the bytes. */
+void bg_statistics_parse(bg_thrift_reader *reader, bg_stored_statistics *statistics);
 
 typedef struct bg_file_range {
     int64_t offset;

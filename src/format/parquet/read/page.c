@@ -24,13 +24,18 @@ static int32_t *place_of(bg_page_header *header, int32_t kind, int32_t id) {
     return (size_t)id < BG_COUNT_OF(first) ? first[id] : NULL;
 }
 
-static void parse_details(bg_thrift_reader *reader, int32_t kind, bg_page_header *header) {
+static void parse_details(bg_thrift_reader *reader, const uint8_t *start, int32_t kind,
+                          bg_page_header *header) {
+    const int32_t statistics_id =
+        kind == BG_PQ_PAGE_DATA_PAGE_HEADER_V2 ? BG_PQ_DATA_V2_STATISTICS : BG_PQ_DATA_STATISTICS;
     for (bg_thrift_field field = {0}; bg_thrift_next(reader, &field);) {
         int32_t *place = place_of(header, kind, field.id);
         if (place) {
             bg_thrift_read_i32(reader, &field, place);
         } else if (kind == BG_PQ_PAGE_DATA_PAGE_HEADER_V2 && field.id == BG_PQ_DATA_V2_IS_COMPRESSED) {
             bg_thrift_read_bool(&field, &header->is_compressed);
+        } else if (field.id == statistics_id && field.type == BG_THRIFT_STRUCT) {
+            header->statistics_offset = (size_t)(reader->at - start);
         }
     }
 }
@@ -51,7 +56,7 @@ size_t bg_page_header_parse(bg_bytes bytes, bg_page_header *header) {
         } else if (field.id == BG_PQ_PAGE_CRC) {
             header->has_checksum = bg_thrift_read_i32(&reader, &field, &header->checksum);
         } else if (is_details && bg_thrift_enter(&field)) {
-            parse_details(&reader, field.id, header);
+            parse_details(&reader, bytes.data, field.id, header);
         }
     }
 

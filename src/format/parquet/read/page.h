@@ -15,6 +15,7 @@ typedef struct bg_page_header {
     int32_t encoding;
     int32_t definition_encoding;
     int32_t repetition_encoding;
+    size_t statistics_offset; /* from the header's start; 0 when it has none */
 
     /* Version 2 keeps its levels uncompressed, before the values. */
     int32_t definition_size;

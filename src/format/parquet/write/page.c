@@ -71,6 +71,15 @@ static bg_page_type type_of(const bg_written_page *page) {
     return page->leaf->options->has_v2_pages ? BG_PAGE_DATA_V2 : BG_PAGE_DATA;
 }
 
+/* Values that are plain although they might have had a dictionary seldom repeat. */
+static int32_t choose_level(const bg_written_page *page) {
+    const bg_parquet_leaf *leaf = page->leaf;
+    const bool has_distinct_longs = leaf->physical_type == BG_PARQUET_INT64 && leaf->has_dictionary &&
+                                    page->encoding == BG_ENCODING_PLAIN;
+    const bool is_default = leaf->options->codec == BG_CODEC_ZSTD && leaf->options->level == BG_DEFAULT_LEVEL;
+    return is_default && has_distinct_longs ? BG_ZSTD_LEVEL_FOR_LONGS : leaf->options->level;
+}
+
 /* A version 1 page compresses its levels with its values, and a version 2 page leaves them as they are. */
 static bergy_status compress_body(bg_written_page *page, bg_buffer *body, bergy_error *error) {
     const bg_pile *content = &page->values;
@@ -81,8 +90,7 @@ static bergy_status compress_body(bg_written_page *page, bg_buffer *body, bergy_
         content = &page->levels;
     }
 
-    const bg_parquet_options *options = page->leaf->options;
-    BG_TRY(bg_compress(options->codec, options->level, bg_pile_bytes(content), body, error));
+    BG_TRY(bg_compress(page->leaf->options->codec, choose_level(page), bg_pile_bytes(content), body, error));
     return bg_buffer_check(body, error);
 }
 
