@@ -152,10 +152,12 @@ static void return_units(segment *in, size_t start, size_t end) {
 
 static segment *create_segment(void) {
     segment *created = bg_calloc(1, sizeof *created);
-    if (!created || !(created->base = map_huge_pages(SEGMENT_SIZE))) {
+    uint8_t *base = created ? map_huge_pages(SEGMENT_SIZE) : NULL;
+    if (!base) {
         bg_free(created);
         return NULL;
     }
+    created->base = base;
     created->known_too_long = SIZE_MAX;
     return created;
 }
@@ -165,7 +167,11 @@ static header *take_run(size_t extent) {
     const size_t units = extent / UNIT_SIZE;
 
     lock_segments();
-    for (segment **in = &segments; *in || (*in = create_segment()); in = &(*in)->next) {
+    for (segment **in = &segments;; in = &(*in)->next) {
+        *in = *in ? *in : create_segment();
+        if (!*in) {
+            break;
+        }
         const size_t start = find_free_run(*in, units);
         if (start < SEGMENT_UNITS) {
             take_units(*in, start, start + units);

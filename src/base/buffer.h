@@ -23,7 +23,7 @@ static inline uint8_t *bg_buffer_reserve(bg_buffer *buffer, size_t extra) {
 
 static inline void bg_buffer_append(bg_buffer *buffer, const void *data, size_t size) {
     uint8_t *end = bg_buffer_reserve(buffer, size);
-    if (end && size) {
+    if (end && data) {
         memcpy(end, data, size);
         buffer->size += size;
     }

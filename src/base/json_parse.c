@@ -45,9 +45,9 @@ static bool take_code_unit(parser *in, uint32_t *unit) {
 static bool take_escape(parser *in, bg_buffer *text) {
     static const char letters[] = "\"\\/bfnrt";
     static const char meanings[] = "\"\\/\b\f\n\r\t";
-    const char *letter = in->end - in->at > 1 ? memchr(letters, in->at[1], strlen(letters)) : NULL;
-    if (letter) {
-        bg_buffer_append(text, &meanings[letter - letters], 1);
+    const int letter = in->end - in->at > 1 ? bg_index_in(letters, in->at[1]) : -1;
+    if (letter >= 0) {
+        bg_buffer_append(text, &meanings[letter], 1);
         in->at += 2;
         return true;
     }
@@ -126,7 +126,7 @@ static bool take_number(parser *in) {
 static bergy_status parse_value(parser *in, bg_json *json, int depth);
 
 static bergy_status parse_key(parser *in, bg_json *member) {
-    bg_bytes key;
+    bg_bytes key = {0};
     skip_space(in);
     BG_TRY(parse_string(in, &key));
     member->key = (const char *)key.data;

@@ -1,6 +1,7 @@
 #include "base/json.h"
 
 #include "base/number.h"
+#include "base/text.h"
 
 void bg_json_append_string(bg_buffer *out, bg_bytes text) {
     static const char escaped[] = "\"\\\n\r\t";
@@ -15,9 +16,9 @@ void bg_json_append_string(bg_buffer *out, bg_bytes text) {
 
         bg_buffer_append(out, text.data + start, at - start);
         start = at + 1;
-        const char *known = memchr(escaped, byte, strlen(escaped));
-        if (known) {
-            bg_buffer_append_format(out, "\\%c", letters[known - escaped]);
+        const int known = bg_index_in(escaped, byte);
+        if (known >= 0) {
+            bg_buffer_append_format(out, "\\%c", letters[known]);
         } else {
             bg_buffer_append_format(out, "\\u%04x", byte);
         }

@@ -184,13 +184,13 @@ bool bg_parse_byte_size(bg_bytes text, size_t *size) {
     }
 
     bg_bytes unit = bg_trim(bg_bytes_of(text.data + length, text.size - length));
-    const char *prefix = unit.size ? memchr(units, bg_to_lower(unit.data[0]), strlen(units)) : NULL;
-    if (prefix) {
-        amount = ldexp(amount, 10 * (int)(prefix - units + 1));
+    const int power = unit.size ? bg_index_in(units, bg_to_lower(unit.data[0])) + 1 : 0;
+    if (power > 0) {
+        amount = ldexp(amount, 10 * power);
         unit = bg_bytes_of(unit.data + 1, unit.size - 1);
     }
     if (amount > (double)INT64_MAX || !(unit.size == 0 || bg_equal_ignoring_case(unit, "b") ||
-                                        (prefix && bg_equal_ignoring_case(unit, "ib")))) {
+                                        (power > 0 && bg_equal_ignoring_case(unit, "ib")))) {
         return false;
     }
     *size = (size_t)amount;
@@ -208,7 +208,7 @@ static void append_zeros(bg_buffer *text, int count) {
 }
 
 void bg_append_decimal(bg_buffer *text, bg_int128 unscaled, int scale) {
-    char digits[INT128_DIGITS];
+    char digits[INT128_DIGITS] = {0};
     char *const end = digits + sizeof digits;
     char *first = end;
     bg_uint128 wide = unscaled < 0 ? 0 - (bg_uint128)unscaled : (bg_uint128)unscaled;

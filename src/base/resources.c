@@ -53,10 +53,9 @@ static void find_own_cgroup(char folder[LINE_SIZE]) {
 
     char line[LINE_SIZE];
     while (fgets(line, sizeof line, file)) {
-        line[strcspn(line, "\n")] = '\0';
         const char *path = bg_text_after(line, "0::");
         if (path) {
-            memcpy(folder, path, strlen(path) + 1);
+            (void)snprintf(folder, LINE_SIZE, "%.*s", (int)strcspn(path, "\n"), path);
         }
     }
     (void)fclose(file);

@@ -101,8 +101,7 @@ bg_bytes bg_trim(bg_bytes text) {
 }
 
 int bg_hex_digit(int character) {
-    const char *found = memchr(hex_digits, bg_to_lower(character), strlen(hex_digits));
-    return found ? (int)(found - hex_digits) : -1;
+    return bg_index_in(hex_digits, bg_to_lower(character));
 }
 
 bool bg_parse_hex(bg_bytes text, uint8_t *to) {
@@ -135,7 +134,9 @@ bool bg_parse_uuid(bg_bytes text, uint8_t uuid[BG_UUID_SIZE]) {
 
     const uint8_t *at = text.data;
     for (size_t i = 0; i < BG_UUID_SIZE; i++, at += 2) {
-        if ((has_dash_before(i) && *at++ != '-') || !bg_parse_hex(bg_bytes_of(at, 2), uuid + i)) {
+        const bool lacks_dash = has_dash_before(i) && *at != '-';
+        at += has_dash_before(i);
+        if (lacks_dash || !bg_parse_hex(bg_bytes_of(at, 2), uuid + i)) {
             return false;
         }
     }
@@ -170,7 +171,7 @@ void bg_append_base64(bg_buffer *text, bg_bytes bytes) {
 void bg_append_form_encoded(bg_buffer *text, bg_bytes bytes) {
     for (size_t i = 0; i < bytes.size; i++) {
         const uint8_t byte = bytes.data[i];
-        if (bg_is_letter(byte) || bg_is_digit(byte) || (byte && strchr(".-*_", byte))) {
+        if (bg_is_letter(byte) || bg_is_digit(byte) || bg_index_in(".-*_", byte) >= 0) {
             bg_buffer_append_byte(text, byte);
         } else if (byte == ' ') {
             bg_buffer_append_byte(text, '+');
@@ -192,9 +193,10 @@ void bg_append_quoted(bg_buffer *text, bg_bytes bytes, char quote) {
 const char *bg_append_unquoted(bg_buffer *text, const char *quoted) {
     const char quote = *quoted;
     for (const char *at = quoted + 1; *at; at++) {
-        if (*at == quote && *++at != quote) {
-            return at;
+        if (*at == quote && at[1] != quote) {
+            return at + 1;
         }
+        at += *at == quote;
         bg_buffer_append(text, at, 1);
     }
     return NULL;

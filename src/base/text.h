@@ -35,6 +35,12 @@ static inline bool bg_is_space(int character) {
     return character == ' ' || (character >= '\t' && character <= '\r');
 }
 
+/* Where a character stands in `set`, or -1. Unlike strchr, it never finds the terminator. */
+static inline int bg_index_in(const char *set, int character) {
+    const char *found = character ? strchr(set, character) : NULL;
+    return found ? (int)(found - set) : -1;
+}
+
 /* These three know the case of ASCII letters only. */
 static inline int bg_to_lower(int character) {
     return character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character;

@@ -25,14 +25,6 @@ bergy_status bg_name_of_table(const char *text, bg_arena *arena, bg_name *name, 
     return BERGY_OK;
 }
 
-bergy_status bg_session_end(bg_session *session, bergy_status status) {
-    if (session) {
-        bg_arena_release(&session->arena);
-        session->catalog->kind->end(session);
-    }
-    return status;
-}
-
 typedef bergy_status (*name_parser)(const char *text, bg_arena *arena, bg_name *name, bergy_error *error);
 
 static bergy_status begin_on(bergy_catalog *catalog, bg_access access, const char *text, name_parser parse,

@@ -102,7 +102,13 @@ bergy_status bg_session_begin_on_table(bergy_catalog *catalog, bg_access access,
                                        bg_session **session, bg_name *name, bergy_error *error);
 
 /* Returns `status`. NULL is safe. */
-bergy_status bg_session_end(bg_session *session, bergy_status status);
+static inline bergy_status bg_session_end(bg_session *session, bergy_status status) {
+    if (session) {
+        bg_arena_release(&session->arena);
+        session->catalog->kind->end(session);
+    }
+    return status;
+}
 
 /* A folder for a new table that holds no other table's metadata, in the session's arena. */
 bergy_status bg_catalog_choose_location(bg_session *session, const bg_name *name, const char **location,

@@ -112,8 +112,9 @@ static bergy_status write_properties(query *subject, const bergy_properties *upd
         BG_TRY(run(subject, remove, removals[i], NULL, NULL));
     }
     for (size_t i = 0; i < bergy_properties_count(updates); i++) {
-        BG_TRY(run(subject, remove, updates->items[i].key, NULL, NULL));
-        BG_TRY(run(subject, insert, updates->items[i].key, updates->items[i].value, NULL));
+        const char *key = bergy_properties_key_at(updates, i);
+        BG_TRY(run(subject, remove, key, NULL, NULL));
+        BG_TRY(run(subject, insert, key, bergy_properties_value_at(updates, i), NULL));
     }
 
     BG_TRY(run(subject, "SELECT property_key FROM " PROPERTIES THE_NAMESPACE " LIMIT 1", NULL, NULL, NULL));

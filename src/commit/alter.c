@@ -59,7 +59,11 @@ static bergy_status apply_spec(bg_operation *operation, bergy_transaction *trans
 }
 
 static bool keep_text(const char **text, bg_arena *arena) {
-    return !*text || (*text = bg_arena_text(arena, *text));
+    if (!*text) {
+        return true;
+    }
+    *text = bg_arena_text(arena, *text);
+    return *text;
 }
 
 bergy_status bergy_transaction_update_spec(bergy_transaction *transaction, const bergy_spec_change *changes,

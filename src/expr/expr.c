@@ -58,7 +58,8 @@ const bg_expr *bg_expr_reduce(const bg_expr *expr, bg_predicate_judge judge, voi
         if (term == expr->terms[i]) {
             continue;
         }
-        if (!terms && !(terms = bg_arena_copy(arena, expr->terms, expr->term_count * sizeof(bg_expr *)))) {
+        terms = terms ? terms : bg_arena_copy(arena, expr->terms, expr->term_count * sizeof(bg_expr *));
+        if (!terms) {
             return NULL;
         }
         terms[i] = term;

@@ -34,7 +34,9 @@ static bg_statistics range_of_summary(const bg_type *type, const bg_field_summar
         range.value_count = range.null_count = 1;
     }
     read_bounds(type, summary->lower_bound, summary->upper_bound, &range);
-    if (type->id == BG_UUID && !bg_bytes_equal(summary->lower_bound, summary->upper_bound)) {
+    const bool is_one_value = summary->lower_bound.data && summary->upper_bound.data &&
+                              bg_bytes_equal(summary->lower_bound, summary->upper_bound);
+    if (type->id == BG_UUID && !is_one_value) {
         range.has_lower = range.has_upper = false;
     }
     return range;

@@ -87,6 +87,7 @@ static bergy_status next_batch(bg_batch_source *source, bg_column *batch, bergy_
     while (state->current || state->opened_count < state->file_count) {
         if (!state->current) {
             BG_TRY(open_next_file(state, error));
+            continue;
         }
         const bg_csv_file *file = &state->files[state->opened_count - 1];
         const bergy_status status = state->current->next(state->current, batch, error);

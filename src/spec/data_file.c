@@ -8,7 +8,11 @@ const char *bg_file_format_name(bg_file_format format) {
 }
 
 static bool keep_bytes(bg_bytes *bytes, bg_arena *arena) {
-    return !bytes->data || (bytes->data = bg_arena_copy(arena, bytes->data, bytes->size));
+    if (!bytes->data) {
+        return true;
+    }
+    bytes->data = bg_arena_copy(arena, bytes->data, bytes->size);
+    return bytes->data;
 }
 
 /* NULL for no items, so that most files allocate nothing but their path. */

@@ -118,7 +118,7 @@ bergy_status bg_type_parse(const char *text, bg_arena *arena, const bg_type **ty
         id++;
     }
 
-    const bool is_closed = rest.size >= 2 && strchr(")]", rest.data[rest.size - 1]);
+    const bool is_closed = rest.size >= 2 && bg_index_in(")]", rest.data[rest.size - 1]) >= 0;
     if (id == BG_STRUCT || (rest.size > 0 && (id < BG_DECIMAL || !is_closed))) {
         return BG_FAIL(error, BERGY_UNSUPPORTED, "unknown type '%s'", text);
     }

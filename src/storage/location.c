@@ -14,16 +14,20 @@ static bool has_scheme(const char *location) {
     return length > 0 && bg_text_after(location + length, "://");
 }
 
-const char *bg_location_local_path(const char *location) {
+static const char *without_local_scheme(const char *location) {
     const char *path = bg_text_after(location, "file:");
     if (!path) {
-        return has_scheme(location) ? NULL : location;
+        return location;
     }
     if (bg_text_after(path, "//localhost/")) {
         return path + strlen("//localhost");
     }
     /* As in PyIceberg, file://warehouse is a relative path. */
     return bg_text_after(path, "//") ? path + strlen("//") : path;
+}
+
+const char *bg_location_local_path(const char *location) {
+    return has_scheme(location) && !bg_text_after(location, "file:") ? NULL : without_local_scheme(location);
 }
 
 static size_t length_without_trailing_slash(const char *location) {
@@ -68,10 +72,8 @@ const char *bg_location_name(const char *location) {
 }
 
 bool bg_location_is_inside(const char *location, const char *folder) {
-    if (bg_location_local_path(location) && bg_location_local_path(folder)) {
-        location = bg_location_local_path(location);
-        folder = bg_location_local_path(folder);
-    }
+    location = without_local_scheme(location);
+    folder = without_local_scheme(folder);
     const size_t length = length_without_trailing_slash(folder);
     return length > 0 && strncmp(location, folder, length) == 0 && location[length] == '/' &&
            !strstr(location + length, "/../");

@@ -241,7 +241,10 @@ static void a_damaged_manifest_is_an_error_or_reads_but_never_crashes(void **sta
     uint64_t seed = 5;
     for (int round = 0; round < 600; round++) {
         FILE *file = fopen(paths[round % 2], "r+b");
-        assert_non_null(file);
+        if (!file) {
+            fail_msg("cannot open %s", paths[round % 2]);
+            return;
+        }
         /* The records are at the end, after the schema. */
         const long from_end = -1 - (long)(test_random(&seed) % (round % 4 < 2 ? 300 : 1500));
         assert_int_equal(fseek(file, from_end, SEEK_END), 0);

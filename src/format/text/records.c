@@ -30,10 +30,12 @@ static const uint8_t *find_cell_end(const uint8_t *at, const uint8_t *end, uint8
 }
 
 static const uint8_t *find_closing_quote(const uint8_t *at, const uint8_t *end) {
-    while ((at = memchr(at, '"', (size_t)(end - at))) && at + 1 < end && at[1] == '"') {
-        at += 2;
+    for (;; at += 2) {
+        at = memchr(at, '"', (size_t)(end - at));
+        if (!at || at + 1 == end || at[1] != '"') {
+            return at;
+        }
     }
-    return at;
 }
 
 /* Changes nothing in the window, since it may have to start again with more of the file. */
@@ -41,7 +43,7 @@ static split_result split(bg_record_reader *reader, bool is_all_read) {
     const uint8_t *at = reader->window.data + reader->position;
     const uint8_t *end = reader->window.data + reader->window.size;
     reader->cell_list.size = 0;
-    do {
+    for (bool has_more = true; has_more;) {
         const uint8_t *start = skip_padding(at, end);
         bg_cell cell = {.is_quoted = start < end && *start == '"'};
         if (cell.is_quoted) {
@@ -60,7 +62,9 @@ static split_result split(bg_record_reader *reader, bool is_all_read) {
             cell.text.size = (size_t)(at - cell.text.data);
         }
         bg_buffer_append(&reader->cell_list, &cell, sizeof cell);
-    } while (at < end && *at++ == reader->delimiter);
+        has_more = at < end && *at == reader->delimiter;
+        at += at < end;
+    }
 
     if (at == end && !is_all_read) {
         return SPLIT_NEEDS_MORE;

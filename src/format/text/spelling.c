@@ -102,9 +102,11 @@ static bool standardise_number(bg_bytes cell, bg_convention convention, standard
     const size_t first_digits = count_digits(cell);
     const bool may_group = first_digits > 0 && first_digits <= GROUP_DIGITS && cell.data[0] != '0';
     put(text, &cell, first_digits);
-    for (size_t mark; may_group && (mark = find_group_mark(cell, convention));) {
+    size_t mark = may_group ? find_group_mark(cell, convention) : 0;
+    while (mark > 0) {
         cell = after(cell, mark);
         put(text, &cell, GROUP_DIGITS);
+        mark = find_group_mark(cell, convention);
     }
 
     if (cell.size > 0 && cell.data[0] == (convention == BG_CONVENTION_FIRST ? '.' : ',')) {
@@ -169,7 +171,7 @@ static bool take_date_part(bg_bytes *cell, date_part *part) {
 
 static uint8_t take_date_mark(bg_bytes *cell) {
     const uint8_t mark = cell->size > 0 ? cell->data[0] : 0;
-    if (!mark || !strchr("-/., ", mark)) {
+    if (bg_index_in("-/., ", mark) < 0) {
         return 0;
     }
     *cell = bg_trim(after(*cell, 1));
@@ -180,9 +182,13 @@ static uint8_t take_date_mark(bg_bytes *cell) {
 static bool take_date(bg_bytes *cell, bg_convention convention, standard_text *text) {
     date_part parts[3];
     uint8_t marks[2];
-    if (!take_date_part(cell, &parts[0]) || !(marks[0] = take_date_mark(cell)) ||
-        !take_date_part(cell, &parts[1]) || !(marks[1] = take_date_mark(cell)) ||
-        !take_date_part(cell, &parts[2])) {
+    for (size_t i = 0; i < BG_COUNT_OF(marks); i++) {
+        marks[i] = take_date_part(cell, &parts[i]) ? take_date_mark(cell) : 0;
+        if (!marks[i]) {
+            return false;
+        }
+    }
+    if (!take_date_part(cell, &parts[2])) {
         return false;
     }
 
@@ -247,7 +253,7 @@ static bool standardise_instant(bg_bytes cell, bg_convention convention, standar
     }
     if (cell.size > 0) {
         text->data[text->size++] = 'T';
-        if (!strchr("T ,", cell.data[0]) || !put_time(bg_trim(after(cell, 1)), text)) {
+        if (bg_index_in("T ,", cell.data[0]) < 0 || !put_time(bg_trim(after(cell, 1)), text)) {
             return false;
         }
     }
