@@ -111,19 +111,24 @@ static void start_workers(void) {
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, WORKER_STACK_SIZE);
 
-    /* Signals belong to the program's own threads. */
+    for (size_t i = 1; i < bergy_runtime_threads(); i++) {
+        pthread_t worker;
+        if (!bg_thread_start(&worker, &attributes, work, NULL)) {
+            break;
+        }
+    }
+    pthread_attr_destroy(&attributes);
+}
+
+bool bg_thread_start(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *argument),
+                     void *argument) {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    for (size_t i = 1; i < bergy_runtime_threads(); i++) {
-        pthread_t worker;
-        if (pthread_create(&worker, &attributes, work, NULL) != 0) {
-            break;
-        }
-    }
+    const bool is_started = pthread_create(thread, attributes, run, argument) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
+    return is_started;
 }
 
 static void catch_up_with_fork(bg_group *group) {

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 /* Embed one in your work's state. The pool does not touch it once `run` has begun, so `run` may free
@@ -48,5 +49,9 @@ static inline bool bg_group_has_failed(bg_group *group) {
 bergy_status bg_parallel_for(size_t count,
                              bergy_status (*body)(void *context, size_t index, bergy_error *error),
                              void *context, bergy_error *error);
+
+/* A thread outside the pool, for waiting. It takes no signals: they belong to the program's own threads. */
+bool bg_thread_start(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *argument),
+                     void *argument);
 
 #endif

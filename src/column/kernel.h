@@ -41,6 +41,9 @@
         case 1:                                                                                              \
             body(1, __VA_ARGS__);                                                                            \
             break;                                                                                           \
+        case 2:                                                                                              \
+            body(2, __VA_ARGS__);                                                                            \
+            break;                                                                                           \
         case 4:                                                                                              \
             body(4, __VA_ARGS__);                                                                            \
             break;                                                                                           \

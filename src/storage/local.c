@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "storage/location.h"
+#include "storage/write_back.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -15,8 +16,6 @@
 
 #define FILE_MODE 0666
 #define FOLDER_MODE 0777
-/* Writing back this much at a time, while the file is still growing, leaves little for the final sync. */
-#define WRITE_BACK_SIZE ((int64_t)BG_MIB)
 
 typedef struct local_input {
     bg_input input;
@@ -30,7 +29,7 @@ typedef struct local_output {
     int descriptor;
     const char *path;
     const char *final_path; /* when it replaces a file, else NULL */
-    int64_t written_back;
+    bg_write_back write_back;
 } local_output;
 
 static bergy_status fail(bergy_error *error, const char *action, const char *location) {
@@ -208,21 +207,14 @@ static bergy_status local_write(bg_output *output, const void *data, size_t size
         }
     }
 
-#ifdef SYNC_FILE_RANGE_WRITE
-    const int64_t whole = (output->size + (int64_t)size) / WRITE_BACK_SIZE * WRITE_BACK_SIZE;
-    if (whole > file->written_back) {
-        /* Only a hint: the final sync reports any failure. */
-        sync_file_range(file->descriptor, file->written_back, whole - file->written_back,
-                        SYNC_FILE_RANGE_WRITE);
-        file->written_back = whole;
-    }
-#endif
+    bg_write_back_advance(&file->write_back, file->descriptor, output->size + (int64_t)size);
     return BERGY_OK;
 }
 
 static void local_abandon(bg_output *output) {
     local_output *file = (local_output *)output;
     if (file->descriptor >= 0) {
+        bg_write_back_wait(&file->write_back);
         close(file->descriptor);
     }
     unlink(file->path);
@@ -230,7 +222,8 @@ static void local_abandon(bg_output *output) {
 }
 
 static bergy_status make_durable(local_output *file, bergy_error *error) {
-    if (fsync(file->descriptor) != 0) {
+    errno = bg_write_back_wait(&file->write_back);
+    if (errno != 0 || fsync(file->descriptor) != 0) {
         return fail(error, "sync", file->output.location);
     }
     const int descriptor = file->descriptor;

@@ -1,22 +1,11 @@
 #include "write/closer.h"
 
-#include <signal.h>
+#include "base/pool.h"
 
 static void *close_file(void *argument) {
     bg_closing *file = argument;
     file->error.status = bg_parquet_writer_finish(file->writer, &file->error);
     return NULL;
-}
-
-/* Signals belong to the program's own threads. */
-static bool start_thread(bg_closing *file) {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const bool is_started = pthread_create(&file->thread, NULL, close_file, file) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return is_started;
 }
 
 static bergy_status wait_for_oldest(bg_closer *closer, bergy_error *error) {
@@ -53,7 +42,7 @@ bergy_status bg_closer_add(bg_closer *closer, bg_parquet_writer *writer, void *c
     file->context = context;
     file->size = size;
     closer->memory += size;
-    file->has_thread = start_thread(file);
+    file->has_thread = bg_thread_start(&file->thread, NULL, close_file, file);
     return BERGY_OK;
 }
 

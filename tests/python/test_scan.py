@@ -277,3 +277,13 @@ def test_a_reader_outlives_everything_that_made_it(catalog):
     reader = catalog.load_table("db.t").scan().to_arrow_batch_reader()
 
     assert reader.read_all() == orders()
+
+
+@pytest.mark.parametrize("words", [("A", "N", "R"), ("de", "fr", "é"), ("a", "", "bc"), ("",)], ids=str)
+def test_short_codes_read_back_among_nulls(catalog, words):
+    codes = [(*words, None)[i * i % 7 % (len(words) + 1)] for i in range(50_000)]
+    catalog.write("db.codes", pa.table({"id": range(len(codes)), "code": pa.array(codes, pa.string())}))
+    table = catalog.load_table("db.codes")
+
+    assert table.scan().to_arrow()["code"].to_pylist() == codes
+    assert table.scan("id >= 30001").to_arrow()["code"].to_pylist() == codes[30001:]

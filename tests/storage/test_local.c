@@ -2,6 +2,10 @@
 
 #include "storage/location.h"
 #include "storage/storage.h"
+#include "storage/write_back.h"
+
+#include <errno.h>
+#include <unistd.h>
 
 static void a_path_is_a_literal_key_in_every_spelling(void **state) {
     (void)state;
@@ -51,6 +55,23 @@ static void an_abandoned_replacement_leaves_the_old_file(void **state) {
     bg_arena_release(&names.arena);
 }
 
+static void a_failed_background_sync_is_remembered(void **state) {
+    (void)state;
+    int unsyncable[2];
+    assert_int_equal(pipe(unsyncable), 0);
+    bg_write_back write_back = {0};
+
+    bg_write_back_advance(&write_back, unsyncable[1], 1000);
+    assert_int_equal(bg_write_back_wait(&write_back), 0);
+    bg_write_back_advance(&write_back, unsyncable[1], 100 * BG_MIB);
+    assert_int_equal(bg_write_back_wait(&write_back), EINVAL);
+    bg_write_back_advance(&write_back, unsyncable[1], 200 * BG_MIB);
+    assert_int_equal(bg_write_back_wait(&write_back), EINVAL);
+
+    close(unsyncable[0]);
+    close(unsyncable[1]);
+}
+
 static void inside_means_under_the_folder(void **state) {
     (void)state;
     assert_true(bg_location_is_inside("file:/w/t/data/x", "file:///w/t/"));
@@ -64,6 +85,7 @@ int main(void) {
         cmocka_unit_test(a_path_is_a_literal_key_in_every_spelling),
         cmocka_unit_test(failures_name_the_file_and_the_cause),
         cmocka_unit_test(an_abandoned_replacement_leaves_the_old_file),
+        cmocka_unit_test(a_failed_background_sync_is_remembered),
         cmocka_unit_test(inside_means_under_the_folder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

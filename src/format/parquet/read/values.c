@@ -225,9 +225,26 @@ BG_ALWAYS_INLINE void gather_each(size_t most, const bg_column *dictionary, cons
     sink->text_size = used;
 }
 
+/* Such as flags and country codes, whose offsets need no lookup. */
+BG_ALWAYS_INLINE void gather_letters(const bg_stored_dictionary *dictionary, const uint32_t *codes,
+                                     size_t count, bg_value_sink *sink) {
+    const uint32_t width = (uint32_t)dictionary->longest;
+    uint32_t used = (uint32_t)sink->text_size;
+    bg_gather_values(dictionary->values.values, width, codes, count, sink->column->values_block->data + used);
+
+    int32_t *offsets = next_offset(sink);
+    for (size_t i = 0; i < count; i++) {
+        used += width;
+        offsets[i] = (int32_t)used;
+    }
+    sink->text_size = used;
+}
+
 BG_ALWAYS_INLINE void gather_body(const bg_stored_dictionary *dictionary, const uint32_t *codes, size_t count,
                                   bg_value_sink *sink) {
-    if (dictionary->longest <= SHORT_STRING) {
+    if (dictionary->is_uniform && (dictionary->longest == 1 || dictionary->longest == 2)) {
+        gather_letters(dictionary, codes, count, sink);
+    } else if (dictionary->longest <= SHORT_STRING) {
         gather_each(SHORT_STRING, &dictionary->values, codes, count, sink);
     } else if (dictionary->longest <= MEDIUM_STRING) {
         gather_each(MEDIUM_STRING, &dictionary->values, codes, count, sink);
@@ -406,5 +423,6 @@ bergy_status bg_stored_dictionary_decode(bg_stored_dictionary *dictionary, const
         dictionary->longest =
             BG_MAX(dictionary->longest, (size_t)(column->offsets[i + 1] - column->offsets[i]));
     }
+    dictionary->is_uniform = sink.text_size == count * dictionary->longest;
     return BERGY_OK;
 }

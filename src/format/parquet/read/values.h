@@ -13,6 +13,7 @@
 typedef struct bg_stored_dictionary {
     bg_column values; /* converted */
     size_t longest;   /* of strings */
+    bool is_uniform;  /* all strings are that long */
 } bg_stored_dictionary;
 
 typedef struct bg_value_source {
