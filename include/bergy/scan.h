@@ -14,7 +14,9 @@ typedef struct bergy_scan_options {
     size_t size;
     const bergy_filter *filter; /* NULL keeps every row */
 
-    /* Dotted for nested fields. None, or "*", selects all. */
+    /* Dotted for nested fields. None, or "*", selects all. The metadata columns _file, _pos, _spec_id,
+     * _partition, _row_id and _last_updated_sequence_number come only when named, and filters take them too.
+     */
     const char *const *columns;
     size_t column_count;
     bool keep_column_order; /* return columns as listed, not in the schema's order */
@@ -98,6 +100,9 @@ typedef struct bergy_file bergy_file;
 BERGY_API bergy_status bergy_scan_file_at(bergy_scan *scan, size_t index, const bergy_file **file,
                                           bergy_error *error);
 
+/* The delete files and deletion vectors that apply to the planned data file. NULL past the last. */
+BERGY_API const bergy_file *bergy_file_delete_at(const bergy_file *data_file, size_t index);
+
 typedef struct bergy_file_info {
     size_t size;
     int content; /* the spec's: 0 data, 1 position deletes, 2 equality deletes */
@@ -110,6 +115,14 @@ typedef struct bergy_file_info {
     int32_t sort_order_id; /* -1 when absent */
     size_t partition_count;
     size_t statistics_count;
+    int64_t first_row_id; /* -1 when absent */
+
+    /* Of delete files. */
+    const int32_t *equality_ids;
+    size_t equality_id_count;
+    const char *referenced_data_file; /* NULL when it may refer to several */
+    int64_t content_offset;           /* of a deletion vector, else -1 */
+    int64_t content_size_in_bytes;
 } bergy_file_info;
 
 BERGY_API void bergy_file_describe(const bergy_file *file, bergy_file_info *info);

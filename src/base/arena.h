@@ -22,6 +22,11 @@ void *bg_arena_copy(bg_arena *arena, const void *data, size_t size);
 char *bg_arena_text(bg_arena *arena, const char *text);
 BG_PRINTF(2, 3) char *bg_arena_format(bg_arena *arena, const char *format, ...);
 
+/* Points bytes, unless they are NULL, at a copy. False when out of memory. */
+static inline bool bg_arena_keep_bytes(bg_arena *arena, bg_bytes *bytes) {
+    return !bytes->data || (bytes->data = bg_arena_copy(arena, bytes->data, bytes->size));
+}
+
 /* Room for one more zeroed item after `count`, in an array that only this function has allocated. */
 void *bg_arena_grow(bg_arena *arena, void *items, size_t count, size_t size);
 

@@ -38,6 +38,7 @@ typedef struct bg_manifest {
     const bg_field_summary *summaries; /* NULL when there are none */
     size_t summary_count;
     bg_bytes key_metadata;
+    int64_t first_row_id; /* or BG_ABSENT */
 } bg_manifest;
 
 /* The sum of the counts of added and existing entries. */

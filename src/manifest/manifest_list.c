@@ -1,6 +1,7 @@
 #include "manifest/manifest_list.h"
 
 #include "manifest/schemas.h"
+#include "spec/table_properties.h"
 
 #include <inttypes.h>
 
@@ -19,12 +20,25 @@ bool bg_manifest_list_add(bg_manifest_list *list, const bg_manifest *manifest, b
     return items != NULL;
 }
 
+bool bg_manifest_keep(bg_manifest *manifest, bg_arena *arena) {
+    manifest->path = bg_arena_text(arena, manifest->path);
+    bool is_kept = manifest->path && bg_arena_keep_bytes(arena, &manifest->key_metadata);
+    if (!manifest->summaries) {
+        return is_kept;
+    }
+    bg_field_summary *summaries =
+        bg_arena_copy(arena, manifest->summaries, manifest->summary_count * sizeof *summaries);
+    manifest->summaries = summaries;
+    for (size_t i = 0; summaries && i < manifest->summary_count; i++) {
+        is_kept = is_kept && bg_arena_keep_bytes(arena, &summaries[i].lower_bound) &&
+                  bg_arena_keep_bytes(arena, &summaries[i].upper_bound);
+    }
+    return is_kept && summaries;
+}
+
 static bg_bytes read_kept_bytes(list_reader *reader, const bg_avro_node *node) {
     bg_bytes bytes = bg_avro_read_binary(reader->in, node);
-    if (bytes.data) {
-        bytes.data = bg_arena_copy(reader->arena, bytes.data, bytes.size);
-        reader->is_out_of_memory |= !bytes.data;
-    }
+    reader->is_out_of_memory |= !bg_arena_keep_bytes(reader->arena, &bytes);
     return bytes;
 }
 
@@ -88,6 +102,8 @@ static int64_t *find_number(bg_manifest *manifest, int32_t field_id) {
         return &manifest->sequence_number;
     case MANIFEST_MIN_SEQUENCE_NUMBER:
         return &manifest->min_sequence_number;
+    case MANIFEST_FIRST_ROW_ID:
+        return &manifest->first_row_id;
     case MANIFEST_ADDED_FILES:
         return &manifest->file_counts[BG_ENTRY_ADDED];
     case MANIFEST_EXISTING_FILES:
@@ -137,6 +153,7 @@ static bg_manifest unknown_manifest(const char *path, const bg_snapshot *snapsho
     return (bg_manifest){.path = path,
                          .length = BG_SIZE_UNKNOWN,
                          .spec_id = BG_ABSENT,
+                         .first_row_id = BG_ABSENT,
                          .snapshot_id = snapshot->id,
                          .file_counts = {BG_ABSENT, BG_ABSENT, BG_ABSENT},
                          .row_counts = {BG_ABSENT, BG_ABSENT, BG_ABSENT}};
@@ -215,6 +232,9 @@ static bergy_status complete_manifest(const bg_storage *storage, const bergy_met
 bergy_status bg_manifest_list_read(const bg_storage *storage, const bergy_metadata *table,
                                    const bg_snapshot *snapshot, bg_arena *arena, bg_manifest_list *list,
                                    bergy_error *error) {
+    if (bergy_properties_get(&table->properties, BG_PROPERTY_ENCRYPTION_KEY) || snapshot->is_encrypted) {
+        return BG_FAIL(error, BERGY_UNSUPPORTED, "the table is encrypted, which is not supported");
+    }
     const size_t first = list->count;
     if (snapshot->manifest_list) {
         BG_TRY(read_file(storage, snapshot, arena, list, error));

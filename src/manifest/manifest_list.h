@@ -13,6 +13,9 @@ typedef struct bg_manifest_list {
 /* False when out of memory. */
 bool bg_manifest_list_add(bg_manifest_list *list, const bg_manifest *manifest, bg_arena *arena);
 
+/* Copies all that the manifest points to into the arena. False when out of memory. */
+bool bg_manifest_keep(bg_manifest *manifest, bg_arena *arena);
+
 /* Adds the snapshot's manifests. Counts that an early writer left out are found by reading the manifest. */
 bergy_status bg_manifest_list_read(const bg_storage *storage, const bergy_metadata *table,
                                    const bg_snapshot *snapshot, bg_arena *arena, bg_manifest_list *list,

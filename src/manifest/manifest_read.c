@@ -20,11 +20,14 @@ typedef struct entry_reader {
     uint8_t (*uuids)[BG_UUID_SIZE];
 
     bg_buffer path;
+    bg_buffer referenced_path;
     bg_buffer split_offsets;
+    bg_buffer equality_ids;
     bg_buffer metrics; /* bg_column_metrics, by rising field id */
     bergy_file file;
     bg_bytes format;
     int64_t status;
+    int64_t next_row_id;
 } entry_reader;
 
 static bg_column_metrics empty_metrics(int32_t field_id) {
@@ -87,15 +90,16 @@ BG_ALWAYS_INLINE void read_metrics(entry_reader *reader, const bg_avro_node *nod
     *reader->in = in;
 }
 
-static void read_split_offsets(entry_reader *reader, const bg_avro_node *node) {
+/* Keeps the low `width` bytes of each. Some writers have longs where the spec has ints. */
+static void read_integers(entry_reader *reader, const bg_avro_node *node, size_t width, bg_buffer *to) {
     node = bg_avro_read_branch(reader->in, node);
     if (node && node->kind != BG_AVRO_ARRAY) {
         bg_avro_fail(reader->in);
     }
     for (size_t count; node && (count = bg_avro_read_block_count(reader->in)) > 0;) {
         for (; count > 0; count--) {
-            const int64_t offset = bg_avro_read_integer(reader->in, node->children, 0);
-            bg_buffer_append(&reader->split_offsets, &offset, sizeof offset);
+            const int64_t integer = bg_avro_read_integer(reader->in, node->children, 0);
+            bg_buffer_append(to, &integer, width);
         }
     }
 }
@@ -109,6 +113,12 @@ static bool read_partition_value(entry_reader *reader, const bg_avro_node *node,
         return true;
     }
 
+    if (!type) {
+        const uint8_t *start = reader->in->at;
+        bg_avro_skip(reader->in, node);
+        value->bytes = bg_bytes_of(start, (size_t)(reader->in->at - start));
+        return true;
+    }
     if (bg_value_kind_of(type) == BG_KIND_INTEGER) {
         value->integer = bg_avro_read_integer(reader->in, node, 0);
         return true;
@@ -142,25 +152,51 @@ static void read_partition(entry_reader *reader, const bg_avro_node *node) {
     }
 }
 
+static void read_path(bg_avro_cursor *in, const bg_avro_node *node, bg_buffer *to) {
+    const bg_bytes path = bg_avro_read_binary(in, node);
+    if (path.size > 0) {
+        bg_buffer_append(to, path.data, path.size);
+        bg_buffer_append_byte(to, 0);
+    }
+}
+
+static int64_t *find_number(entry_reader *reader, int32_t field_id) {
+    bergy_file *file = &reader->file;
+    switch (field_id) {
+    case ENTRY_STATUS:
+        return &reader->status;
+    case ENTRY_SNAPSHOT_ID:
+        return &file->snapshot_id;
+    case ENTRY_SEQUENCE_NUMBER:
+        return &file->sequence_number;
+    case ENTRY_FILE_SEQUENCE_NUMBER:
+        return &file->file_sequence_number;
+    case FILE_RECORD_COUNT:
+        return &file->record_count;
+    case FILE_SIZE:
+        return &file->file_size;
+    case FILE_FIRST_ROW_ID:
+        return &file->first_row_id;
+    case FILE_CONTENT_OFFSET:
+        return &file->content_offset;
+    case FILE_CONTENT_SIZE:
+        return &file->content_size;
+    default:
+        return NULL;
+    }
+}
+
 static void read_record(entry_reader *reader, const bg_avro_node *record);
 
 static void read_field(entry_reader *reader, const bg_avro_node *node) {
     bg_avro_cursor *in = reader->in;
     bergy_file *file = &reader->file;
-    bg_bytes path;
+    int64_t *number = find_number(reader, node->field_id);
+    if (number) {
+        *number = bg_avro_read_integer(in, node, *number);
+        return;
+    }
     switch (node->field_id) {
-    case ENTRY_STATUS:
-        reader->status = bg_avro_read_integer(in, node, BG_ABSENT);
-        break;
-    case ENTRY_SNAPSHOT_ID:
-        file->snapshot_id = bg_avro_read_integer(in, node, file->snapshot_id);
-        break;
-    case ENTRY_SEQUENCE_NUMBER:
-        file->sequence_number = bg_avro_read_integer(in, node, BG_ABSENT);
-        break;
-    case ENTRY_FILE_SEQUENCE_NUMBER:
-        file->file_sequence_number = bg_avro_read_integer(in, node, BG_ABSENT);
-        break;
     case ENTRY_DATA_FILE:
         read_record(reader, bg_avro_read_branch(in, node));
         break;
@@ -168,20 +204,13 @@ static void read_field(entry_reader *reader, const bg_avro_node *node) {
         file->content = (bg_content)bg_avro_read_integer(in, node, BG_CONTENT_DATA);
         break;
     case FILE_PATH:
-        path = bg_avro_read_binary(in, node);
-        bg_buffer_append(&reader->path, path.data, path.size);
+        read_path(in, node, &reader->path);
         break;
     case FILE_FORMAT:
         reader->format = bg_avro_read_binary(in, node);
         break;
     case FILE_PARTITION:
         read_partition(reader, node);
-        break;
-    case FILE_RECORD_COUNT:
-        file->record_count = bg_avro_read_integer(in, node, BG_ABSENT);
-        break;
-    case FILE_SIZE:
-        file->file_size = bg_avro_read_integer(in, node, BG_ABSENT);
         break;
     case FILE_COLUMN_SIZES:
         read_metrics(reader, node, offsetof(bg_column_metrics, column_size), false);
@@ -205,7 +234,13 @@ static void read_field(entry_reader *reader, const bg_avro_node *node) {
         file->key_metadata = bg_avro_read_binary(in, node);
         break;
     case FILE_SPLIT_OFFSETS:
-        read_split_offsets(reader, node);
+        read_integers(reader, node, sizeof(int64_t), &reader->split_offsets);
+        break;
+    case FILE_EQUALITY_IDS:
+        read_integers(reader, node, sizeof(int32_t), &reader->equality_ids);
+        break;
+    case FILE_REFERENCED_DATA_FILE:
+        read_path(in, node, &reader->referenced_path);
         break;
     case FILE_SORT_ORDER_ID:
         file->sort_order_id = (int32_t)bg_avro_read_integer(in, node, BG_ABSENT);
@@ -231,7 +266,8 @@ static void clear_entry(entry_reader *reader) {
     for (size_t i = 0; i < reader->metrics.size / sizeof *columns; i++) {
         columns[i] = empty_metrics(columns[i].field_id);
     }
-    reader->path.size = reader->split_offsets.size = 0;
+    reader->path.size = reader->referenced_path.size = reader->split_offsets.size =
+        reader->equality_ids.size = 0;
     reader->format = (bg_bytes){0};
     reader->status = BG_ABSENT;
     reader->file = (bergy_file){
@@ -243,6 +279,9 @@ static void clear_entry(entry_reader *reader) {
         .sequence_number = BG_ABSENT,
         .file_sequence_number = BG_ABSENT,
         .snapshot_id = reader->manifest->snapshot_id,
+        .first_row_id = BG_ABSENT,
+        .content_offset = BG_ABSENT,
+        .content_size = BG_ABSENT,
     };
 }
 
@@ -255,12 +294,24 @@ static void inherit_numbers(const bg_manifest *manifest, bg_entry_status status,
     }
 }
 
+/* A manifest with no first row id is from before the table had row ids, so its files have none. */
+static void inherit_row_id(entry_reader *reader) {
+    bergy_file *file = &reader->file;
+    if (reader->next_row_id < 0 || file->content != BG_CONTENT_DATA) {
+        file->first_row_id = BG_ABSENT;
+    } else if (file->first_row_id < 0 && reader->status != BG_ENTRY_DELETED) {
+        file->first_row_id = reader->next_row_id;
+        reader->next_row_id = bg_add_counts(reader->next_row_id, file->record_count);
+    }
+}
+
 static bergy_status complete_entry(entry_reader *reader, bergy_error *error) {
     bergy_file *file = &reader->file;
-    bg_buffer_append_byte(&reader->path, 0);
-    BG_TRY_ALLOC(!reader->path.failed && !reader->split_offsets.failed && !reader->metrics.failed, error);
+    BG_TRY_ALLOC(!reader->path.failed && !reader->referenced_path.failed && !reader->split_offsets.failed &&
+                     !reader->equality_ids.failed && !reader->metrics.failed,
+                 error);
     if (reader->in->failed || reader->status < 0 || reader->status > BG_ENTRY_DELETED ||
-        reader->path.size == 1 || (unsigned)file->content > BG_CONTENT_EQUALITY_DELETES ||
+        reader->path.size == 0 || (unsigned)file->content > BG_CONTENT_EQUALITY_DELETES ||
         (file->content != BG_CONTENT_DATA) != reader->manifest->holds_deletes) {
         return BG_FAIL(error, BERGY_CORRUPT, "an entry is cut off or damaged");
     }
@@ -270,7 +321,12 @@ static bergy_status complete_entry(entry_reader *reader, bergy_error *error) {
     file->split_count = reader->split_offsets.size / sizeof(int64_t);
     file->metrics = (const bg_column_metrics *)reader->metrics.data;
     file->metric_count = reader->metrics.size / sizeof(bg_column_metrics);
+    file->equality_ids = (const int32_t *)reader->equality_ids.data;
+    file->equality_id_count = reader->equality_ids.size / sizeof(int32_t);
+    file->referenced_data_file =
+        reader->referenced_path.size ? (const char *)reader->referenced_path.data : NULL;
     inherit_numbers(reader->manifest, (bg_entry_status)reader->status, file);
+    inherit_row_id(reader);
 
     for (file->format = BG_FORMAT_PARQUET;
          !bg_equal_ignoring_case(reader->format, bg_file_format_name(file->format));) {
@@ -317,10 +373,13 @@ static bergy_status prepare_partition(entry_reader *reader, bergy_error *error) 
 
     for (size_t place = 0; place < spec->field_count; place++) {
         reader->partition[place].is_null = true;
-        if (!spec->fields[place].result_type || spec->fields[place].transform.kind == BG_VOID) {
+        if (spec->fields[place].transform.kind == BG_VOID) {
             continue;
         }
         const size_t index = find_partition_field(record, spec, place);
+        if (index == SIZE_MAX && !spec->fields[place].result_type) {
+            continue;
+        }
         if (index == SIZE_MAX || reader->partition_places[index] != SIZE_MAX) {
             return BG_FAIL(error, BERGY_CORRUPT, "it lacks the partition field %s", spec->fields[place].name);
         }
@@ -384,7 +443,7 @@ bergy_status bg_manifest_read(const bg_storage *storage, const bergy_metadata *t
     }
 
     bg_buffer content = {0};
-    entry_reader reader = {.manifest = manifest, .visitor = visitor};
+    entry_reader reader = {.manifest = manifest, .visitor = visitor, .next_row_id = manifest->first_row_id};
     bergy_status status = bg_storage_read_file(storage, manifest->path, manifest->length, &content, error);
     if (status == BERGY_OK) {
         status = read_entries(&reader, table, bg_buffer_bytes(&content), error);
@@ -394,6 +453,8 @@ bergy_status bg_manifest_read(const bg_storage *storage, const bergy_metadata *t
     }
     bg_avro_reader_release(&reader.avro);
     bg_buffer_release(&reader.path);
+    bg_buffer_release(&reader.referenced_path);
+    bg_buffer_release(&reader.equality_ids);
     bg_buffer_release(&reader.split_offsets);
     bg_buffer_release(&reader.metrics);
     bg_buffer_release(&content);

@@ -71,7 +71,8 @@ bergy_status bg_manifest_writer_open(bg_manifest_writer *writer, const bergy_met
         .manifest = {.spec_id = spec->id,
                      .snapshot_id = snapshot_id,
                      .sequence_number = BG_ABSENT,
-                     .min_sequence_number = BG_ABSENT},
+                     .min_sequence_number = BG_ABSENT,
+                     .first_row_id = BG_ABSENT},
         .ranges = BG_NEW(arena, bg_partition_range, spec->field_count),
     };
     BG_TRY_ALLOC(writer->ranges, error);

@@ -1,9 +1,10 @@
+/* Delete manifests are read first, and then data manifests, each kind in parallel. */
 #include "scan/plan.h"
 
 #include "base/pool.h"
 #include "manifest/manifest_list.h"
 #include "scan/prune.h"
-#include "spec/table_properties.h"
+#include "spec/metadata_columns.h"
 
 /* The work on one manifest, which one thread does. */
 typedef struct manifest_job {
@@ -11,7 +12,7 @@ typedef struct manifest_job {
     const bg_manifest *manifest;
     bg_pruner pruner;
     bg_arena arena;
-    bg_buffer tasks;
+    bg_buffer found; /* tasks, or delete files */
     int64_t files_seen;
     int64_t skipped_by_partition;
     int64_t skipped_by_statistics;
@@ -19,7 +20,9 @@ typedef struct manifest_job {
 
 typedef struct planner {
     const bg_plan_request *request;
+    bg_plan *plan;
     bg_arena scratch;
+    bg_manifest_list manifests;
     bg_projection *projections; /* one for each of the table's specs, made when first needed */
     int32_t *field_ids;
     size_t field_id_count;
@@ -40,11 +43,44 @@ static void note_field(void *context, const bg_expr *predicate) {
     }
 }
 
+static bergy_status keep_file(manifest_job *job, bergy_file *file, bergy_error *error) {
+    if (file->key_metadata.size > 0) {
+        return BG_FAIL(error, BERGY_UNSUPPORTED, "%s is encrypted, which is not supported", file->path);
+    }
+    file->metric_count = job->planner->request->keep_statistics ? file->metric_count : 0;
+    BG_TRY_ALLOC(bg_file_keep(file, &job->arena), error);
+    return BERGY_OK;
+}
+
+static bergy_status plan_delete_file(manifest_job *job, const bergy_file *file, bergy_error *error) {
+    bg_delete_file kept = {*file};
+    BG_TRY_ALLOC(bg_delete_note_referenced_file(&kept.file, &job->arena), error);
+    BG_TRY(keep_file(job, &kept.file, error));
+    bg_buffer_append(&job->found, &kept, sizeof kept);
+    return bg_buffer_check(&job->found, error);
+}
+
+static bergy_status plan_data_file(manifest_job *job, const bergy_file *file, bergy_error *error) {
+    bg_scan_task task = {*file,
+                         bg_pruner_residual(&job->pruner, job->planner->request->filter.root, &job->arena)};
+    BG_TRY_ALLOC(task.residual, error);
+    if (task.residual->kind == BG_EXPR_FALSE) {
+        job->skipped_by_statistics++;
+        return BERGY_OK;
+    }
+    BG_TRY(keep_file(job, &task.file, error));
+    BG_TRY(bg_delete_index_match(&job->planner->plan->deletes, &task, &job->arena, error));
+    bg_buffer_append(&job->found, &task, sizeof task);
+    return bg_buffer_check(&job->found, error);
+}
+
 static bergy_status plan_entry(void *context, bg_entry_status status, const bergy_file *file,
                                bergy_error *error) {
     manifest_job *job = context;
     const bg_plan_request *request = job->planner->request;
-    if (status == BG_ENTRY_DELETED) {
+    if (status == BG_ENTRY_DELETED ||
+        (request->only_added &&
+         (status != BG_ENTRY_ADDED || file->snapshot_id != job->manifest->snapshot_id))) {
         return BERGY_OK;
     }
     job->files_seen++;
@@ -52,29 +88,21 @@ static bergy_status plan_entry(void *context, bg_entry_status status, const berg
         job->skipped_by_partition++;
         return BERGY_OK;
     }
-
-    bg_scan_task task = {*file, bg_pruner_residual(&job->pruner, request->filter.root, &job->arena)};
-    BG_TRY_ALLOC(task.residual, error);
-    if (task.residual->kind == BG_EXPR_FALSE) {
-        job->skipped_by_statistics++;
-        return BERGY_OK;
-    }
-    if (file->key_metadata.size > 0) {
-        return BG_FAIL(error, BERGY_UNSUPPORTED, "%s is encrypted, which is not supported", file->path);
-    }
-
-    task.file.metric_count = request->keep_statistics ? file->metric_count : 0;
-    BG_TRY_ALLOC(bg_file_keep(&task.file, &job->arena), error);
-    bg_buffer_append(&job->tasks, &task, sizeof task);
-    return bg_buffer_check(&job->tasks, error);
+    return job->manifest->holds_deletes ? plan_delete_file(job, file, error)
+                                        : plan_data_file(job, file, error);
 }
 
 static bergy_status plan_manifest(void *context, size_t index, bergy_error *error) {
+    static const int32_t path_id = BG_ID_DELETED_FILE_PATH;
     const planner *state = context;
     const bg_plan_request *request = state->request;
     manifest_job *job = &state->jobs[index];
-    const bg_entry_visitor visitor = {plan_entry, job, request->keep_statistics, state->field_ids,
-                                      state->field_id_count};
+    bg_entry_visitor visitor = {plan_entry, job, request->keep_statistics, state->field_ids,
+                                state->field_id_count};
+    if (job->manifest->holds_deletes) {
+        visitor.field_ids = &path_id;
+        visitor.field_id_count = 1;
+    }
     return bg_manifest_read(request->storage, request->table, job->manifest, &visitor, error);
 }
 
@@ -95,92 +123,151 @@ static bergy_status make_pruner(planner *state, const bg_manifest *manifest, bg_
     return BERGY_OK;
 }
 
-static bergy_status consider_manifest(planner *state, const bg_manifest *manifest,
-                                      bergy_plan_summary *summary, bergy_error *error) {
-    const int64_t live_files = bg_live_count(manifest->file_counts);
+static bergy_status consider_manifest(planner *state, const bg_manifest *manifest, bergy_error *error) {
+    bergy_plan_summary *summary = &state->plan->summary;
+    const bool only_added = state->request->only_added;
+    const int64_t files =
+        only_added ? manifest->file_counts[BG_ENTRY_ADDED] : bg_live_count(manifest->file_counts);
+    const int64_t rows =
+        only_added ? manifest->row_counts[BG_ENTRY_ADDED] : bg_live_count(manifest->row_counts);
     summary->manifests_total++;
-    if (live_files == 0) {
+    if (files == 0) {
         return BERGY_OK;
-    }
-    if (manifest->holds_deletes) {
-        return BG_FAIL(error, BERGY_UNSUPPORTED,
-                       "the snapshot has delete files, and reading those is not supported");
     }
 
     manifest_job job = {state, manifest};
     BG_TRY(make_pruner(state, manifest, &job.pruner, error));
-    summary->rows_total = bg_add_counts(summary->rows_total, bg_live_count(manifest->row_counts));
-    if (bg_pruner_may_match_manifest(&job.pruner, state->request->filter.root, manifest)) {
+    const bool may_match = bg_pruner_may_match_manifest(&job.pruner, state->request->filter.root, manifest);
+    if (may_match) {
         state->jobs[state->job_count++] = job;
-    } else {
-        summary->files_skipped_by_manifest = bg_add_counts(summary->files_skipped_by_manifest, live_files);
+        summary->manifests_read++;
+    }
+    if (!manifest->holds_deletes) {
+        summary->rows_total = bg_add_counts(summary->rows_total, rows);
+        summary->files_skipped_by_manifest =
+            bg_add_counts(summary->files_skipped_by_manifest, may_match ? 0 : files);
     }
     return BERGY_OK;
 }
 
-static bergy_status gather(planner *state, bg_plan *plan, bergy_error *error) {
-    size_t count = 0;
+static void release_jobs(planner *state) {
     for (size_t i = 0; i < state->job_count; i++) {
-        count += state->jobs[i].tasks.size / sizeof(bg_scan_task);
+        bg_arena_release(&state->jobs[i].arena);
+        bg_buffer_release(&state->jobs[i].found);
     }
-    bg_scan_task *tasks = BG_NEW(&plan->arena, bg_scan_task, count);
-    BG_TRY_ALLOC(tasks, error);
-    plan->tasks = tasks;
+    state->job_count = 0;
+}
 
-    bergy_plan_summary *summary = &plan->summary;
-    summary->manifests_read = (int64_t)state->job_count;
-    summary->files_total = summary->files_skipped_by_manifest;
-    for (size_t i = 0; i < state->job_count; i++) {
-        manifest_job *job = &state->jobs[i];
-        const bg_scan_task *found = (const bg_scan_task *)job->tasks.data;
-        for (size_t at = 0; at < job->tasks.size / sizeof *found; at++) {
-            tasks[summary->files_planned++] = found[at];
-            summary->rows_planned = bg_add_counts(summary->rows_planned, found[at].file.record_count);
-            summary->bytes_planned = bg_add_counts(summary->bytes_planned, found[at].file.file_size);
+/* Reads the manifests of one kind, and joins what they yield in the plan's arena. */
+static bergy_status read_manifests(planner *state, bool holds_deletes, void **joined, size_t *size,
+                                   bergy_error *error) {
+    release_jobs(state);
+    for (size_t i = 0; i < state->manifests.count; i++) {
+        if (state->manifests.items[i].holds_deletes == holds_deletes) {
+            BG_TRY(consider_manifest(state, &state->manifests.items[i], error));
         }
+    }
+    BG_TRY(bg_parallel_for(state->job_count, plan_manifest, state, error));
+
+    *size = 0;
+    for (size_t i = 0; i < state->job_count; i++) {
+        *size += state->jobs[i].found.size;
+    }
+    uint8_t *next = *joined = bg_arena_alloc(&state->plan->arena, *size, 1);
+    BG_TRY_ALLOC(next, error);
+    for (manifest_job *job = state->jobs; job < state->jobs + state->job_count; job++) {
+        if (job->found.size > 0) {
+            next = mempcpy(next, job->found.data, job->found.size);
+        }
+        bg_buffer_release(&job->found);
+        bg_arena_absorb(&state->plan->arena, &job->arena);
+    }
+    return BERGY_OK;
+}
+
+/* Runs overlap, so each is noted only at its start, as how far it reaches. */
+static bergy_status count_applied_deletes(planner *state, bergy_error *error) {
+    bg_plan *plan = state->plan;
+    size_t *reach = BG_NEW(&state->scratch, size_t, plan->deletes.count);
+    BG_TRY_ALLOC(reach, error);
+    for (int64_t i = 0; i < plan->summary.files_planned; i++) {
+        const bg_delete_run *runs = plan->tasks[i].deletes;
+        for (size_t scope = 0; runs && scope < BG_DELETE_SCOPE_COUNT; scope++) {
+            if (runs[scope].count > 0) {
+                reach[runs[scope].files->number] = runs[scope].files->number + runs[scope].count;
+            }
+        }
+    }
+    for (size_t i = 0, end = 0; i < plan->deletes.count; i++) {
+        end = BG_MAX(end, reach[i]);
+        plan->summary.delete_files += i < end;
+    }
+    return BERGY_OK;
+}
+
+static void summarise(const planner *state) {
+    bergy_plan_summary *summary = &state->plan->summary;
+    summary->files_total = summary->files_skipped_by_manifest;
+    for (const manifest_job *job = state->jobs; job < state->jobs + state->job_count; job++) {
         summary->files_total = bg_add_counts(summary->files_total, job->files_seen);
         summary->files_skipped_by_partition += job->skipped_by_partition;
         summary->files_skipped_by_statistics += job->skipped_by_statistics;
-        bg_arena_absorb(&plan->arena, &job->arena);
-        bg_buffer_release(&job->tasks);
     }
-    summary->planning_ratio = count ? (double)count / (double)summary->files_total : 0;
-    return BERGY_OK;
+    for (int64_t i = 0; i < summary->files_planned; i++) {
+        summary->rows_planned = bg_add_counts(summary->rows_planned, state->plan->tasks[i].file.record_count);
+        summary->bytes_planned = bg_add_counts(summary->bytes_planned, state->plan->tasks[i].file.file_size);
+    }
+    summary->planning_ratio =
+        summary->files_planned ? (double)summary->files_planned / (double)summary->files_total : 0;
 }
 
-static bergy_status make_plan(planner *state, bg_plan *plan, bergy_error *error) {
+static bergy_status list_manifests(planner *state, const bg_snapshot *snapshot, bergy_error *error) {
     const bg_plan_request *request = state->request;
-    if (bergy_properties_get(&request->table->properties, BG_PROPERTY_ENCRYPTION_KEY)) {
-        return BG_FAIL(error, BERGY_UNSUPPORTED, "the table is encrypted, which is not supported");
-    }
+    bg_arena arena = {0};
     bg_manifest_list list = {0};
-    if (request->snapshot) {
-        BG_TRY(bg_manifest_list_read(request->storage, request->table, request->snapshot, &state->scratch,
-                                     &list, error));
+    bergy_status status =
+        bg_manifest_list_read(request->storage, request->table, snapshot, &arena, &list, error);
+    for (size_t i = 0; status == BERGY_OK && i < list.count; i++) {
+        bg_manifest *manifest = &list.items[i];
+        const bool is_wanted =
+            !request->only_added || (manifest->snapshot_id == snapshot->id && !manifest->holds_deletes);
+        if (is_wanted && !(bg_manifest_keep(manifest, &state->scratch) &&
+                           bg_manifest_list_add(&state->manifests, manifest, &state->scratch))) {
+            status = BG_FAIL_MEMORY(error);
+        }
     }
+    bg_arena_release(&arena);
+    return status;
+}
 
+static bergy_status make_plan(planner *state, bergy_error *error) {
+    const bg_plan_request *request = state->request;
+    bg_plan *plan = state->plan;
+    for (size_t i = 0; i < request->snapshot_count; i++) {
+        BG_TRY(list_manifests(state, request->snapshots[i], error));
+    }
     state->projections = BG_NEW(&state->scratch, bg_projection, request->table->spec_count);
     state->field_ids = BG_NEW(&state->scratch, int32_t, request->filter.predicate_count);
-    state->jobs = BG_NEW(&state->scratch, manifest_job, list.count);
+    state->jobs = BG_NEW(&state->scratch, manifest_job, state->manifests.count);
     BG_TRY_ALLOC(state->projections && state->field_ids && state->jobs, error);
     bg_expr_visit(request->filter.root, note_field, state);
 
-    for (size_t i = 0; i < list.count; i++) {
-        BG_TRY(consider_manifest(state, &list.items[i], &plan->summary, error));
-    }
-    BG_TRY(bg_parallel_for(state->job_count, plan_manifest, state, error));
-    return gather(state, plan, error);
+    void *found;
+    size_t size;
+    BG_TRY(read_manifests(state, true, &found, &size, error));
+    BG_TRY(bg_delete_index_build(&plan->deletes, found, size / sizeof(bg_delete_file), error));
+    BG_TRY(read_manifests(state, false, &found, &size, error));
+    plan->tasks = found;
+    plan->summary.files_planned = (int64_t)(size / sizeof(bg_scan_task));
+    summarise(state);
+    return count_applied_deletes(state, error);
 }
 
 bergy_status bg_plan_make(const bg_plan_request *request, bg_plan *plan, bergy_error *error) {
     *plan = (bg_plan){0};
-    planner state = {request};
-    const bergy_status status = make_plan(&state, plan, error);
-
-    for (size_t i = 0; i < state.job_count; i++) {
-        bg_arena_release(&state.jobs[i].arena);
-        bg_buffer_release(&state.jobs[i].tasks);
-    }
+    planner state = {request, plan};
+    const bergy_status status = make_plan(&state, error);
+    release_jobs(&state);
     bg_arena_release(&state.scratch);
     if (status != BERGY_OK) {
         bg_plan_release(plan);

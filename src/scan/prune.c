@@ -1,6 +1,7 @@
 #include "scan/prune.h"
 
 #include "base/text.h"
+#include "spec/metadata_columns.h"
 
 #define UUID_HALF_SIZE (BG_UUID_SIZE / 2)
 #define SIGN_BIT 0x80
@@ -67,14 +68,13 @@ bool bg_pruner_may_match_partition(bg_pruner *pruner, const bg_expr *filter, con
 }
 
 static bg_match judge_metrics(const bergy_file *file, const bg_expr *predicate) {
-    const size_t place = bg_metrics_place(file->metrics, file->metric_count, predicate->field_id);
-    if (place == file->metric_count || file->metrics[place].field_id != predicate->field_id ||
-        bg_type_is_nested(predicate->type)) {
+    /* Row lineage is stored as nulls where it is inherited, so its metrics say nothing. */
+    const bg_column_metrics *metrics = bg_file_metrics(file, predicate->field_id);
+    if (!metrics || bg_type_is_nested(predicate->type) || bg_is_metadata_id(predicate->field_id)) {
         return BG_MATCH_SOME;
     }
 
     /* Some writers count neither values nor nulls in rows where a struct above the field is null. */
-    const bg_column_metrics *metrics = &file->metrics[place];
     const bool counts_every_row = metrics->value_count < 0 || metrics->value_count == file->record_count;
     bg_statistics statistics = {file->record_count, counts_every_row ? metrics->null_count : BG_ABSENT,
                                 metrics->nan_count};
@@ -90,8 +90,13 @@ static bg_match judge_metrics(const bergy_file *file, const bg_expr *predicate) 
 }
 
 static bg_match judge_file(void *context, const bg_expr *predicate) {
+    const bergy_file *file = ((const bg_pruner *)context)->file;
+    bg_value value;
+    if (bg_file_constant_column(file, predicate->field_id, &value)) {
+        return bg_predicate_matches(predicate, &value) ? BG_MATCH_ALL : BG_MATCH_NONE;
+    }
     const bg_match match = judge_partition(context, predicate);
-    return match == BG_MATCH_SOME ? judge_metrics(((const bg_pruner *)context)->file, predicate) : match;
+    return match == BG_MATCH_SOME ? judge_metrics(file, predicate) : match;
 }
 
 const bg_expr *bg_pruner_residual(bg_pruner *pruner, const bg_expr *filter, bg_arena *arena) {

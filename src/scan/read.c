@@ -16,6 +16,10 @@ static bergy_status open_task(void *context, size_t index, bg_file_reader **read
     task_source *tasks = context;
     const bg_read_request *request = &tasks->request;
     const bergy_file *file = &request->tasks[index].file;
+    if (request->tasks[index].deletes) {
+        return BG_FAIL(error, BERGY_UNSUPPORTED, "%s has deletes, and reading those is not supported",
+                       file->path);
+    }
     if (file->format != BG_FORMAT_PARQUET) {
         return BG_FAIL(error, BERGY_UNSUPPORTED, "%s: %s data files are not supported", file->path,
                        bg_file_format_name(file->format));

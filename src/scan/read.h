@@ -5,12 +5,15 @@
 #include "column/stream.h"
 #include "format/reader.h"
 #include "scan/task.h"
+#include "spec/metadata.h"
 
 /* All that it points to outlives the source. */
 typedef struct bg_read_request {
     const bg_storage *storage;
     const bg_scan_task *tasks;
     size_t task_count;
+    size_t delete_file_count;    /* above the number of every delete file of the tasks */
+    const bergy_metadata *table; /* its older schemas have the key columns that were since dropped */
 
     const bg_type *schema;     /* the whole struct to which residuals are bound */
     const bg_type *projection; /* the part of it to return; with no fields, batches only have a length */

@@ -7,6 +7,7 @@
 #include "scan/plan.h"
 #include "scan/read.h"
 #include "scan/time_travel.h"
+#include "spec/metadata_columns.h"
 #include "spec/table_properties.h"
 
 /* Outlives its read for as long as the scan reports it. */
@@ -21,7 +22,9 @@ struct bergy_scan {
     bergy_table *table;
     bergy_metadata *metadata;
     bg_plan_request request;
+    const bg_snapshot *snapshot; /* or NULL */
     const bg_schema *schema;
+    const bg_type *columns; /* with the metadata columns */
     bergy_field projection;
     const bg_name_mapping *name_mapping;
     int64_t limit; /* negative for none */
@@ -66,11 +69,16 @@ static bergy_status bind_scan(bergy_scan *scan, const bergy_scan_options *option
     scan->limit = options->has_limit ? options->limit : -1;
     scan->request =
         (bg_plan_request){scan->table->storage, scan->metadata, .keep_statistics = options->keep_statistics};
-    BG_TRY(bg_choose_snapshot(scan->metadata, options, &scan->request.snapshot, &scan->schema, error));
+    BG_TRY(bg_choose_snapshot(scan->metadata, options, &scan->snapshot, &scan->schema, error));
+    scan->request.snapshots = &scan->snapshot;
+    scan->request.snapshot_count = scan->snapshot != NULL;
 
-    const bg_type *columns = scan->schema->root.type;
+    BG_TRY(bg_add_metadata_columns(scan->metadata, scan->schema->root.type, &scan->arena, &scan->columns,
+                                   error));
+    const bg_type *columns = scan->columns;
     const bg_selection selection = {options->columns, options->column_count, options->ignore_case,
-                                    options->keep_column_order};
+                                    options->keep_column_order,
+                                    columns->field_count - scan->schema->root.type->field_count};
     scan->projection = scan->schema->root;
     BG_TRY(bg_schema_select(columns, &selection, &scan->arena, &scan->projection.type, error));
     BG_TRY(bg_filter_bind(options->filter, columns, options->ignore_case, &scan->arena, &scan->request.filter,
@@ -112,7 +120,7 @@ bergy_status bergy_scan_create(bergy_table *table, const bergy_scan_options *opt
 }
 
 bool bergy_scan_snapshot(const bergy_scan *scan, bergy_snapshot_info *info) {
-    return bg_snapshot_describe(scan->request.snapshot, info);
+    return bg_snapshot_describe(scan->snapshot, info);
 }
 
 const bergy_field *bergy_scan_schema(const bergy_scan *scan) {
@@ -197,7 +205,9 @@ static bergy_status open_source(bergy_scan *scan, bg_read_request request, bg_ba
     pthread_mutex_unlock(&scan->lock);
 
     own->request.storage = scan->table->storage;
-    own->request.schema = scan->schema->root.type;
+    own->request.table = scan->metadata;
+    own->request.schema = scan->columns;
+    own->request.delete_file_count = scan->plan.deletes.count;
     own->request.name_mapping = scan->name_mapping;
     own->request.counters = &own->counters->counters;
     bg_batch_source *reader;
@@ -250,7 +260,7 @@ bergy_status bergy_scan_count(bergy_scan *scan, const bergy_monitor *monitor, in
     bg_read_request request = {.tasks = undecided, .projection = &no_columns, .limit = -1};
     for (size_t i = 0; i < planned; i++) {
         const bg_scan_task *task = &scan->plan.tasks[i];
-        if (task->residual->kind == BG_EXPR_TRUE && task->file.record_count >= 0) {
+        if (task->residual->kind == BG_EXPR_TRUE && !task->deletes && task->file.record_count >= 0) {
             *count = bg_add_counts(*count, task->file.record_count);
         } else {
             undecided[request.task_count++] = *task;

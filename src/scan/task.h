@@ -5,10 +5,35 @@
 #include "expr/expr.h"
 #include "spec/data_file.h"
 
+/* A delete file or deletion vector of a plan. */
+typedef struct bg_delete_file {
+    bergy_file file;
+    size_t number; /* counts the plan's delete files from 0, so that each can be loaded once */
+} bg_delete_file;
+
+/* Which data files a delete reaches. */
+typedef enum bg_delete_scope {
+    BG_DELETES_VECTOR, /* at most one, and then no position deletes apply */
+    BG_DELETES_FILE_POSITIONS,
+    BG_DELETES_PARTITION_POSITIONS, /* these may name other data files too, or only those */
+    BG_DELETES_PARTITION_EQUALITY,
+    BG_DELETES_GLOBAL_EQUALITY,
+    BG_DELETE_SCOPE_COUNT,
+} bg_delete_scope;
+
+/* By rising sequence number. Runs of one scope and partition share their memory and their end, and
+ * differ only in where they start. */
+typedef struct bg_delete_run {
+    const bg_delete_file *files;
+    size_t count;
+} bg_delete_run;
+
 typedef struct bg_scan_task {
     bergy_file file;
     /* What the file's partition and statistics leave undecided of the filter. Never FALSE. */
     const bg_expr *residual;
+    /* A run for each scope, of exactly the deletes that apply. NULL when none does. */
+    const bg_delete_run *deletes;
 } bg_scan_task;
 
 #endif

@@ -7,10 +7,6 @@ const char *bg_file_format_name(bg_file_format format) {
     return names[format];
 }
 
-static bool keep_bytes(bg_bytes *bytes, bg_arena *arena) {
-    return !bytes->data || (bytes->data = bg_arena_copy(arena, bytes->data, bytes->size));
-}
-
 /* NULL for no items, so that most files allocate nothing but their path. */
 static void *keep_items(const void *items, size_t count, size_t size, bg_arena *arena, bool *is_kept) {
     void *copy = count ? bg_arena_copy(arena, items, count * size) : NULL;
@@ -20,23 +16,39 @@ static void *keep_items(const void *items, size_t count, size_t size, bg_arena *
 
 bool bg_file_keep(bergy_file *file, bg_arena *arena) {
     file->path = bg_arena_text(arena, file->path);
-    bool is_kept = file->path && keep_bytes(&file->key_metadata, arena);
+    bool is_kept = file->path && bg_arena_keep_bytes(arena, &file->key_metadata);
     bg_value *partition =
         keep_items(file->partition, file->spec->field_count, sizeof *partition, arena, &is_kept);
     bg_column_metrics *metrics =
         keep_items(file->metrics, file->metric_count, sizeof *metrics, arena, &is_kept);
     file->split_offsets =
         keep_items(file->split_offsets, file->split_count, sizeof(int64_t), arena, &is_kept);
+    file->equality_ids =
+        keep_items(file->equality_ids, file->equality_id_count, sizeof(int32_t), arena, &is_kept);
+    if (file->referenced_data_file) {
+        file->referenced_data_file = keep_items(file->referenced_data_file,
+                                                strlen(file->referenced_data_file) + 1, 1, arena, &is_kept);
+    }
     file->partition = partition;
     file->metrics = metrics;
 
     for (size_t i = 0; is_kept && i < file->spec->field_count; i++) {
-        is_kept = bg_value_keep(file->spec->fields[i].result_type, &partition[i], arena);
+        is_kept = bg_value_keep(bg_partition_value_type(&file->spec->fields[i]), &partition[i], arena);
     }
     for (size_t i = 0; is_kept && i < file->metric_count; i++) {
-        is_kept = keep_bytes(&metrics[i].lower_bound, arena) && keep_bytes(&metrics[i].upper_bound, arena);
+        is_kept = bg_arena_keep_bytes(arena, &metrics[i].lower_bound) &&
+                  bg_arena_keep_bytes(arena, &metrics[i].upper_bound);
     }
     return is_kept;
+}
+
+bg_value bg_file_partition_value(const bergy_file *file, int32_t partition_field_id) {
+    for (size_t i = 0; i < file->spec->field_count; i++) {
+        if (file->spec->fields[i].field_id == partition_field_id && file->spec->fields[i].result_type) {
+            return file->partition[i];
+        }
+    }
+    return (bg_value){.is_null = true};
 }
 
 void bergy_file_describe(const bergy_file *file, bergy_file_info *info) {
@@ -51,6 +63,12 @@ void bergy_file_describe(const bergy_file *file, bergy_file_info *info) {
         .sort_order_id = file->sort_order_id,
         .partition_count = file->spec->field_count,
         .statistics_count = file->metric_count,
+        .first_row_id = file->first_row_id,
+        .equality_ids = file->equality_ids,
+        .equality_id_count = file->equality_id_count,
+        .referenced_data_file = file->referenced_data_file,
+        .content_offset = file->content_offset,
+        .content_size_in_bytes = file->content_size,
     };
     bg_sized_write(info, &full, sizeof full);
 }
@@ -88,7 +106,8 @@ static bergy_literal_kind literal_kind(const bg_type *type) {
 
 bergy_literal bergy_file_partition_at(const bergy_file *file, size_t index,
                                       char scratch[BERGY_LITERAL_SCRATCH_SIZE]) {
-    if (index >= file->spec->field_count || file->partition[index].is_null) {
+    if (index >= file->spec->field_count || file->partition[index].is_null ||
+        !file->spec->fields[index].result_type) {
         return (bergy_literal){BERGY_LITERAL_NULL};
     }
 

@@ -57,6 +57,14 @@ struct bergy_file {
     int64_t file_sequence_number;
     int64_t snapshot_id;
     bg_bytes key_metadata;
+    int64_t first_row_id; /* or BG_ABSENT */
+
+    /* Of delete files. */
+    const int32_t *equality_ids;
+    size_t equality_id_count;
+    const char *referenced_data_file; /* or NULL */
+    int64_t content_offset;           /* of a deletion vector, else BG_ABSENT */
+    int64_t content_size;
 };
 
 /* Adds two stored counts. A damaged file may hold any number, so negative ones are left out, and the
@@ -79,6 +87,16 @@ static inline size_t bg_metrics_place(const bg_column_metrics *metrics, size_t c
     }
     return first;
 }
+
+/* NULL when the entry has none for the column. */
+static inline const bg_column_metrics *bg_file_metrics(const bergy_file *file, int32_t field_id) {
+    const size_t place = bg_metrics_place(file->metrics, file->metric_count, field_id);
+    return place < file->metric_count && file->metrics[place].field_id == field_id ? &file->metrics[place]
+                                                                                   : NULL;
+}
+
+/* The file's value of a field of bg_unified_partition_type; null if its spec lacks that field. */
+bg_value bg_file_partition_value(const bergy_file *file, int32_t partition_field_id);
 
 /* Copies all that the file points to, but its spec, into the arena. False when out of memory. */
 bool bg_file_keep(bergy_file *file, bg_arena *arena);

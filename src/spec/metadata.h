@@ -28,6 +28,7 @@ typedef struct bg_snapshot {
     const char *const *manifests;
     size_t manifest_count;
     bergy_properties summary;
+    bool is_encrypted;
     const char *other_members; /* JSON members that we keep without using them, or NULL */
 } bg_snapshot;
 

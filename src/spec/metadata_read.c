@@ -174,6 +174,7 @@ static bergy_status read_manifest_paths(const bg_json *json, bg_arena *arena, bg
 static bergy_status read_snapshot(const bg_json *json, bg_arena *arena, bg_snapshot *snapshot,
                                   bergy_error *error) {
     snapshot->schema_id = -1;
+    snapshot->is_encrypted = bg_json_member(json, "key-id") != NULL;
     snapshot->has_parent = bg_json_member(json, KEY_PARENT_SNAPSHOT_ID) != NULL;
     BG_TRY(bg_json_get_int64(json, KEY_SNAPSHOT_ID, BG_REQUIRED, &snapshot->id, error));
     BG_TRY(bg_json_get_int64(json, KEY_PARENT_SNAPSHOT_ID, BG_OPTIONAL, &snapshot->parent_id, error));

@@ -18,6 +18,11 @@ typedef struct bg_partition_field {
     const bg_type *result_type;
 } bg_partition_field;
 
+/* A value whose type is unknown is kept as its encoded bytes, which still tell partitions apart. */
+static inline const bg_type *bg_partition_value_type(const bg_partition_field *field) {
+    return field->result_type ? field->result_type : bg_type_of(BG_BINARY);
+}
+
 typedef struct bg_partition_spec {
     int32_t id;
     const bg_partition_field *fields;

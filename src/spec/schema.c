@@ -1,6 +1,7 @@
 #include "spec/schema.h"
 
 #include "base/text.h"
+#include "spec/metadata_columns.h"
 
 #define MOST_COLUMNS_LISTED 30
 
@@ -46,11 +47,15 @@ static void search_fields(const bg_type *type, const char *name, search *state) 
 }
 
 static bergy_status fail_missing(const bg_type *columns, const char *name, bergy_error *error) {
+    size_t count = columns->field_count;
+    while (count > 0 && bg_is_metadata_id(columns->fields[count - 1].id)) {
+        count--;
+    }
     bg_buffer list = {0};
-    for (size_t i = 0; i < BG_MIN(columns->field_count, MOST_COLUMNS_LISTED); i++) {
+    for (size_t i = 0; i < BG_MIN(count, MOST_COLUMNS_LISTED); i++) {
         bg_buffer_append_format(&list, "%s%s", i ? ", " : "", columns->fields[i].name);
     }
-    bg_buffer_append_text(&list, columns->field_count > MOST_COLUMNS_LISTED ? ", ..." : "");
+    bg_buffer_append_text(&list, count > MOST_COLUMNS_LISTED ? ", ..." : "");
     bg_error_set(error, BERGY_INVALID_ARGUMENT, "Could not find field with name %s; the columns are: %.*s",
                  name, (int)list.size, list.size ? (const char *)list.data : "");
     bg_buffer_release(&list);
@@ -136,17 +141,27 @@ static void order_as_chosen(const pruner *state, const bg_type *columns, const b
 
 bergy_status bg_schema_select(const bg_type *columns, const bg_selection *selection, bg_arena *arena,
                               const bg_type **selected, bergy_error *error) {
-    pruner state = {BG_NEW(arena, const bergy_field *, selection->count), 0, arena, error};
-    BG_TRY_ALLOC(state.chosen, error);
+    bg_type *shown = bg_arena_copy(arena, columns, sizeof *columns);
+    pruner state = {BG_NEW(arena, const bergy_field *, selection->count + columns->field_count), 0, arena,
+                    error};
+    BG_TRY_ALLOC(shown && state.chosen, error);
+    shown->field_count -= selection->hidden_count;
+    if (selection->count == 0 || (selection->count == 1 && strcmp(selection->names[0], "*") == 0)) {
+        *selected = shown;
+        return BERGY_OK;
+    }
+
+    bool has_star = false;
     for (size_t i = 0; i < selection->count; i++) {
         if (strcmp(selection->names[i], "*") != 0) {
             BG_TRY(bg_schema_find(columns, selection->names[i], selection->ignore_case,
                                   &state.chosen[state.count++], error));
+            continue;
         }
-    }
-    if (state.count == 0 || state.count < selection->count) {
-        *selected = columns;
-        return BERGY_OK;
+        for (size_t column = 0; !has_star && column < shown->field_count; column++) {
+            state.chosen[state.count++] = &columns->fields[column];
+        }
+        has_star = true;
     }
 
     const bergy_field root = bg_root_field(columns);
@@ -155,7 +170,7 @@ bergy_status bg_schema_select(const bg_type *columns, const bg_selection *select
     if (selection->keep_order && pruned.type) {
         order_as_chosen(&state, columns, pruned.type);
     }
-    *selected = pruned.type;
+    *selected = pruned.type ? pruned.type : shown;
     return BERGY_OK;
 }
 

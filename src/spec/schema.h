@@ -28,7 +28,8 @@ typedef struct bg_selection {
     const char *const *names; /* none, or "*", selects all */
     size_t count;
     bool ignore_case;
-    bool keep_order; /* of the top-level columns as named */
+    bool keep_order;     /* of the top-level columns as named */
+    size_t hidden_count; /* of the last columns, which come only when named */
 } bg_selection;
 
 /* The selected fields, whole, with what is needed to reach them. */
