@@ -76,9 +76,9 @@ static bergy_status bind_scan(bergy_scan *scan, const bergy_scan_options *option
     BG_TRY(bg_add_metadata_columns(scan->metadata, scan->schema->root.type, &scan->arena, &scan->columns,
                                    error));
     const bg_type *columns = scan->columns;
-    const bg_selection selection = {options->columns, options->column_count, options->ignore_case,
-                                    options->keep_column_order,
-                                    columns->field_count - scan->schema->root.type->field_count};
+    const bg_column_choice selection = {options->columns, options->column_count, options->ignore_case,
+                                        options->keep_column_order,
+                                        columns->field_count - scan->schema->root.type->field_count};
     scan->projection = scan->schema->root;
     BG_TRY(bg_schema_select(columns, &selection, &scan->arena, &scan->projection.type, error));
     BG_TRY(bg_filter_bind(options->filter, columns, options->ignore_case, &scan->arena, &scan->request.filter,

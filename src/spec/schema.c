@@ -139,7 +139,7 @@ static void order_as_chosen(const pruner *state, const bg_type *columns, const b
     }
 }
 
-bergy_status bg_schema_select(const bg_type *columns, const bg_selection *selection, bg_arena *arena,
+bergy_status bg_schema_select(const bg_type *columns, const bg_column_choice *selection, bg_arena *arena,
                               const bg_type **selected, bergy_error *error) {
     bg_type *shown = bg_arena_copy(arena, columns, sizeof *columns);
     pruner state = {BG_NEW(arena, const bergy_field *, selection->count + columns->field_count), 0, arena,

@@ -24,16 +24,16 @@ bergy_status bg_schema_find(const bg_type *columns, const char *name, bool ignor
 /* True when no list or map lies on the way to the field. */
 bool bg_schema_is_in_structs(const bg_type *columns, int32_t id);
 
-typedef struct bg_selection {
+typedef struct bg_column_choice {
     const char *const *names; /* none, or "*", selects all */
     size_t count;
     bool ignore_case;
     bool keep_order;     /* of the top-level columns as named */
     size_t hidden_count; /* of the last columns, which come only when named */
-} bg_selection;
+} bg_column_choice;
 
 /* The selected fields, whole, with what is needed to reach them. */
-bergy_status bg_schema_select(const bg_type *columns, const bg_selection *selection, bg_arena *arena,
+bergy_status bg_schema_select(const bg_type *columns, const bg_column_choice *selection, bg_arena *arena,
                               const bg_type **selected, bergy_error *error);
 
 /* A copy with ids that go on from `*last_id`, in Java's order. Two fields of one name are an error. */

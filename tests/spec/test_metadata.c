@@ -118,7 +118,7 @@ static const char *select_type(const char *const *names, size_t count) {
     bg_schema schema;
     const bg_type *selected;
     assert_ok(bg_schema_parse(with_double_quotes(nested), test_arena(), &schema, &test_error));
-    assert_ok(bg_schema_select(schema.root.type, &(bg_selection){names, count, true, true}, test_arena(),
+    assert_ok(bg_schema_select(schema.root.type, &(bg_column_choice){names, count, true, true}, test_arena(),
                                &selected, &test_error));
     bg_buffer text = {0};
     bg_type_append_name(&text, selected);
