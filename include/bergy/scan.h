@@ -10,6 +10,17 @@ BERGY_BEGIN_DECLARATIONS
 
 typedef struct bergy_scan bergy_scan;
 
+typedef enum bergy_scan_kind {
+    BERGY_SCAN_ROWS = 0, /* the table as it is at one snapshot */
+
+    /* The other kinds cover a range of snapshots, which ends at the chosen one, and have the current schema.
+     */
+    BERGY_SCAN_APPENDS = 1, /* the rows that appends added, whatever became of them later */
+    /* The rows inserted and deleted, snapshot by snapshot, each one's deletions first. Adds the columns
+     * _change_type ("INSERT" or "DELETE"), _change_ordinal and _commit_snapshot_id. It has no single plan. */
+    BERGY_SCAN_CHANGES = 2,
+} bergy_scan_kind;
+
 typedef struct bergy_scan_options {
     size_t size;
     const bergy_filter *filter; /* NULL keeps every row */
@@ -34,6 +45,12 @@ typedef struct bergy_scan_options {
     const char *ref;
 
     bool keep_statistics; /* give each planned file its column statistics, which costs memory */
+
+    bergy_scan_kind kind;
+    /* A range starts after this ancestor of its end, or at it if inclusive; by default, at the oldest. */
+    bool has_from_snapshot_id;
+    int64_t from_snapshot_id;
+    bool is_from_inclusive;
 } bergy_scan_options;
 
 BERGY_API bergy_status bergy_scan_create(bergy_table *table, const bergy_scan_options *options,
@@ -151,6 +168,14 @@ typedef struct bergy_column_statistics {
 /* False past the end. */
 BERGY_API bool bergy_file_statistics_at(const bergy_file *file, size_t index,
                                         bergy_column_statistics *statistics);
+
+/* Streams a metadata table, with PyIceberg's columns: "snapshots", "history", "refs",
+ * "metadata_log_entries", "manifests", "partitions", "entries", "files", "data_files", "delete_files",
+ * "all_manifests", "all_entries", "all_files", "all_data_files" or "all_delete_files". The options choose
+ * the snapshot, and for "partitions" may hold a filter on the table's rows. */
+BERGY_API bergy_status bergy_table_inspect(bergy_table *table, const char *kind,
+                                           const bergy_scan_options *options, struct ArrowArrayStream *stream,
+                                           bergy_error *error);
 
 BERGY_END_DECLARATIONS
 

@@ -10,13 +10,21 @@ static bergy_status find_by_id(const bergy_metadata *table, int64_t id, const bg
     return *snapshot ? BERGY_OK : BG_FAIL(error, BERGY_INVALID_ARGUMENT, "Snapshot not found: %" PRId64, id);
 }
 
+const bg_snapshot_log_entry *bg_snapshot_log_at(const bergy_metadata *table, int64_t time_ms) {
+    for (size_t i = table->snapshot_log_count; i > 0; i--) {
+        if (table->snapshot_log[i - 1].timestamp_ms <= time_ms) {
+            return &table->snapshot_log[i - 1];
+        }
+    }
+    return NULL;
+}
+
 /* The log says what main was at each time, which the snapshots' own times do not. */
 static bergy_status find_by_time(const bergy_metadata *table, int64_t time_ms, const bg_snapshot **snapshot,
                                  bergy_error *error) {
-    for (size_t i = table->snapshot_log_count; i > 0; i--) {
-        if (table->snapshot_log[i - 1].timestamp_ms <= time_ms) {
-            return find_by_id(table, table->snapshot_log[i - 1].snapshot_id, snapshot, error);
-        }
+    const bg_snapshot_log_entry *entry = bg_snapshot_log_at(table, time_ms);
+    if (entry) {
+        return find_by_id(table, entry->snapshot_id, snapshot, error);
     }
 
     bg_buffer when = {0};
@@ -51,6 +59,43 @@ bergy_status bg_choose_snapshot(const bergy_metadata *table, const bergy_scan_op
     }
 
     const bg_schema *own = bg_metadata_find_schema(table, (*snapshot)->schema_id);
-    *schema = own ? own : table->schema;
+    *schema = own && options->kind == BERGY_SCAN_ROWS ? own : table->schema;
+    return BERGY_OK;
+}
+
+bergy_status bg_lineage_of(const bergy_metadata *table, const bg_snapshot *last, bg_arena *arena,
+                           bg_lineage *lineage, bergy_error *error) {
+    const bg_snapshot **room = BG_NEW(arena, const bg_snapshot *, table->snapshot_count);
+    BG_TRY_ALLOC(room, error);
+    *lineage = (bg_lineage){room + table->snapshot_count};
+    for (const bg_snapshot *snapshot = last; snapshot; snapshot = bg_metadata_parent(table, snapshot)) {
+        if (lineage->count++ == table->snapshot_count) {
+            return BG_FAIL(error, BERGY_CORRUPT, "snapshot %" PRId64 " is its own ancestor", snapshot->id);
+        }
+        *--lineage->snapshots = snapshot;
+    }
+    return BERGY_OK;
+}
+
+/* An exclusive start may have expired, as long as its child has not. */
+bergy_status bg_lineage_narrow(bg_lineage *lineage, const bergy_scan_options *options, bergy_error *error) {
+    const int64_t from = options->from_snapshot_id;
+    for (size_t i = 0; options->has_from_snapshot_id && i < lineage->count; i++) {
+        const bg_snapshot *snapshot = lineage->snapshots[i];
+        const bool is_child =
+            !options->is_from_inclusive && snapshot->has_parent && snapshot->parent_id == from;
+        if (is_child || snapshot->id == from) {
+            const size_t dropped = i + (!is_child && !options->is_from_inclusive);
+            *lineage = (bg_lineage){lineage->snapshots + dropped, lineage->count - dropped};
+            return BERGY_OK;
+        }
+    }
+    if (options->has_from_snapshot_id) {
+        return BG_FAIL(error, BERGY_INVALID_ARGUMENT,
+                       "Starting snapshot (%s) %" PRId64
+                       " is not %s ancestor of the end snapshot, or has expired",
+                       options->is_from_inclusive ? "inclusive" : "exclusive", from,
+                       options->is_from_inclusive ? "an" : "a parent");
+    }
     return BERGY_OK;
 }

@@ -51,6 +51,15 @@ const bg_snapshot *bg_metadata_find_snapshot(const bergy_metadata *metadata, int
     return NULL;
 }
 
+const bg_snapshot *bg_metadata_parent(const bergy_metadata *metadata, const bg_snapshot *snapshot) {
+    if (!snapshot->has_parent) {
+        return NULL;
+    }
+    /* It is mostly the one before, which keeps a walk through the history linear. */
+    const bool is_adjacent = snapshot > metadata->snapshots && snapshot[-1].id == snapshot->parent_id;
+    return is_adjacent ? snapshot - 1 : bg_metadata_find_snapshot(metadata, snapshot->parent_id);
+}
+
 const bg_ref *bg_metadata_find_ref(const bergy_metadata *metadata, const char *name) {
     for (size_t i = 0; i < metadata->ref_count; i++) {
         if (strcmp(metadata->refs[i].name, name) == 0) {

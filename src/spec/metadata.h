@@ -36,6 +36,10 @@ typedef struct bg_ref {
     const char *name;
     bool is_tag;
     int64_t snapshot_id;
+    /* Retention; 0 where the table's own applies. */
+    int64_t max_ref_age_ms;
+    int64_t min_snapshots_to_keep;
+    int64_t max_snapshot_age_ms;
     const char *other_members;
 } bg_ref;
 
@@ -110,6 +114,7 @@ static inline bergy_metadata *bg_metadata_retain(bergy_metadata *metadata) {
 const bg_schema *bg_metadata_find_schema(const bergy_metadata *metadata, int32_t id);
 const bg_partition_spec *bg_metadata_find_spec(const bergy_metadata *metadata, int32_t id);
 const bg_snapshot *bg_metadata_find_snapshot(const bergy_metadata *metadata, int64_t id);
+const bg_snapshot *bg_metadata_parent(const bergy_metadata *metadata, const bg_snapshot *snapshot);
 const bg_ref *bg_metadata_find_ref(const bergy_metadata *metadata, const char *name);
 const bg_snapshot *bg_metadata_head(const bergy_metadata *metadata, const char *ref_name);
 

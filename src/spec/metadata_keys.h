@@ -33,6 +33,9 @@
 #define KEY_MANIFESTS "manifests"
 #define KEY_SCHEMA_ID "schema-id"
 #define KEY_REF_TYPE "type"
+#define KEY_MAX_REF_AGE "max-ref-age-ms"
+#define KEY_MIN_SNAPSHOTS_TO_KEEP "min-snapshots-to-keep"
+#define KEY_MAX_SNAPSHOT_AGE "max-snapshot-age-ms"
 #define KEY_METADATA_FILE "metadata-file"
 
 #define REF_TYPE_TAG "tag"

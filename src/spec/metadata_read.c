@@ -33,7 +33,8 @@ static const char *const table_keys[] = {KEY_FORMAT_VERSION,
 static const char *const snapshot_keys[] = {
     KEY_SNAPSHOT_ID,   KEY_PARENT_SNAPSHOT_ID, KEY_SEQUENCE_NUMBER, KEY_TIMESTAMP, KEY_SUMMARY,
     KEY_MANIFEST_LIST, KEY_MANIFESTS,          KEY_SCHEMA_ID,       NULL};
-static const char *const ref_keys[] = {KEY_SNAPSHOT_ID, KEY_REF_TYPE, NULL};
+static const char *const ref_keys[] = {KEY_SNAPSHOT_ID,           KEY_REF_TYPE,         KEY_MAX_REF_AGE,
+                                       KEY_MIN_SNAPSHOTS_TO_KEEP, KEY_MAX_SNAPSHOT_AGE, NULL};
 
 static bergy_status keep_other_members(const bg_json *object, const char *const *known_keys, bg_arena *arena,
                                        const char **others, bergy_error *error) {
@@ -210,6 +211,10 @@ static bergy_status read_ref(const bg_json *json, bergy_metadata *table, bg_ref 
     BG_TRY_ALLOC(ref->name, error);
     BG_TRY(bg_json_get_int64(json, KEY_SNAPSHOT_ID, BG_REQUIRED, &ref->snapshot_id, error));
     BG_TRY(bg_json_get(json, KEY_REF_TYPE, BG_JSON_STRING, BG_REQUIRED, &type, error));
+    BG_TRY(bg_json_get_int64(json, KEY_MAX_REF_AGE, BG_OPTIONAL, &ref->max_ref_age_ms, error));
+    BG_TRY(
+        bg_json_get_int64(json, KEY_MIN_SNAPSHOTS_TO_KEEP, BG_OPTIONAL, &ref->min_snapshots_to_keep, error));
+    BG_TRY(bg_json_get_int64(json, KEY_MAX_SNAPSHOT_AGE, BG_OPTIONAL, &ref->max_snapshot_age_ms, error));
     ref->is_tag = bg_equal_ignoring_case(type->text, REF_TYPE_TAG);
     if (!bg_metadata_find_snapshot(table, ref->snapshot_id)) {
         return fail_unknown_id(KEY_SNAPSHOT_ID, ref->snapshot_id, error);

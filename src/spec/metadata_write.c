@@ -75,6 +75,12 @@ static void put_snapshot(bg_buffer *out, const bg_snapshot *snapshot, int32_t fo
     close_with_other_members(out, snapshot->other_members);
 }
 
+static void put_if_set(bg_buffer *out, const char *key, int64_t setting) {
+    if (setting != 0) {
+        bg_json_put_int(out, key, setting);
+    }
+}
+
 static void put_snapshots(bg_buffer *out, const bergy_metadata *table) {
     const bg_ref *main_branch = bg_metadata_find_ref(table, BG_MAIN_BRANCH);
     if (main_branch) {
@@ -87,6 +93,9 @@ static void put_snapshots(bg_buffer *out, const bergy_metadata *table) {
         bg_json_open(out, ref->name, '{');
         bg_json_put_int(out, KEY_SNAPSHOT_ID, ref->snapshot_id);
         bg_json_put_text(out, KEY_REF_TYPE, ref->is_tag ? REF_TYPE_TAG : REF_TYPE_BRANCH);
+        put_if_set(out, KEY_MAX_REF_AGE, ref->max_ref_age_ms);
+        put_if_set(out, KEY_MIN_SNAPSHOTS_TO_KEEP, ref->min_snapshots_to_keep);
+        put_if_set(out, KEY_MAX_SNAPSHOT_AGE, ref->max_snapshot_age_ms);
         close_with_other_members(out, ref->other_members);
     }
     bg_json_close(out, '}');

@@ -27,9 +27,7 @@ bergy_status bg_partition_spec_check_writable(const bg_partition_spec *spec, ber
 int bg_partition_compare(const bg_partition_spec *spec, const bg_value *a, const bg_value *b) {
     int order = 0;
     for (size_t i = 0; i < spec->field_count && order == 0; i++) {
-        order = a[i].is_null || b[i].is_null
-                    ? BG_COMPARE(b[i].is_null, a[i].is_null)
-                    : bg_value_compare(bg_partition_value_type(&spec->fields[i]), &a[i], &b[i]);
+        order = bg_value_compare_nulls_first(bg_partition_value_type(&spec->fields[i]), &a[i], &b[i]);
     }
     return order;
 }

@@ -38,6 +38,9 @@ bergy_status bg_partition_spec_check_writable(const bg_partition_spec *spec, ber
 /* Appends such as "ts_day=2026-07-01/region=a%2Fb", encoded as Java does. A tuple has a value a field. */
 void bg_partition_append_path(bg_buffer *path, const bg_partition_spec *spec, const bg_value *tuple);
 
+/* One value as it stands in a path, before encoding: "2026-07" for a month. */
+void bg_partition_append_value(bg_buffer *text, const bg_partition_field *field, const bg_value *value);
+
 /* Orders two tuples, nulls first. */
 int bg_partition_compare(const bg_partition_spec *spec, const bg_value *a, const bg_value *b);
 

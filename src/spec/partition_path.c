@@ -85,7 +85,7 @@ static void append_period(bg_buffer *text, bg_transform_kind kind, int64_t perio
     }
 }
 
-static void append_value(bg_buffer *text, const bg_partition_field *field, const bg_value *value) {
+void bg_partition_append_value(bg_buffer *text, const bg_partition_field *field, const bg_value *value) {
     const bg_type *type = field->result_type;
     const bg_transform_kind kind = field->transform.kind;
     if (value->is_null) {
@@ -113,7 +113,7 @@ void bg_partition_append_path(bg_buffer *path, const bg_partition_spec *spec, co
     bg_buffer text = {0};
     for (size_t i = 0; i < spec->field_count; i++) {
         text.size = 0;
-        append_value(&text, &spec->fields[i], &tuple[i]);
+        bg_partition_append_value(&text, &spec->fields[i], &tuple[i]);
 
         bg_buffer_append(path, "/", i > 0);
         const size_t start = path->size;

@@ -2,8 +2,7 @@
 #include "format/text/csv.h"
 
 #include "base/text.h"
-#include "column/builder.h"
-#include "format/constant.h"
+#include "format/appender.h"
 
 #include <inttypes.h>
 
@@ -17,7 +16,6 @@ typedef struct target {
     const bergy_field *field;
     size_t cell;
     bg_convention convention;
-    bg_pile text; /* of the batch, for strings and binaries */
 } target;
 
 typedef struct csv_source {
@@ -25,7 +23,7 @@ typedef struct csv_source {
     const bg_csv_file *file;
     bg_record_reader reader;
     bg_buffer scratch;
-    size_t text_size;
+    bg_appender rows;
     size_t target_count;
     target targets[];
 } csv_source;
@@ -73,26 +71,6 @@ static bergy_status match_columns(csv_source *csv, bergy_error *error) {
     return BERGY_OK;
 }
 
-/* The buffers are for `column->length` rows, which is cut to the true count later. */
-static bool allocate(const bg_arrow_field *arrow, size_t capacity, bg_column *column) {
-    *column = (bg_column){.layout = bg_arrow_field_layout(arrow), .width = arrow->width, .length = capacity};
-    if (!bg_column_new_validity(column)) {
-        return false;
-    }
-    if (column->layout == BG_LAYOUT_BITS) {
-        return bg_column_new_bits(column);
-    }
-    if (column->layout == BG_LAYOUT_FIXED) {
-        void *values = bg_column_new_values(column, capacity * column->width);
-        return values && memset(values, 0, capacity * column->width);
-    }
-    int32_t *offsets = bg_column_new_offsets(column);
-    if (offsets) {
-        offsets[0] = 0;
-    }
-    return offsets;
-}
-
 static bool is_all_quoted(const bg_record_reader *reader) {
     for (size_t i = 0; i < reader->cell_count; i++) {
         if (!reader->cells[i].is_quoted) {
@@ -131,91 +109,37 @@ static bergy_status read_cell(csv_source *csv, const target *column, bg_value *v
     return BERGY_OK;
 }
 
-static bergy_status store(csv_source *csv, target *from, const bg_value *value, size_t row, bg_column *column,
-                          bergy_error *error) {
-    if (column->layout == BG_LAYOUT_BYTES) {
-        const size_t size = value->is_null ? 0 : value->bytes.size;
-        BG_TRY(bg_check_item_count(from->text.size + size, error));
-        BG_TRY_ALLOC(size == 0 || bg_pile_append(&from->text, value->bytes.data, size), error);
-        ((int32_t *)column->offsets)[row + 1] = (int32_t)from->text.size;
-        csv->text_size += size;
-    }
-    if (value->is_null) {
-        return BERGY_OK;
-    }
-
-    bg_set_bit((uint8_t *)column->validity, row);
-    if (column->layout == BG_LAYOUT_BITS && value->integer) {
-        bg_set_bit((uint8_t *)column->values, row);
-    } else if (column->layout == BG_LAYOUT_FIXED) {
-        uint8_t scratch[BG_DECIMAL_SIZE];
-        const bg_type *type = from->field->type;
-        const void *bytes = type->id == BG_DECIMAL ? (const void *)&value->decimal
-                                                   : bg_value_to_bytes(type, value, scratch).data;
-        memcpy((uint8_t *)column->values + row * column->width, bytes, column->width);
-    }
-    return BERGY_OK;
-}
-
-static bergy_status read_rows(csv_source *csv, size_t capacity, bg_column *batch, bergy_error *error) {
-    for (csv->text_size = 0; batch->length < capacity && csv->text_size < BATCH_TEXT_SIZE; batch->length++) {
-        BG_TRY(bg_csv_next_row(csv->file, &csv->reader, error));
-        if (csv->reader.cell_count == 0) {
-            break;
+static bergy_status read_row(csv_source *csv, size_t *text_size, bergy_error *error) {
+    for (size_t i = 0; i < csv->target_count; i++) {
+        const target *column = &csv->targets[i];
+        bg_value value = {.is_null = true};
+        if (column->cell != NO_CELL) {
+            BG_TRY_IN(read_cell(csv, column, &value, error), error, "line %" PRId64 ", column %s",
+                      csv->reader.line, column->field->name);
+            *text_size += csv->reader.cells[column->cell].text.size;
         }
-        for (size_t i = 0; i < csv->target_count; i++) {
-            target *column = &csv->targets[i];
-            bg_value value;
-            if (column->cell != NO_CELL) {
-                BG_TRY_IN(read_cell(csv, column, &value, error), error, "line %" PRId64 ", column %s",
-                          csv->reader.line, column->field->name);
-                BG_TRY(store(csv, column, &value, batch->length, &batch->children[i], error));
-            }
-        }
+        bg_append_value(&csv->rows.children[i], &value);
     }
-    return BERGY_OK;
-}
-
-static bergy_status finish_column(target *from, const bg_arrow_field *arrow, size_t length, bg_column *column,
-                                  bergy_error *error) {
-    if (from->cell == NO_CELL) {
-        return bg_constant_column(arrow, NULL, &(bg_value){.is_null = true}, length, column, error);
-    }
-    column->length = length;
-    bg_column_count_nulls(column);
-    if (column->layout == BG_LAYOUT_BYTES) {
-        BG_TRY_ALLOC(bg_pile_reserve(&from->text, 1), error);
-        column->values = bg_pile_data(&from->text);
-        column->values_block = from->text.block;
-        from->text = (bg_pile){0};
-    }
+    bg_append_nested(&csv->rows);
     return BERGY_OK;
 }
 
 static bergy_status next_batch(bg_batch_source *source, bg_column *batch, bergy_error *error) {
     csv_source *csv = (csv_source *)source;
-    const size_t capacity = BG_MIN(BATCH_CELLS / (csv->target_count + 1) + 1, MOST_BATCH_ROWS);
-    batch->layout = BG_LAYOUT_STRUCT;
-    BG_TRY(bg_column_add_children(batch, csv->target_count, error));
-    for (size_t i = 0; i < csv->target_count; i++) {
-        BG_TRY_ALLOC(csv->targets[i].cell == NO_CELL ||
-                         allocate(&source->schema->children[i], capacity, &batch->children[i]),
-                     error);
+    const size_t most_rows = BG_MIN(BATCH_CELLS / (csv->target_count + 1) + 1, MOST_BATCH_ROWS);
+    for (size_t text_size = 0; csv->rows.length < most_rows && text_size < BATCH_TEXT_SIZE;) {
+        BG_TRY_IN(bg_csv_next_row(csv->file, &csv->reader, error), error, "%s", csv->file->location);
+        if (csv->reader.cell_count == 0) {
+            break;
+        }
+        BG_TRY_IN(read_row(csv, &text_size, error), error, "%s", csv->file->location);
     }
-
-    BG_TRY_IN(read_rows(csv, capacity, batch, error), error, "%s", csv->file->location);
-    for (size_t i = 0; i < csv->target_count; i++) {
-        BG_TRY(finish_column(&csv->targets[i], &source->schema->children[i], batch->length,
-                             &batch->children[i], error));
-    }
-    return BERGY_OK;
+    return bg_appender_finish(&csv->rows, batch, error);
 }
 
 static void free_source(bg_batch_source *source) {
     csv_source *csv = (csv_source *)source;
-    for (size_t i = 0; i < csv->target_count; i++) {
-        bg_pile_release(&csv->targets[i].text);
-    }
+    bg_appender_release(&csv->rows);
     bg_input_close(csv->reader.input);
     bg_record_reader_release(&csv->reader);
     bg_buffer_release(&csv->scratch);
@@ -234,6 +158,9 @@ bergy_status bg_csv_open(const bg_csv_file *file, const bg_type *columns, const 
     }
 
     bergy_status status = match_columns(csv, error);
+    if (status == BERGY_OK) {
+        status = bg_appender_init(&csv->rows, schema, error);
+    }
     if (status == BERGY_OK) {
         status = bg_storage_local()->open(bg_storage_local(), file->location, BG_SIZE_UNKNOWN,
                                           &csv->reader.input, error);
