@@ -8,6 +8,8 @@
 #define BG_MAX_TYPE_DEPTH 128
 /* A level of a schema takes up to four levels of JSON. */
 #define BG_MAX_JSON_DEPTH 640
+/* Levels of objects and arrays in a variant that is written as JSON. */
+#define BG_MAX_VARIANT_DEPTH 1024
 /* Levels of AND, OR and NOT in a filter, after chains of one operator are flattened. */
 #define BG_MAX_FILTER_DEPTH 256
 /* A metadata file, manifest or Avro block, once decompressed. */

@@ -80,10 +80,15 @@ void bg_column_count_nulls(bg_column *column) {
     }
 
     if (column->null_count == 0) {
-        bg_block_release(column->validity_block);
-        column->validity_block = NULL;
-        column->validity = NULL;
+        bg_column_drop_validity(column);
     }
+}
+
+void bg_column_drop_validity(bg_column *column) {
+    bg_block_release(column->validity_block);
+    column->validity_block = NULL;
+    column->validity = NULL;
+    column->null_count = 0;
 }
 
 bergy_status bg_check_item_count(size_t count, bergy_error *error) {

@@ -49,6 +49,9 @@ void *bg_column_new_values(bg_column *column, size_t size);
 /* Sets `null_count` from the validity, and drops that when no row is null. */
 void bg_column_count_nulls(bg_column *column);
 
+/* Makes every row count as not null, whatever it holds. */
+void bg_column_drop_validity(bg_column *column);
+
 /* Fails when so many bytes or children are beyond 32-bit offsets. */
 bergy_status bg_check_item_count(size_t count, bergy_error *error);
 

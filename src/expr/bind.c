@@ -84,6 +84,11 @@ static bergy_status check_operand(const binder *state, const bergy_filter *filte
     const bool wants_text =
         filter->operation == BERGY_STARTS_WITH || filter->operation == BERGY_NOT_STARTS_WITH;
     char name[BG_TYPE_NAME_SIZE];
+    if (bg_type_is_opaque(type) && filter->operation != BERGY_IS_NULL &&
+        filter->operation != BERGY_NOT_NULL) {
+        return BG_FAIL(state->error, BERGY_INVALID_ARGUMENT, "a %s can be tested only for being null",
+                       bg_type_name(type, name));
+    }
     if (wants_text && type->id != BG_STRING && type->id != BG_BINARY) {
         return BG_FAIL(state->error, BERGY_INVALID_ARGUMENT,
                        "only text can start with a prefix, and its type is %s", bg_type_name(type, name));

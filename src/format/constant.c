@@ -152,6 +152,8 @@ static bergy_status fill(const bg_arrow_field *arrow, const bg_type *type, patte
 
 static bergy_status fill_children(const bg_arrow_field *arrow, const bg_type *type, pattern rows,
                                   bg_column *column, bergy_error *error) {
+    /* The parts of a variant, which is always null here, are no fields of its type. */
+    type = type && bg_type_is_nested(type) ? type : NULL;
     BG_TRY(bg_column_add_children(column, arrow->child_count, error));
     size_t count = column->layout == BG_LAYOUT_STRUCT ? rows.count : 0;
     if (column->layout != BG_LAYOUT_STRUCT) {

@@ -3,11 +3,9 @@
 #include "base/calendar.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "spec/geoarrow.h"
 
 #define EXTENSION_VARIANT "arrow.parquet.variant"
-#define EXTENSION_WKB "geoarrow.wkb"
-#define DEFAULT_CRS "OGC:CRS84"
-#define DEFAULT_EDGES "spherical"
 
 static const bg_arrow_field arrow_forms[] = {
     [BG_BOOLEAN] = {.type = BG_ARROW_BOOLEAN},
@@ -28,27 +26,21 @@ static const bg_arrow_field arrow_forms[] = {
     [BG_VARIANT] = {.type = BG_ARROW_STRUCT, .extension = EXTENSION_VARIANT, .extension_metadata = ""},
     [BG_DECIMAL] = {.type = BG_ARROW_DECIMAL, .width = BG_DECIMAL_SIZE},
     [BG_FIXED] = {.type = BG_ARROW_FIXED},
-    [BG_GEOMETRY] = {.type = BG_ARROW_BINARY, .extension = EXTENSION_WKB},
-    [BG_GEOGRAPHY] = {.type = BG_ARROW_BINARY, .extension = EXTENSION_WKB},
+    [BG_GEOMETRY] = {.type = BG_ARROW_BINARY},
+    [BG_GEOGRAPHY] = {.type = BG_ARROW_BINARY},
     [BG_STRUCT] = {.type = BG_ARROW_STRUCT},
     [BG_LIST] = {.type = BG_ARROW_LIST},
     [BG_MAP] = {.type = BG_ARROW_MAP},
 };
 
 static const bg_arrow_field variant_parts[] = {
-    {.name = "metadata", .type = BG_ARROW_BINARY},
-    {.name = "value", .type = BG_ARROW_BINARY},
+    [BG_VARIANT_METADATA_PART] = {.name = "metadata", .type = BG_ARROW_BINARY},
+    [BG_VARIANT_VALUE_PART] = {.name = "value", .type = BG_ARROW_BINARY},
 };
 
-static const char *describe_for_geoarrow(const bg_type *type, bg_arena *arena) {
-    bg_buffer json = {0};
-    bg_json_open(&json, NULL, '{');
-    bg_json_put_text(&json, "crs", type->crs ? type->crs : DEFAULT_CRS);
-    if (type->id == BG_GEOGRAPHY) {
-        bg_json_put_text(&json, "edges", type->algorithm ? type->algorithm : DEFAULT_EDGES);
-    }
-    bg_json_close(&json, '}');
-    return bg_buffer_move_to_arena(&json, arena);
+bool bg_arrow_is_variant(const bg_arrow_field *arrow) {
+    return arrow->type == BG_ARROW_STRUCT && arrow->child_count == BG_VARIANT_PART_COUNT &&
+           bg_text_equal(arrow->extension, EXTENSION_VARIANT);
 }
 
 bergy_status bg_field_to_arrow(const bergy_field *field, bg_arena *arena, bg_arrow_field *arrow,
@@ -66,8 +58,7 @@ bergy_status bg_field_to_arrow(const bergy_field *field, bg_arena *arena, bg_arr
     arrow->per_second = bg_type_per_second(type);
 
     if (type->id == BG_GEOMETRY || type->id == BG_GEOGRAPHY) {
-        arrow->extension_metadata = describe_for_geoarrow(type, arena);
-        BG_TRY_ALLOC(arrow->extension_metadata, error);
+        BG_TRY(bg_mark_as_geoarrow(type, arena, arrow, error));
     } else if (type->id == BG_VARIANT) {
         arrow->children = bg_arena_copy(arena, variant_parts, sizeof variant_parts);
         arrow->child_count = BG_COUNT_OF(variant_parts);
@@ -143,6 +134,18 @@ static bool find_type(const bg_arrow_field *arrow, bg_type *type) {
     }
 }
 
+/* NULL unless it is one of the kept kinds. */
+static const bg_type *find_kept_type(const bg_arrow_field *arrow, unsigned kept) {
+    if ((kept & BG_KEEP_NANOSECONDS) && arrow->type == BG_ARROW_TIMESTAMP &&
+        arrow->per_second == BG_NANOS_PER_SECOND) {
+        return bg_type_of(arrow->zone ? BG_TIMESTAMPTZ_NS : BG_TIMESTAMP_NS);
+    }
+    if ((kept & BG_KEEP_UNKNOWN) && arrow->type == BG_ARROW_NULL) {
+        return bg_type_of(BG_UNKNOWN);
+    }
+    return (kept & BG_KEEP_VARIANTS) && bg_arrow_is_variant(arrow) ? bg_type_of(BG_VARIANT) : NULL;
+}
+
 static const char *name_in(const bg_type *parent, size_t index, const bg_arrow_field *arrow) {
     if (parent->id == BG_MAP) {
         return index == 0 ? "key" : "value";
@@ -150,11 +153,16 @@ static const char *name_in(const bg_type *parent, size_t index, const bg_arrow_f
     return parent->id == BG_LIST ? "element" : arrow->name;
 }
 
-static bergy_status type_from_arrow(const bg_arrow_field *arrow, bg_arena *arena, const bg_type **converted,
-                                    bergy_error *error) {
+static bergy_status type_from_arrow(const bg_arrow_field *arrow, unsigned kept, bg_arena *arena,
+                                    const bg_type **converted, bergy_error *error) {
     while (arrow->type == BG_ARROW_DICTIONARY || arrow->type == BG_ARROW_RUN_END) {
         arrow = &arrow->children[1];
     }
+    *converted = find_kept_type(arrow, kept);
+    if (*converted) {
+        return BERGY_OK;
+    }
+
     bg_type *type = BG_NEW(arena, bg_type, 1);
     bergy_field *fields = BG_NEW(arena, bergy_field, arrow->child_count);
     BG_TRY_ALLOC(type && fields, error);
@@ -173,7 +181,8 @@ static bergy_status type_from_arrow(const bg_arrow_field *arrow, bg_arena *arena
                                   .required = !child->nullable || (type->id == BG_MAP && i == 0),
                                   .name = name_in(type, i, child),
                                   .doc = child->doc};
-        BG_TRY_IN(type_from_arrow(child, arena, &fields[i].type, error), error, "column %s", fields[i].name);
+        BG_TRY_IN(type_from_arrow(child, kept, arena, &fields[i].type, error), error, "column %s",
+                  fields[i].name);
     }
     return BERGY_OK;
 }
@@ -189,19 +198,24 @@ static bool has_distinct_ids(const bg_type *root, const bg_type *type) {
     return true;
 }
 
-bergy_status bg_struct_from_arrow(const bg_arrow_field *arrow, bg_arena *arena, const bg_type **type,
-                                  bergy_error *error) {
+bergy_status bg_struct_from_arrow_keeping(const bg_arrow_field *arrow, unsigned kept, bg_arena *arena,
+                                          const bg_type **type, bergy_error *error) {
     if (arrow->type != BG_ARROW_STRUCT) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "an Arrow schema must be a struct of columns");
     }
     const bg_type *as_given;
     int32_t last_id = 0;
-    BG_TRY(type_from_arrow(arrow, arena, &as_given, error));
+    BG_TRY(type_from_arrow(arrow, kept, arena, &as_given, error));
     BG_TRY(bg_schema_assign_ids(as_given, &last_id, arena, type, error));
     if (has_distinct_ids(as_given, as_given)) {
         *type = as_given;
     }
     return BERGY_OK;
+}
+
+bergy_status bg_struct_from_arrow(const bg_arrow_field *arrow, bg_arena *arena, const bg_type **type,
+                                  bergy_error *error) {
+    return bg_struct_from_arrow_keeping(arrow, 0, arena, type, error);
 }
 
 bergy_status bg_schema_import(const struct ArrowSchema *arrow, bg_arena *arena, bg_schema *schema,

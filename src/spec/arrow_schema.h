@@ -6,6 +6,15 @@
 #include "column/arrow_field.h"
 #include "spec/schema.h"
 
+/* A variant is a struct of two binary children, which are empty under its null rows. */
+enum {
+    BG_VARIANT_METADATA_PART,
+    BG_VARIANT_VALUE_PART,
+    BG_VARIANT_PART_COUNT,
+};
+
+bool bg_arrow_is_variant(const bg_arrow_field *arrow);
+
 /* The Arrow field borrows the Iceberg field's names. */
 bergy_status bg_field_to_arrow(const bergy_field *field, bg_arena *arena, bg_arrow_field *arrow,
                                bergy_error *error);
@@ -18,6 +27,16 @@ bergy_status bg_struct_to_arrow(const bg_type *type, bg_arena *arena, bg_arrow_f
  * distinct ones, and else get new ones. */
 bergy_status bg_struct_from_arrow(const bg_arrow_field *arrow, bg_arena *arena, const bg_type **type,
                                   bergy_error *error);
+
+/* The same, with some of format version 3's types: a sum of these. */
+enum {
+    BG_KEEP_NANOSECONDS = 1,
+    BG_KEEP_UNKNOWN = 2,
+    BG_KEEP_VARIANTS = 4,
+};
+
+bergy_status bg_struct_from_arrow_keeping(const bg_arrow_field *arrow, unsigned kept, bg_arena *arena,
+                                          const bg_type **type, bergy_error *error);
 
 bergy_status bg_schema_import(const struct ArrowSchema *arrow, bg_arena *arena, bg_schema *schema,
                               bergy_error *error);

@@ -44,8 +44,7 @@ bergy_status bg_transform_parse(const char *text, bg_arena *arena, bg_transform 
 
 bool bg_transform_accepts(const bg_transform *transform, const bg_type *source) {
     const bg_type_id id = source->id;
-    const bool is_plain =
-        !bg_type_is_nested(source) && id != BG_VARIANT && id != BG_GEOMETRY && id != BG_GEOGRAPHY;
+    const bool is_plain = !bg_type_is_nested(source) && !bg_type_is_opaque(source);
     const bool is_timestamp = id != BG_TIME && bg_type_per_second(source) > 0;
     switch (transform->kind) {
     case BG_IDENTITY:

@@ -61,6 +61,11 @@ static inline bool bg_type_is_nested(const bg_type *type) {
     return type->id >= BG_STRUCT;
 }
 
+/* Their values have no order, and equal ones may differ in their bytes. */
+static inline bool bg_type_is_opaque(const bg_type *type) {
+    return type->id == BG_VARIANT || type->id == BG_GEOMETRY || type->id == BG_GEOGRAPHY;
+}
+
 static inline bool bg_type_is_floating(const bg_type *type) {
     return type->id == BG_FLOAT || type->id == BG_DOUBLE;
 }

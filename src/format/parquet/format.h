@@ -193,6 +193,12 @@ enum {
     BG_PQ_TIME_UNIT = 2,
 };
 
+/* GeometryType and GeographyType */
+enum {
+    BG_PQ_SPATIAL_CRS = 1,
+    BG_PQ_SPATIAL_ALGORITHM = 2,
+};
+
 /* IntType */
 enum {
     BG_PQ_INT_BIT_WIDTH = 1,

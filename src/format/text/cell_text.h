@@ -4,10 +4,9 @@
 
 #include "spec/value.h"
 
-void bg_append_cell_json(bg_buffer *out, const char *key, const bg_type *type, const bg_column *column,
-                         size_t row);
-
-/* For a cell that is not null. Nested values are JSON. */
-void bg_append_cell_text(bg_buffer *out, const bg_type *type, const bg_column *column, size_t row);
+/* For a cell that is not null, to an empty buffer. Nested values and variants are JSON. It fails for a
+ * damaged variant, and leaves a lack of memory for the buffer to tell. */
+bergy_status bg_append_cell_text(bg_buffer *out, const bergy_field *field, const bg_column *column,
+                                 size_t row, bergy_error *error);
 
 #endif

@@ -33,13 +33,14 @@ static void append_csv_cell(bg_buffer *out, bg_bytes text) {
     }
 }
 
-static void write_cells(text_writer *writer, const bg_column *batch, size_t row) {
+static bergy_status write_cells(text_writer *writer, const bg_column *batch, size_t row, bergy_error *error) {
     const bool is_csv = writer->options.format == BERGY_TEXT_CSV;
     for (size_t i = 0; i < batch->child_count; i++) {
         const bool is_valid = bg_column_is_valid(&batch->children[i], row);
         writer->cell.size = 0;
         if (is_valid) {
-            bg_append_cell_text(&writer->cell, writer->columns->fields[i].type, &batch->children[i], row);
+            BG_TRY(bg_append_cell_text(&writer->cell, &writer->columns->fields[i], &batch->children[i], row,
+                                       error));
         }
 
         if (!is_csv) {
@@ -54,15 +55,19 @@ static void write_cells(text_writer *writer, const bg_column *batch, size_t row)
     if (!is_csv) {
         bg_grid_flush(&writer->grid, false, &writer->out);
     }
+    return BERGY_OK;
 }
 
-static void write_object(text_writer *writer, const bg_column *batch, size_t row) {
+static bergy_status write_object(text_writer *writer, const bg_column *batch, size_t row,
+                                 bergy_error *error) {
     const bool is_array = writer->options.format == BERGY_TEXT_JSON;
     writer->cell.size = 0;
-    bg_append_cell_text(&writer->cell, writer->columns, batch, row);
+    const bergy_field root = bg_root_field(writer->columns);
+    BG_TRY(bg_append_cell_text(&writer->cell, &root, batch, row, error));
     bg_buffer_append_text(&writer->out, is_array && writer->rows_written > 0 ? ",\n" : "");
     bg_buffer_append(&writer->out, writer->cell.data, writer->cell.size);
     bg_buffer_append_text(&writer->out, is_array ? "" : "\n");
+    return BERGY_OK;
 }
 
 static bergy_status deliver(text_writer *writer, bergy_error *error) {
@@ -78,9 +83,9 @@ static bergy_status deliver(text_writer *writer, bergy_error *error) {
 static bergy_status write_batch(text_writer *writer, const bg_column *batch, bergy_error *error) {
     for (size_t row = 0; row < batch->length; row++, writer->rows_written++) {
         if (writer->options.format == BERGY_TEXT_JSON || writer->options.format == BERGY_TEXT_JSON_LINES) {
-            write_object(writer, batch, row);
+            BG_TRY(write_object(writer, batch, row, error));
         } else {
-            write_cells(writer, batch, row);
+            BG_TRY(write_cells(writer, batch, row, error));
         }
         if (writer->out.size >= PIECE_SIZE) {
             BG_TRY(deliver(writer, error));
@@ -130,7 +135,8 @@ static bergy_status open_rows(text_writer *writer, struct ArrowArrayStream *rows
         writer->columns = writer->options.columns->type;
     } else {
         BG_TRY(bg_stream_schema(rows, arena, schema, error));
-        BG_TRY(bg_struct_from_arrow(schema, arena, &writer->columns, error));
+        BG_TRY(bg_struct_from_arrow_keeping(schema, BG_KEEP_NANOSECONDS | BG_KEEP_UNKNOWN | BG_KEEP_VARIANTS,
+                                            arena, &writer->columns, error));
     }
     BG_TRY(bg_struct_to_arrow(writer->columns, arena, schema, error));
     return bg_conform_open(rows, schema, source, error);

@@ -196,10 +196,9 @@ static bg_appender *append_file(const bg_inspection *inspection, bg_appender *co
 
 /* A bound that is no value of its type, such as a cut fixed or a geometry's corner, is left null. */
 static void append_readable_bound(bg_appender *column, const bg_type *type, bg_bytes bound) {
-    const bool has_plain_bounds =
-        type->id != BG_VARIANT && type->id != BG_GEOMETRY && type->id != BG_GEOGRAPHY;
     bg_value value;
-    const bool is_readable = bound.data && has_plain_bounds && bg_value_from_bytes(type, bound, &value) &&
+    const bool is_readable = bound.data && !bg_type_is_opaque(type) &&
+                             bg_value_from_bytes(type, bound, &value) &&
                              (type->id != BG_FIXED || bound.size == type->length) &&
                              (type->id != BG_STRING || bg_utf8_is_valid(bound));
     value.is_null = !is_readable;

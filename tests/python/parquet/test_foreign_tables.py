@@ -18,11 +18,6 @@ from support.rows import by_id, ids, to_arrow
 COUNT = 40_000
 
 
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "rows.parquet"
-
-
 def random_options(random):
     return {
         "row_group_size": random.choice([100, 700, 10_000]),

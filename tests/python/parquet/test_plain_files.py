@@ -84,11 +84,6 @@ def assert_reads_as_pyarrow(path):
     return found, wanted
 
 
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "rows.parquet"
-
-
 @pytest.mark.parametrize("version", ["1.0", "2.0"])
 @pytest.mark.parametrize("codec", ["none", "snappy", "gzip", "brotli", "zstd", "lz4"])
 def test_every_codec_and_page_version(path, codec, version):

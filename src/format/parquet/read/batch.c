@@ -1,6 +1,8 @@
 #include "format/parquet/read/batch.h"
 
+#include "column/builder.h"
 #include "format/constant.h"
+#include "format/parquet/read/reassemble.h"
 
 static bergy_status start_column(const bg_output_node *node, bg_column *column, bergy_error *error) {
     if (!node->stored || node->stored->kind == BG_STORED_LEAF) {
@@ -58,15 +60,19 @@ static bergy_status finish_column(const bg_output_node *node, size_t length, siz
                              is_struct ? column->null_count : 0, &column->children[i], error));
     }
 
+    const bergy_status status =
+        node->shredding ? bg_variant_reassemble(node->shredding, column, error) : BERGY_OK;
+    if (status != BERGY_OK) {
+        bg_stored_field_blame(node->stored, error);
+        return status;
+    }
+
     /* Arrow's writers refuse nulls in a required field, even under a null struct. */
     if (!node->arrow->nullable && column->null_count > 0) {
         if (column->null_count != inherited_nulls) {
             return fail_in(node, "it is required, but holds a null", error);
         }
-        bg_block_release(column->validity_block);
-        column->validity_block = NULL;
-        column->validity = NULL;
-        column->null_count = 0;
+        bg_column_drop_validity(column);
     }
     return BERGY_OK;
 }

@@ -10,7 +10,8 @@ bergy_status bg_batch_start(const bg_read_plan *plan, size_t length, bg_column *
 /* Finds the columns that a leaf builds, the deepest first. */
 void bg_batch_find_columns(const bg_output_leaf *leaf, bg_column *batch, bg_column **columns);
 
-/* Adds the constants, and checks that the leaves agree on lengths and that required fields hold no null. */
+/* Adds the constants, reassembles variants, and checks that the leaves agree on lengths and that required
+ * fields hold no null. */
 bergy_status bg_batch_finish(const bg_read_plan *plan, bg_column *batch, bergy_error *error);
 
 #endif

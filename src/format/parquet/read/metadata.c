@@ -53,6 +53,8 @@ static void parse_type_parameter(bg_thrift_reader *reader, bg_thrift_field *fiel
     const bool is_decimal = annotation->type == BG_LOGICAL_DECIMAL;
     const bool is_integer = annotation->type == BG_LOGICAL_INTEGER;
     const bool is_time = annotation->type == BG_LOGICAL_TIME || annotation->type == BG_LOGICAL_TIMESTAMP;
+    const bool is_spatial =
+        annotation->type == BG_LOGICAL_GEOMETRY || annotation->type == BG_LOGICAL_GEOGRAPHY;
 
     if (is_decimal && field->id == BG_PQ_DECIMAL_SCALE) {
         bg_thrift_read_i32(reader, field, &annotation->scale);
@@ -66,6 +68,10 @@ static void parse_type_parameter(bg_thrift_reader *reader, bg_thrift_field *fiel
         bg_thrift_read_bool(field, &annotation->is_utc);
     } else if (is_time && field->id == BG_PQ_TIME_UNIT) {
         annotation->per_second = ticks_per_second(bg_thrift_read_choice(reader, field));
+    } else if (is_spatial && field->id == BG_PQ_SPATIAL_CRS) {
+        bg_thrift_read_bytes(reader, field, &annotation->crs);
+    } else if (annotation->type == BG_LOGICAL_GEOGRAPHY && field->id == BG_PQ_SPATIAL_ALGORITHM) {
+        bg_thrift_read_i32(reader, field, &annotation->algorithm);
     }
 }
 
@@ -328,6 +334,8 @@ bergy_status bg_footer_parse(bg_bytes bytes, bg_arena *arena, bg_footer *footer,
             BG_TRY_ALLOC(parse_groups(&reader, &field, arena, footer), error);
         } else if (field.id == BG_PQ_FILE_COLUMN_ORDERS) {
             BG_TRY_ALLOC(parse_orders(&reader, &field, arena, footer), error);
+        } else if (field.id == BG_PQ_FILE_KEY_VALUE_METADATA && field.type == BG_THRIFT_LIST) {
+            footer->pairs = bg_bytes_of(reader.at, (size_t)(reader.end - reader.at));
         }
     }
 
@@ -335,4 +343,25 @@ bergy_status bg_footer_parse(bg_bytes bytes, bg_arena *arena, bg_footer *footer,
         return BG_FAIL(error, BERGY_CORRUPT, "the Parquet footer is damaged");
     }
     return BERGY_OK;
+}
+
+bg_bytes bg_footer_value(const bg_footer *footer, bg_bytes key) {
+    if (!footer->pairs.data) {
+        return (bg_bytes){0};
+    }
+    bg_thrift_reader reader = bg_thrift_reader_of(footer->pairs);
+    bg_thrift_field list = {.type = BG_THRIFT_LIST};
+    for (size_t left = bg_thrift_enter_list(&reader, &list, BG_THRIFT_STRUCT); left > 0; left--) {
+        bg_bytes name = {0};
+        bg_bytes value = {0};
+        for (bg_thrift_field field = {0}; bg_thrift_next(&reader, &field);) {
+            if (field.id == BG_PQ_PAIR_KEY || field.id == BG_PQ_PAIR_VALUE) {
+                bg_thrift_read_bytes(&reader, &field, field.id == BG_PQ_PAIR_KEY ? &name : &value);
+            }
+        }
+        if (bg_bytes_equal(name, key)) {
+            return value;
+        }
+    }
+    return (bg_bytes){0};
 }

@@ -14,6 +14,8 @@ typedef struct bg_annotation {
     bool is_unsigned;
     bool is_utc;
     int64_t per_second; /* 0 for a unit that we do not know */
+    bg_bytes crs;
+    int32_t algorithm;
 } bg_annotation;
 
 typedef struct bg_schema_element {
@@ -69,8 +71,12 @@ typedef struct bg_footer {
     size_t group_count;
     bg_column_order *orders;
     size_t order_count;
+    bg_bytes pairs; /* the list of keys and values, and what follows it, unparsed */
 } bg_footer;
 
 bergy_status bg_footer_parse(bg_bytes bytes, bg_arena *arena, bg_footer *footer, bergy_error *error);
+
+/* The value that the footer has for a key, or no bytes. */
+bg_bytes bg_footer_value(const bg_footer *footer, bg_bytes key);
 
 #endif

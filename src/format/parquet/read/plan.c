@@ -132,14 +132,21 @@ static bergy_status make_constant(planner *plans, bg_output_node *node, bg_value
 
 static bergy_status plan_children(planner *plans, bg_output_node *node, place from, bergy_error *error);
 
-static bergy_status plan_node(planner *plans, bg_output_node *node, place from, bergy_error *error) {
-    const bg_type *type = node->type;
-    if (type && (type->id == BG_VARIANT || type->id == BG_GEOMETRY || type->id == BG_GEOGRAPHY)) {
-        char name[BG_TYPE_NAME_SIZE];
-        return BG_FAIL(error, BERGY_UNSUPPORTED, "column '%s': reading %s is not supported",
-                       node->arrow->name, bg_type_name(type, name));
-    }
+static bergy_status plan_variant(const planner *plans, bg_output_node *node, bergy_error *error) {
+    bg_shredding *shredding = BG_NEW(plans->arena, bg_shredding, 1);
+    bg_arrow_field *group = BG_NEW(plans->arena, bg_arrow_field, 1);
+    BG_TRY_ALLOC(shredding && group, error);
+    BG_TRY(bg_shredding_find(node->stored, plans->arena, shredding, error));
+    BG_TRY(bg_stored_variant_to_arrow(node->stored, plans->arena, group, error));
 
+    group->nullable = node->arrow->nullable;
+    node->arrow = group;
+    node->type = NULL;
+    node->shredding = shredding;
+    return BERGY_OK;
+}
+
+static bergy_status plan_node(planner *plans, bg_output_node *node, place from, bergy_error *error) {
     const bg_layout layout = bg_arrow_field_layout(node->arrow);
     if (layout == BG_LAYOUT_NULL || is_always_null(from.stored)) {
         return make_constant(plans, node, (bg_value){.is_null = true}, error);
@@ -147,6 +154,9 @@ static bergy_status plan_node(planner *plans, bg_output_node *node, place from, 
 
     BG_TRY(check_kind(from.stored, layout, error));
     node->stored = from.stored;
+    if (bg_arrow_is_variant(node->arrow)) {
+        BG_TRY(plan_variant(plans, node, error));
+    }
     BG_TRY(plan_children(plans, node, from, error));
     return node->has_builder ? BERGY_OK : add_builder(plans, node, error);
 }
@@ -269,7 +279,8 @@ bergy_status bg_read_plan_build(const bg_stored_schema *schema, const bg_file_re
                                 bg_arena *arena, bg_read_plan *plan, bergy_error *error) {
     *plan = (bg_read_plan){
         .root = {.arrow = request->output, .type = request->projection, .stored = &schema->root}};
-    plan->leaves = BG_NEW(arena, bg_output_leaf, count_nodes(request->output));
+    /* A variant has more leaves than its output shows. */
+    plan->leaves = BG_NEW(arena, bg_output_leaf, count_nodes(request->output) + schema->column_count);
     BG_TRY_ALLOC(plan->leaves, error);
 
     planner plans = {schema, request, arena, plan};

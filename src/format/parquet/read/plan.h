@@ -4,6 +4,7 @@
 #define BG_FORMAT_PARQUET_READ_PLAN_H
 
 #include "format/parquet/read/cursor.h"
+#include "format/parquet/read/shredding.h"
 
 /* A column of the output, at any depth. */
 typedef struct bg_output_node {
@@ -11,6 +12,8 @@ typedef struct bg_output_node {
     const bg_type *type;           /* NULL outside a table */
     const bg_stored_field *stored; /* NULL for a constant */
     bg_value constant;
+    /* For a variant, which is first read as its stored group. `arrow` then describes that. */
+    const bg_shredding *shredding;
 
     struct bg_output_node *parent;
     struct bg_output_node *children; /* as many as `arrow` has; none for a constant */

@@ -112,7 +112,8 @@ bergy_status bg_parquet_open_plain(bg_input *input, bg_arena *arena, bg_arrow_fi
     parquet_reader *parquet = NULL;
     bergy_status status = BERGY_OK;
     BG_TRY_OR_DONE(open_file(input, counters, &parquet, error));
-    BG_TRY_OR_DONE(bg_stored_field_to_arrow(&parquet->file.schema.root, arena, schema, error));
+    BG_TRY_OR_DONE(
+        bg_stored_schema_to_arrow(&parquet->file.schema, &parquet->file.footer, arena, schema, error));
     status =
         plan_parts(parquet, &(bg_file_request){.filter = bg_expr_constant(true), .output = schema}, error);
 

@@ -4,6 +4,8 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "spec/arrow_schema.h"
+#include "spec/geoarrow.h"
 
 #include <stdio.h>
 
@@ -11,6 +13,8 @@
 #define WIDE_DECIMAL_PRECISION 76
 #define FLOAT16_SIZE 2
 #define PATH_SIZE 256
+/* Before the key under which the footer holds a CRS. */
+#define CRS_IN_FOOTER "projjson:"
 
 /* Goes through the elements, which list the tree depth first. */
 typedef struct builder {
@@ -265,8 +269,31 @@ bg_arrow_field bg_stored_leaf_type(const bg_stored_field *leaf) {
                                                                 : bytes_type(annotation->type, width);
 }
 
-bergy_status bg_stored_field_to_arrow(const bg_stored_field *field, bg_arena *arena, bg_arrow_field *arrow,
-                                      bergy_error *error) {
+static bergy_status mark_spatial(const bg_annotation *annotation, const bg_footer *footer, bg_arena *arena,
+                                 bg_arrow_field *arrow, bergy_error *error) {
+    static const char *const ALGORITHMS[] = {"spherical", "vincenty", "thomas", "andoyer", "karney"};
+    if ((size_t)annotation->algorithm >= BG_COUNT_OF(ALGORITHMS)) {
+        return BG_FAIL(error, BERGY_UNSUPPORTED, "column '%s' has the unknown edge algorithm %d", arrow->name,
+                       annotation->algorithm);
+    }
+
+    bg_bytes crs = annotation->crs;
+    const bg_bytes prefix = bg_bytes_of_text(CRS_IN_FOOTER);
+    if (bg_bytes_starts_with(crs, prefix)) {
+        const bg_bytes stored =
+            bg_footer_value(footer, bg_bytes_of(crs.data + prefix.size, crs.size - prefix.size));
+        crs = stored.size > 0 ? stored : crs;
+    }
+    const bg_type type = {.id = annotation->type == BG_LOGICAL_GEOMETRY ? BG_GEOMETRY : BG_GEOGRAPHY,
+                          .crs = crs.size > 0 ? bg_arena_copy(arena, crs.data, crs.size) : NULL,
+                          .algorithm = ALGORITHMS[annotation->algorithm]};
+    BG_TRY_ALLOC(type.crs || crs.size == 0, error);
+    return bg_mark_as_geoarrow(&type, arena, arrow, error);
+}
+
+/* `footer` is NULL inside a variant. */
+static bergy_status field_to_arrow(const bg_stored_field *field, const bg_footer *footer, bg_arena *arena,
+                                   bg_arrow_field *arrow, bergy_error *error) {
     static const bg_arrow_type NESTED_TYPES[] = {[BG_STORED_STRUCT] = BG_ARROW_STRUCT,
                                                  [BG_STORED_LIST] = BG_ARROW_LIST,
                                                  [BG_STORED_MAP] = BG_ARROW_MAP};
@@ -275,18 +302,42 @@ bergy_status bg_stored_field_to_arrow(const bg_stored_field *field, bg_arena *ar
 
     const bool is_key =
         field->parent && field->parent->kind == BG_STORED_MAP && field == field->parent->children;
-    arrow->nullable = (field->is_optional && !is_key) || arrow->type == BG_ARROW_NULL;
+    arrow->nullable = !footer || (field->is_optional && !is_key) || arrow->type == BG_ARROW_NULL;
     arrow->has_field_id = field->has_field_id;
     arrow->field_id = field->element->field_id;
     arrow->name = bg_arena_text(arena, field->name);
     arrow->children = BG_NEW(arena, bg_arrow_field, field->child_count);
     BG_TRY_ALLOC(arrow->name && arrow->children, error);
 
+    const bg_annotation *annotation = &field->element->annotation;
+    if (footer && field->parent && field->kind == BG_STORED_STRUCT &&
+        annotation->type == BG_LOGICAL_VARIANT) {
+        const bergy_field variant = {.id = arrow->has_field_id ? arrow->field_id : -1,
+                                     .required = !arrow->nullable,
+                                     .name = arrow->name,
+                                     .type = bg_type_of(BG_VARIANT)};
+        return bg_field_to_arrow(&variant, arena, arrow, error);
+    }
+    if (footer && arrow->type == BG_ARROW_BINARY &&
+        (annotation->type == BG_LOGICAL_GEOMETRY || annotation->type == BG_LOGICAL_GEOGRAPHY)) {
+        return mark_spatial(annotation, footer, arena, arrow, error);
+    }
+
     arrow->child_count = field->child_count;
     for (size_t i = 0; i < field->child_count; i++) {
-        BG_TRY(bg_stored_field_to_arrow(&field->children[i], arena, &arrow->children[i], error));
+        BG_TRY(field_to_arrow(&field->children[i], footer, arena, &arrow->children[i], error));
     }
     return BERGY_OK;
+}
+
+bergy_status bg_stored_schema_to_arrow(const bg_stored_schema *schema, const bg_footer *footer,
+                                       bg_arena *arena, bg_arrow_field *arrow, bergy_error *error) {
+    return field_to_arrow(&schema->root, footer, arena, arrow, error);
+}
+
+bergy_status bg_stored_variant_to_arrow(const bg_stored_field *group, bg_arena *arena, bg_arrow_field *arrow,
+                                        bergy_error *error) {
+    return field_to_arrow(group, NULL, arena, arrow, error);
 }
 
 /* Returns how much of `path` is used. A long one is cut. */

@@ -49,9 +49,14 @@ size_t bg_stored_width(const bg_stored_field *leaf);
 /* The Arrow type that a leaf stands for. An annotation that does not suit its physical type is ignored. */
 bg_arrow_field bg_stored_leaf_type(const bg_stored_field *leaf);
 
-/* The same for any field, with names and ids. INT96 becomes microseconds, which hold all its dates. */
-bergy_status bg_stored_field_to_arrow(const bg_stored_field *field, bg_arena *arena, bg_arrow_field *arrow,
-                                      bergy_error *error);
+/* The same for the whole file, with names and ids. INT96 becomes microseconds, which hold all its dates.
+ * Variants, geometries and geographies take the form that they have in a table. */
+bergy_status bg_stored_schema_to_arrow(const bg_stored_schema *schema, const bg_footer *footer,
+                                       bg_arena *arena, bg_arrow_field *arrow, bergy_error *error);
+
+/* A variant's group as the plain columns that it is stored in, all nullable. */
+bergy_status bg_stored_variant_to_arrow(const bg_stored_field *group, bg_arena *arena, bg_arrow_field *arrow,
+                                        bergy_error *error);
 
 /* Puts the field's dotted name before an error's message. */
 void bg_stored_field_blame(const bg_stored_field *field, bergy_error *error);

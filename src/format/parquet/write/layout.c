@@ -197,8 +197,7 @@ static bergy_status check_storable(const bg_type *type, const char *path, size_t
     if (is_hollow && depth == 0) {
         return BG_FAIL(error, BERGY_UNSUPPORTED, "Parquet cannot store rows that have no columns");
     }
-    if (is_hollow || (bg_type_is_nested(type) && depth > BG_MAX_TYPE_DEPTH) || type->id == BG_VARIANT ||
-        type->id == BG_GEOMETRY || type->id == BG_GEOGRAPHY) {
+    if (is_hollow || (bg_type_is_nested(type) && depth > BG_MAX_TYPE_DEPTH) || bg_type_is_opaque(type)) {
         char name[BG_TYPE_NAME_SIZE];
         return BG_FAIL(error, BERGY_UNSUPPORTED,
                        "column '%s' has type %s, which cannot be written to Parquet", path,

@@ -251,10 +251,6 @@ static void what_cannot_be_read_is_refused_by_name(void **state) {
     assert_fails(test_read_batches(reading_of(&file, "'int'", NULL), NULL, NULL), BERGY_UNSUPPORTED,
                  "encrypted");
 
-    assert_fails(test_read_batches(reading_of(&plain, "'variant'", NULL), NULL, NULL), BERGY_UNSUPPORTED,
-                 "variant");
-    assert_fails(test_read_batches(reading_of(&plain, "'geometry'", NULL), NULL, NULL), BERGY_UNSUPPORTED,
-                 "geometry");
     test_reading *orc = reading_of(&plain, "'int'", NULL);
     orc->task.file.format = BG_FORMAT_ORC;
     assert_fails(test_read_batches(orc, NULL, NULL), BERGY_UNSUPPORTED, "ORC");
