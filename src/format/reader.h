@@ -48,9 +48,18 @@ typedef struct bg_slice {
     atomic_bool is_too_large;
 } bg_slice;
 
+/* Takes rows out by their positions, as deletes do. Every format asks it about each run of rows that it
+ * may select, in order, and before it cuts them to the bounds: see format/selecting.h. */
+typedef struct bg_sieve {
+    bergy_status (*sift)(struct bg_sieve *sieve, int64_t first_position, size_t row_count, uint64_t *rows,
+                         bergy_error *error);
+    bool applies_filter; /* it lets through only rows that match, so they need not be tested again */
+} bg_sieve;
+
 typedef struct bg_slice_bounds {
     size_t row_count;
     size_t selected_count; /* later rows are dropped, since nobody wants them */
+    bg_sieve *sieve;       /* or NULL */
 } bg_slice_bounds;
 
 /* A format's own state follows the fields of these two. */
@@ -64,7 +73,7 @@ typedef struct bg_part {
 typedef struct bg_file_reader {
     const struct bg_file_format_reader *format;
     const char *location;
-    size_t part_count; /* without those that statistics rule out */
+    size_t part_count; /* without those that statistics rule out; the same for any projection */
 } bg_file_reader;
 
 typedef struct bg_file_format_reader {

@@ -1,6 +1,6 @@
 #include "scan/read.h"
 
-#include "format/parquet/read/reader.h"
+#include "format/open.h"
 #include "scan/pipeline.h"
 #include "spec/arrow_schema.h"
 
@@ -20,14 +20,6 @@ static bergy_status open_task(void *context, size_t index, bg_file_reader **read
         return BG_FAIL(error, BERGY_UNSUPPORTED, "%s has deletes, and reading those is not supported",
                        file->path);
     }
-    if (file->format != BG_FORMAT_PARQUET) {
-        return BG_FAIL(error, BERGY_UNSUPPORTED, "%s: %s data files are not supported", file->path,
-                       bg_file_format_name(file->format));
-    }
-    if (file->key_metadata.size > 0) {
-        return BG_FAIL(error, BERGY_UNSUPPORTED, "%s: the file is encrypted, which is not supported",
-                       file->path);
-    }
 
     const bg_file_request wanted = {
         .file = file,
@@ -37,10 +29,7 @@ static bergy_status open_task(void *context, size_t index, bg_file_reader **read
         .output = &tasks->schema,
         .name_mapping = request->name_mapping,
     };
-    bg_input *input = NULL;
-    BG_TRY(request->storage->open(request->storage, file->path, file->file_size, &input, error));
-    BG_TRY_IN(bg_parquet_open(input, &wanted, request->counters, reader, error), error, "%s", file->path);
-    return BERGY_OK;
+    return bg_file_open(request->storage, &wanted, request->counters, reader, error);
 }
 
 static bergy_status next_batch(bg_batch_source *source, bg_column *batch, bergy_error *error) {

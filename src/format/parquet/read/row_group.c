@@ -4,6 +4,7 @@
 #include "base/resources.h"
 #include "format/parquet/read/batch.h"
 #include "format/parquet/read/filter.h"
+#include "format/selecting.h"
 
 #include <stdlib.h>
 
@@ -243,41 +244,31 @@ static void take_rows(row_group *group, size_t max_rows, bg_slice *slice) {
     }
 }
 
-static bergy_status apply_filter(row_group *group, size_t most_selected, bg_slice *slice,
+static bergy_status apply_filter(row_group *group, bg_slice_bounds bounds, bg_slice *slice,
                                  bergy_error *error) {
     const bg_row_request rows = request_rows(group, slice);
-    slice->selection = bg_block_create(bg_mask_size(rows.count));
-    BG_TRY_ALLOC(slice->selection, error);
-    uint64_t *selection = (uint64_t *)slice->selection->data;
-    bg_mask_push_run(selection, 0, true, rows.count);
+    BG_TRY(bg_slice_begin_selection(slice, bounds, error));
+    if (bounds.sieve && bounds.sieve->applies_filter) {
+        group->filter.residual = bg_expr_constant(true);
+    }
 
     bool is_over_limit = false;
-    const bergy_status status =
-        bg_group_filter_select(&group->filter, &rows, selection, &is_over_limit, error);
-    if (status != BERGY_OK) {
-        return excuse_size(status, is_over_limit, slice);
+    const bergy_status status = bg_group_filter_select(
+        &group->filter, &rows, (uint64_t *)slice->selection->data, &is_over_limit, error);
+    if (status == BERGY_OK) {
+        bg_slice_end_selection(slice, bounds);
     }
-
-    slice->selected_count = bg_mask_count(selection, rows.count);
-    if (slice->selected_count > most_selected) {
-        bg_mask_truncate(selection, rows.count, most_selected);
-        slice->selected_count = most_selected;
-    }
-    if (slice->selected_count == 0 || slice->selected_count == rows.count) {
-        bg_block_release(slice->selection);
-        slice->selection = NULL;
-    }
-    return BERGY_OK;
+    return excuse_size(status, is_over_limit, slice);
 }
 
 bergy_status bg_row_group_select(bg_part *part, bg_slice_bounds bounds, bg_slice *slice, bergy_error *error) {
     row_group *group = (row_group *)part;
-    const bool is_filtered = group->filter.residual->kind != BG_EXPR_TRUE;
+    const bool is_filtered = bounds.sieve || group->filter.residual->kind != BG_EXPR_TRUE;
     while (slice->selected_count == 0 && !part->is_exhausted) {
         take_rows(group, BG_MIN(bounds.row_count, is_filtered ? MOST_TESTED_ROWS : bounds.selected_count),
                   slice);
         if (is_filtered) {
-            BG_TRY(apply_filter(group, bounds.selected_count, slice, error));
+            BG_TRY(apply_filter(group, bounds, slice, error));
         }
     }
     if (slice->selected_count == 0 || slice->is_too_large) {
