@@ -10,11 +10,24 @@ BERGY_BEGIN_DECLARATIONS
 
 typedef struct bergy_scan bergy_scan;
 
+typedef enum bergy_scan_kind {
+    BERGY_SCAN_ROWS = 0, /* the table as it is at one snapshot */
+
+    /* The other kinds cover a range of snapshots, which ends at the chosen one, and have the current schema.
+     */
+    BERGY_SCAN_APPENDS = 1, /* the rows that appends added, whatever became of them later */
+    /* The rows inserted and deleted, snapshot by snapshot, each one's deletions first. Adds the columns
+     * _change_type ("INSERT" or "DELETE"), _change_ordinal and _commit_snapshot_id. It has no single plan. */
+    BERGY_SCAN_CHANGES = 2,
+} bergy_scan_kind;
+
 typedef struct bergy_scan_options {
     size_t size;
     const bergy_filter *filter; /* NULL keeps every row */
 
-    /* Dotted for nested fields. None, or "*", selects all. */
+    /* Dotted for nested fields. None, or "*", selects all. The metadata columns _file, _pos, _spec_id,
+     * _partition, _row_id and _last_updated_sequence_number come only when named, and filters take them too.
+     */
     const char *const *columns;
     size_t column_count;
     bool keep_column_order; /* return columns as listed, not in the schema's order */
@@ -32,6 +45,12 @@ typedef struct bergy_scan_options {
     const char *ref;
 
     bool keep_statistics; /* give each planned file its column statistics, which costs memory */
+
+    bergy_scan_kind kind;
+    /* A range starts after this ancestor of its end, or at it if inclusive; by default, at the oldest. */
+    bool has_from_snapshot_id;
+    int64_t from_snapshot_id;
+    bool is_from_inclusive;
 } bergy_scan_options;
 
 BERGY_API bergy_status bergy_scan_create(bergy_table *table, const bergy_scan_options *options,
@@ -98,6 +117,9 @@ typedef struct bergy_file bergy_file;
 BERGY_API bergy_status bergy_scan_file_at(bergy_scan *scan, size_t index, const bergy_file **file,
                                           bergy_error *error);
 
+/* The delete files and deletion vectors that apply to the planned data file. NULL past the last. */
+BERGY_API const bergy_file *bergy_file_delete_at(const bergy_file *data_file, size_t index);
+
 typedef struct bergy_file_info {
     size_t size;
     int content; /* the spec's: 0 data, 1 position deletes, 2 equality deletes */
@@ -110,6 +132,14 @@ typedef struct bergy_file_info {
     int32_t sort_order_id; /* -1 when absent */
     size_t partition_count;
     size_t statistics_count;
+    int64_t first_row_id; /* -1 when absent */
+
+    /* Of delete files. */
+    const int32_t *equality_ids;
+    size_t equality_id_count;
+    const char *referenced_data_file; /* NULL when it may refer to several */
+    int64_t content_offset;           /* of a deletion vector, else -1 */
+    int64_t content_size_in_bytes;
 } bergy_file_info;
 
 BERGY_API void bergy_file_describe(const bergy_file *file, bergy_file_info *info);
@@ -138,6 +168,14 @@ typedef struct bergy_column_statistics {
 /* False past the end. */
 BERGY_API bool bergy_file_statistics_at(const bergy_file *file, size_t index,
                                         bergy_column_statistics *statistics);
+
+/* Streams a metadata table, with PyIceberg's columns: "snapshots", "history", "refs",
+ * "metadata_log_entries", "manifests", "partitions", "entries", "files", "data_files", "delete_files",
+ * "all_manifests", "all_entries", "all_files", "all_data_files" or "all_delete_files". The options choose
+ * the snapshot, and for "partitions" may hold a filter on the table's rows. */
+BERGY_API bergy_status bergy_table_inspect(bergy_table *table, const char *kind,
+                                           const bergy_scan_options *options, struct ArrowArrayStream *stream,
+                                           bergy_error *error);
 
 BERGY_END_DECLARATIONS
 

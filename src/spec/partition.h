@@ -18,6 +18,11 @@ typedef struct bg_partition_field {
     const bg_type *result_type;
 } bg_partition_field;
 
+/* A value whose type is unknown is kept as its encoded bytes, which still tell partitions apart. */
+static inline const bg_type *bg_partition_value_type(const bg_partition_field *field) {
+    return field->result_type ? field->result_type : bg_type_of(BG_BINARY);
+}
+
 typedef struct bg_partition_spec {
     int32_t id;
     const bg_partition_field *fields;
@@ -32,6 +37,9 @@ bergy_status bg_partition_spec_check_writable(const bg_partition_spec *spec, ber
 
 /* Appends such as "ts_day=2026-07-01/region=a%2Fb", encoded as Java does. A tuple has a value a field. */
 void bg_partition_append_path(bg_buffer *path, const bg_partition_spec *spec, const bg_value *tuple);
+
+/* One value as it stands in a path, before encoding: "2026-07" for a month. */
+void bg_partition_append_value(bg_buffer *text, const bg_partition_field *field, const bg_value *value);
 
 /* Orders two tuples, nulls first. */
 int bg_partition_compare(const bg_partition_spec *spec, const bg_value *a, const bg_value *b);
