@@ -53,7 +53,7 @@ def run_row(name, workspace, repeats):
         peak = f"{result.peak_bytes / 1e6:8.0f} MB peak"
         print(f"  {label:<18}{result.seconds * 1000:10.1f} ms{ratio:8.2f}x{peak}{size}")
 
-    answers = {label: result.answer for label, result in results.items()}
+    answers = {label: result.answer for label, result in results.items() if label != row.yardstick}
     if row.expected is not None:
         answers["the source"] = row.expected
     is_good = len(set(answers.values())) == 1

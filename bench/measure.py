@@ -128,3 +128,4 @@ class Row(NamedTuple):
     goals: list
     expected: object = None  # the answer, where it is known without any contender
     runs_once: bool = False
+    yardstick: str | None = None  # a contender that does another job, and so has another answer

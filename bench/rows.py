@@ -26,6 +26,13 @@ SCATTERED = Query(
 LATE_IN_JULY = Query((("month", "=", 7), ("carrier", "=", "UA"), ("dep_delay", ">", 60)))
 TENTH_OF_THE_FILES = Query((("l_orderkey", "<", 5_000_000),))
 
+TABLE_READERS = {
+    "bergy": partial(contenders.scan_with_iceberg_api, "bergy"),
+    "pyiceberg": partial(contenders.scan_with_iceberg_api, "pyiceberg"),
+    "polars": contenders.scan_with_polars,
+    "duckdb": contenders.scan_with_duckdb,
+}
+
 
 def digest(rows):
     """Of an Arrow table or a Polars frame, whatever the order of its rows and columns."""
@@ -68,11 +75,8 @@ def summarise_files(written):
 def scan(name, query, writer, ratio, workspace):
     metadata = workspace.table(name, writer)
     readers = {
-        "bergy": partial(contenders.scan_with_iceberg_api, "bergy"),
-        "pyiceberg": partial(contenders.scan_with_iceberg_api, "pyiceberg"),
-        "polars": contenders.scan_with_polars,
+        **TABLE_READERS,
         "polars, bare files": contenders.scan_files_with_polars,
-        "duckdb": contenders.scan_with_duckdb,
         "duckdb, bare files": contenders.scan_files_with_duckdb,
     }
     expected = digest_of_source(workspace.dataset(name), query)
@@ -82,6 +86,29 @@ def scan(name, query, writer, ratio, workspace):
         summarise_rows,
         [Faster(ratio)],
         expected,
+    )
+
+
+def scan_deleted(kind, ratio, peers, workspace):
+    import polars as pl
+
+    from bench import deleted
+
+    clean, metadata = deleted.write_table(kind, workspace.table("lineitem", "bergy"), workspace.new_folder())
+    source = pl.read_parquet(workspace.dataset("lineitem").parquet)
+    expected = digest(source.filter(~deleted.is_deleted(*map(pl.col, deleted.KEY))))
+    yardstick = "bergy, no deletes"
+    return Row(
+        f"{expected[0]:,} of lineitem's {len(source):,} rows, with the others deleted by {kind}",
+        {
+            "bergy": partial(TABLE_READERS["bergy"], metadata, EVERYTHING),
+            yardstick: partial(TABLE_READERS["bergy"], clean, EVERYTHING),
+            **{peer: partial(TABLE_READERS[peer], metadata, EVERYTHING) for peer in peers},
+        },
+        summarise_rows,
+        [Within(ratio, yardstick, "seconds"), *(Faster(1, peer) for peer in peers)],
+        expected,
+        yardstick=yardstick,
     )
 
 
@@ -157,6 +184,9 @@ ROWS = {
         for label, (name, query, ratio) in SCANS.items()
         for writer, suffix in WRITERS.items()
     },
+    "deletes-positions": partial(scan_deleted, "positions", 1.25, ["pyiceberg", "polars", "duckdb"]),
+    "deletes-vectors": partial(scan_deleted, "vectors", 1.25, ["pyiceberg", "polars", "duckdb"]),
+    "deletes-equality": partial(scan_deleted, "equality", 2, ["duckdb"]),
     "append-lineitem": partial(append, "lineitem"),
     "append-flights": partial(append, "flights"),
     **{

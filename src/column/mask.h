@@ -27,6 +27,10 @@ static inline bool bg_mask_has(const uint64_t *rows, size_t row) {
     return (rows[row / BG_WORD_BITS] >> (row % BG_WORD_BITS)) & 1;
 }
 
+static inline void bg_mask_clear(uint64_t *rows, size_t row) {
+    rows[row / BG_WORD_BITS] &= ~(UINT64_C(1) << (row % BG_WORD_BITS));
+}
+
 /* Sets the next bit of a selection that has `count` so far. What lies after them need not be zeroed. */
 static inline void bg_mask_push(uint64_t *rows, size_t count, bool bit) {
     const size_t place = count % BG_WORD_BITS;

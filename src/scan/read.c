@@ -1,7 +1,7 @@
 #include "scan/read.h"
 
-#include "format/open.h"
 #include "scan/pipeline.h"
+#include "scan/task_reader.h"
 #include "spec/arrow_schema.h"
 
 typedef struct task_source {
@@ -9,27 +9,15 @@ typedef struct task_source {
     bg_read_request request;
     bg_arena arena;
     bg_arrow_field schema;
+    bg_delete_store *deletes;
     bg_pipeline *pipeline;
 } task_source;
 
 static bergy_status open_task(void *context, size_t index, bg_file_reader **reader, bergy_error *error) {
     task_source *tasks = context;
     const bg_read_request *request = &tasks->request;
-    const bergy_file *file = &request->tasks[index].file;
-    if (request->tasks[index].deletes) {
-        return BG_FAIL(error, BERGY_UNSUPPORTED, "%s has deletes, and reading those is not supported",
-                       file->path);
-    }
-
-    const bg_file_request wanted = {
-        .file = file,
-        .schema = request->schema,
-        .filter = request->tasks[index].residual,
-        .projection = request->projection,
-        .output = &tasks->schema,
-        .name_mapping = request->name_mapping,
-    };
-    return bg_file_open(request->storage, &wanted, request->counters, reader, error);
+    return bg_task_reader_open(request, &tasks->schema, tasks->deletes, &request->tasks[index], reader,
+                               error);
 }
 
 static bergy_status next_batch(bg_batch_source *source, bg_column *batch, bergy_error *error) {
@@ -42,6 +30,7 @@ static bergy_status next_batch(bg_batch_source *source, bg_column *batch, bergy_
 static void free_source(bg_batch_source *source) {
     task_source *tasks = (task_source *)source;
     bg_pipeline_free(tasks->pipeline);
+    bg_delete_store_free(tasks->deletes);
     bg_arena_release(&tasks->arena);
     bg_free(tasks);
 }
@@ -52,7 +41,8 @@ static size_t count_needed_tasks(const bg_read_request *request) {
     size_t count = 0;
     for (; count < request->task_count && (request->limit < 0 || missing > 0); count++) {
         const bg_scan_task *task = &request->tasks[count];
-        if (missing > 0 && task->residual->kind == BG_EXPR_TRUE && task->file.record_count > 0) {
+        if (missing > 0 && task->residual->kind == BG_EXPR_TRUE && !task->deletes &&
+            task->file.record_count > 0) {
             missing -= task->file.record_count;
         }
     }
@@ -68,6 +58,9 @@ bergy_status bg_read_open(const bg_read_request *request, bg_batch_source **sour
     const bg_pipeline_files files = {
         .count = count_needed_tasks(request), .context = tasks, .open = open_task};
     bergy_status status = bg_struct_to_arrow(request->projection, &tasks->arena, &tasks->schema, error);
+    if (status == BERGY_OK) {
+        status = bg_delete_store_create(&tasks->request, files.count, &tasks->deletes, error);
+    }
     if (status == BERGY_OK) {
         status = bg_pipeline_create(&files, request->limit, &tasks->pipeline, error);
     }

@@ -5,12 +5,10 @@
 #include <unistd.h>
 
 #include "base/resources.h"
-#include "column/take.h"
 #include "spec/schema.h"
 #include "support/batches.h"
 #include "support/reading.h"
 #include "support/test.h"
-#include "write/write.h"
 
 #define USUAL_BUDGET (1024 * BG_MIB)
 
@@ -20,35 +18,11 @@ typedef struct sample {
     const char *path;
 } sample;
 
-/* `settings` are keys after "write.parquet.", each followed by its value, and then NULL. */
-static void write_sample(sample *data, const char *const *settings) {
-    bergy_properties properties = {0};
-    for (; *settings; settings += 2) {
-        const char *key = bg_arena_format(test_arena(), "write.parquet.%s", settings[0]);
-        assert_true(bg_properties_set(&properties, test_arena(), key, settings[1]));
-    }
-    const bg_write_request request = {bg_storage_local(), test_folder(), data->schema,
-                                      &(bg_partition_spec){0}, &properties};
-
-    bg_column copy = {0};
-    struct ArrowArray array;
-    assert_ok(bg_column_concatenate(&(bg_span){&data->rows, 0, data->rows.length}, 1, &copy, &test_error));
-    assert_ok(bg_column_export(&copy, &array, &test_error));
-
-    bg_writer *writer = NULL;
-    bg_written_files written;
-    assert_ok(bg_writer_create(&request, test_arrow_schema(data->schema), &writer, &test_error));
-    assert_ok(bg_writer_push(writer, &array, &test_error));
-    assert_ok(bg_writer_finish(writer, test_arena(), &written, &test_error));
-    bg_writer_free(writer);
-    data->path = written.files[0].path;
-}
-
 static sample mixed_sample(size_t row_count, size_t variety, const char *const *settings) {
     uint64_t seed = row_count + variety;
     sample data = {test_mixed_schema()};
     data.rows = test_random_column(test_arrow_schema(data.schema), row_count, variety, &seed);
-    write_sample(&data, settings);
+    data.path = test_write_file(data.schema, &data.rows, settings);
     return data;
 }
 
@@ -215,7 +189,8 @@ static void batches_are_cut_where_strings_outgrow_the_budget(void **state) {
                                         .length = ROW_COUNT,
                                         .offsets = offsets,
                                         .values = BG_NEW(test_arena(), char, LONG_ONES *LONG_SIZE)};
-    write_sample(&data, (const char *[]){"dict-encoding-enabled.column.name", "false", NULL});
+    data.path = test_write_file(data.schema, &data.rows,
+                                (const char *[]){"dict-encoding-enabled.column.name", "false", NULL});
 
     bg_memory_limit_force(BUDGET);
     assert_int_equal(assert_scan(&data, NULL, 2, -1)->counters.rows_read, 2 * ROW_COUNT);

@@ -14,6 +14,10 @@ typedef struct test_reading {
 /* A struct from its fields' JSON, with ' for each ". Everything here lives in the test arena. */
 const bg_type *test_struct_of(const char *fields);
 
+/* Returns the path of a new Parquet file. `settings` are keys after "write.parquet.", each followed by its
+ * value, and then NULL. */
+const char *test_write_file(const bg_type *schema, const bg_column *rows, const char *const *settings);
+
 /* The filter may be NULL. */
 const bg_expr *test_bind(const bg_type *schema, const char *filter);
 test_reading *test_reading_of(const char *path, const bg_type *schema, const char *filter);

@@ -1,0 +1,231 @@
+#include "column/key_set.h"
+
+#include "column/kernel.h"
+#include "column/mask.h"
+
+#define MOST_KEYS ((size_t)INT32_MAX)
+#define KEYS_PER_SUMMARY_WORD 4
+#define SLOTS_PER_KEY 2
+/* Rows that go through each step together, so that their cache misses overlap. */
+#define ROWS_AT_ONCE ((size_t)512)
+#define PREFETCH_DISTANCE 16
+
+static bool is_one_integer(const bg_key_set *set) {
+    const bg_arrow_field *field = set->type->children;
+    return set->type->child_count == 1 && bg_arrow_field_layout(field) == BG_LAYOUT_FIXED &&
+           field->type != BG_ARROW_FLOAT &&
+           (field->width == sizeof(uint32_t) || field->width == sizeof(uint64_t));
+}
+
+BG_ALWAYS_INLINE void hash_integers_body(bg_span rows, uint64_t *restrict hashes) {
+    const uint8_t *values = bg_column_bytes_at(rows.column, rows.start).data;
+    if (rows.column->width == sizeof(uint32_t)) {
+        for (size_t i = 0; i < rows.count; i++) {
+            hashes[i] = bg_scramble(bg_load_u32(values + i * sizeof(uint32_t)));
+        }
+    } else {
+        for (size_t i = 0; i < rows.count; i++) {
+            hashes[i] = bg_scramble(bg_load_u64(values + i * sizeof(uint64_t)));
+        }
+    }
+}
+
+BG_KERNEL(hash_integers, hash_integers_body, (bg_span rows, uint64_t *hashes), (rows, hashes))
+
+/* Adds the rows to `keys`, unless their hashes say all. */
+static bergy_status hash_rows(const bg_key_set *set, bg_span rows, bg_row_keys *keys, uint64_t *hashes,
+                              bergy_error *error) {
+    if (is_one_integer(set)) {
+        hash_integers(bg_span_child(rows, 0), hashes);
+        return BERGY_OK;
+    }
+    const size_t first = keys->count;
+    BG_TRY(bg_row_keys_add(keys, set->type, rows, error));
+    bg_row_keys_hash(keys, first, hashes);
+    return BERGY_OK;
+}
+
+static size_t key_count(const bg_key_set *set) {
+    return set->hashes.size / sizeof(uint64_t);
+}
+
+/* Takes the hashes of null rows out, and returns how many are left. */
+static size_t set_nulls_apart(bg_key_set *set, const bg_column *integers, uint32_t mark, uint64_t *hashes) {
+    set->has_null = true;
+    set->null_mark = BG_MAX(set->null_mark, mark);
+    size_t kept = 0;
+    for (size_t row = 0; row < integers->length; row++) {
+        hashes[kept] = hashes[row];
+        kept += bg_column_is_valid(integers, row);
+    }
+    return kept;
+}
+
+bergy_status bg_key_set_add(bg_key_set *set, const bg_column *batch, uint32_t mark, bergy_error *error) {
+    size_t count = batch->length;
+    if (count > MOST_KEYS - key_count(set)) {
+        return BG_FAIL(error, BERGY_UNSUPPORTED, "more than two billion keys cannot be held at once");
+    }
+    uint64_t *hashes = bg_pile_reserve(&set->hashes, count * sizeof *hashes);
+    uint32_t *marks = bg_pile_reserve(&set->marks, count * sizeof *marks);
+    BG_TRY_ALLOC(hashes && marks, error);
+    BG_TRY(hash_rows(set, bg_span_of(batch), &set->keys, hashes, error));
+    if (is_one_integer(set) && batch->children->null_count > 0) {
+        count = set_nulls_apart(set, batch->children, mark, hashes);
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        marks[i] = mark;
+    }
+    set->hashes.size += count * sizeof *hashes;
+    set->marks.size += count * sizeof *marks;
+    return BERGY_OK;
+}
+
+/* A hash's high bits choose its word and its slot, and its low bits what goes there. */
+BG_ALWAYS_INLINE uint64_t summary_bits(uint64_t hash) {
+    return UINT64_C(1) << (hash % BG_WORD_BITS) | UINT64_C(1) << (hash / BG_WORD_BITS % BG_WORD_BITS) |
+           UINT64_C(1) << (hash / BG_WORD_BITS / BG_WORD_BITS % BG_WORD_BITS);
+}
+
+static uint32_t *home_slot(const bg_key_set *set, uint64_t hash) {
+    return (uint32_t *)set->slots->data + (hash >> set->slot_shift);
+}
+
+/* The slot that holds key `index` of `keys`, or the empty one where it belongs. */
+BG_ALWAYS_INLINE uint32_t *find_slot(const bg_key_set *set, uint64_t hash, const bg_row_keys *keys,
+                                     size_t index) {
+    const uint64_t *hashes = bg_pile_data(&set->hashes);
+    uint32_t *slots = (uint32_t *)set->slots->data;
+    const size_t last = UINT64_MAX >> set->slot_shift;
+    size_t at = hash >> set->slot_shift;
+    for (; slots[at]; at = (at + 1) & last) {
+        const size_t number = (slots[at] & set->number_mask) - 1;
+        if ((slots[at] ^ (uint32_t)hash) <= set->number_mask && hashes[number] == hash &&
+            (set->keys.count == 0 ||
+             bg_bytes_equal(bg_row_key_at(&set->keys, number), bg_row_key_at(keys, index)))) {
+            break;
+        }
+    }
+    return &slots[at];
+}
+
+/* A zeroed table of a power of two items, more than `count`, and the shift that makes a hash an index. */
+static bg_block *create_table(size_t count, size_t item_size, unsigned *shift) {
+    *shift = (unsigned)__builtin_clzll(count | 1);
+    bg_block *table = bg_block_create(item_size << (BG_WORD_BITS - *shift));
+    if (table) {
+        memset(table->data, 0, table->size);
+    }
+    return table;
+}
+
+bergy_status bg_key_set_seal(bg_key_set *set, bergy_error *error) {
+    const size_t count = key_count(set);
+    set->number_mask = (uint32_t)(UINT64_MAX >> __builtin_clzll(count | 1));
+    set->summary = create_table(count / KEYS_PER_SUMMARY_WORD, sizeof(uint64_t), &set->summary_shift);
+    set->slots = create_table(count * SLOTS_PER_KEY, sizeof(uint32_t), &set->slot_shift);
+    BG_TRY_ALLOC(set->summary && set->slots, error);
+
+    const uint64_t *hashes = bg_pile_data(&set->hashes);
+    uint32_t *marks = bg_pile_data(&set->marks);
+    uint64_t *summary = (uint64_t *)set->summary->data;
+    for (size_t i = 0; i < count; i++) {
+        summary[hashes[i] >> set->summary_shift] |= summary_bits(hashes[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(home_slot(set, hashes[BG_MIN(i + PREFETCH_DISTANCE, count - 1)]), 1);
+        uint32_t *slot = find_slot(set, hashes[i], &set->keys, i);
+        if (*slot) {
+            uint32_t *mark = &marks[(*slot & set->number_mask) - 1];
+            *mark = BG_MAX(*mark, marks[i]);
+        } else {
+            *slot = ((uint32_t)hashes[i] & ~set->number_mask) | (uint32_t)(i + 1);
+        }
+    }
+    return BERGY_OK;
+}
+
+/* Marks the hashes that the summary cannot rule out. There are whole words of them. */
+BG_ALWAYS_INLINE void find_suspects_body(const bg_key_set *set, const uint64_t *hashes, size_t count,
+                                         uint64_t *suspects) {
+    const uint64_t *summary = (const uint64_t *)set->summary->data;
+    const unsigned shift = set->summary_shift;
+    for (size_t first = 0; first < count; first += BG_WORD_BITS) {
+        uint8_t flags[BG_WORD_BITS];
+        for (size_t i = 0; i < BG_WORD_BITS; i++) {
+            const uint64_t hash = hashes[first + i];
+            flags[i] = (summary_bits(hash) & ~summary[hash >> shift]) == 0;
+        }
+        suspects[first / BG_WORD_BITS] = bg_word_from_flags(flags);
+    }
+}
+
+BG_KERNEL(find_suspects, find_suspects_body,
+          (const bg_key_set *set, const uint64_t *hashes, size_t count, uint64_t *suspects),
+          (set, hashes, count, suspects))
+
+/* Settles the selected rows whose one integer is null, and takes them off the suspects. */
+static void settle_nulls(const bg_key_set *set, bg_span integers, uint32_t least_mark, uint64_t *suspects,
+                         uint64_t *rows) {
+    const uint8_t *validity = integers.column->validity + integers.start / 8;
+    bg_mask_keep(suspects, integers.count, validity, true);
+    if (set->has_null && set->null_mark >= least_mark) {
+        bg_mask_keep(rows, integers.count, validity, true);
+    }
+}
+
+static void clear_suspects(const bg_key_set *set, const bg_row_keys *keys, const uint64_t *hashes,
+                           const uint64_t *suspects, size_t count, uint32_t least_mark, uint64_t *rows) {
+    uint32_t listed[ROWS_AT_ONCE];
+    size_t listed_count = 0;
+    for (size_t word = 0; word < bg_mask_words(count); word++) {
+        for (uint64_t rest = suspects[word] & rows[word]; rest; rest &= rest - 1) {
+            const size_t row = word * BG_WORD_BITS + bg_lowest_bit(rest);
+            __builtin_prefetch(home_slot(set, hashes[row]));
+            listed[listed_count++] = (uint32_t)row;
+        }
+    }
+
+    const uint32_t *marks = bg_pile_data(&set->marks);
+    for (size_t i = 0; i < listed_count; i++) {
+        const size_t row = listed[i];
+        const uint32_t slot = *find_slot(set, hashes[row], keys, row);
+        if (slot && (least_mark == 0 || marks[(slot & set->number_mask) - 1] >= least_mark)) {
+            bg_mask_clear(rows, row);
+        }
+    }
+}
+
+bergy_status bg_key_set_clear_rows(const bg_key_set *set, const bg_column *batch, uint32_t least_mark,
+                                   uint64_t *rows, bergy_error *error) {
+    bg_row_keys keys = {0};
+    uint64_t hashes[ROWS_AT_ONCE] = {0};
+    uint64_t suspects[ROWS_AT_ONCE / BG_WORD_BITS] = {0};
+    bergy_status status = BERGY_OK;
+
+    for (size_t done = 0; done < batch->length; done += ROWS_AT_ONCE) {
+        const bg_span some = {batch, done, BG_MIN(batch->length - done, ROWS_AT_ONCE)};
+        uint64_t *some_rows = rows + done / BG_WORD_BITS;
+        bg_row_keys_clear(&keys);
+        BG_TRY_OR_DONE(hash_rows(set, some, &keys, hashes, error));
+        find_suspects(set, hashes, some.count, suspects);
+        if (is_one_integer(set) && batch->children->null_count > 0) {
+            settle_nulls(set, bg_span_child(some, 0), least_mark, suspects, some_rows);
+        }
+        clear_suspects(set, &keys, hashes, suspects, some.count, least_mark, some_rows);
+    }
+
+done:
+    bg_row_keys_release(&keys);
+    return status;
+}
+
+void bg_key_set_release(bg_key_set *set) {
+    bg_row_keys_release(&set->keys);
+    bg_pile_release(&set->hashes);
+    bg_pile_release(&set->marks);
+    bg_block_release(set->summary);
+    bg_block_release(set->slots);
+    *set = (bg_key_set){0};
+}

@@ -1,0 +1,37 @@
+/* A set of rows, equal as in row_key.h, each with the highest mark that it was added under. One thread at a
+ * time fills it. Once it is sealed, any number may probe it. */
+#ifndef BG_COLUMN_KEY_SET_H
+#define BG_COLUMN_KEY_SET_H
+
+#include "column/row_key.h"
+
+/* Set `type`, a struct that outlives it, in a zeroed one. */
+typedef struct bg_key_set {
+    const bg_arrow_field *type;
+
+    /* For each row added. A key of one integer is known by its hash alone, and a null one is kept apart. */
+    bg_row_keys keys;
+    bg_pile hashes;
+    bg_pile marks;
+    bool has_null;
+    uint32_t null_mark;
+
+    /* A word of `summary` has a few bits set for each of its keys, which settles most misses. */
+    bg_block *summary;
+    unsigned summary_shift;
+    /* A slot is 0, or a row's number plus one under `number_mask` and some of its hash above. */
+    bg_block *slots;
+    unsigned slot_shift;
+    uint32_t number_mask;
+} bg_key_set;
+
+bergy_status bg_key_set_add(bg_key_set *set, const bg_column *batch, uint32_t mark, bergy_error *error);
+bergy_status bg_key_set_seal(bg_key_set *set, bergy_error *error);
+
+/* Clears from a mask those of the batch's rows that the set has with at least that mark. */
+bergy_status bg_key_set_clear_rows(const bg_key_set *set, const bg_column *batch, uint32_t least_mark,
+                                   uint64_t *rows, bergy_error *error);
+
+void bg_key_set_release(bg_key_set *set);
+
+#endif

@@ -1,0 +1,88 @@
+#include "scan/deletes/fields.h"
+
+#include "column/builder.h"
+
+static const bg_type NO_FIELDS = {BG_STRUCT};
+
+/* A copy of `part`, a part of the struct `whole`, that reaches a field. NULL when out of memory. */
+static const bg_type *extend(const bg_type *part, const bg_type *whole, int32_t id, bg_arena *arena) {
+    bg_type *copy = bg_arena_copy(arena, part, sizeof *part);
+    bergy_field *fields = bg_arena_extend(arena, part->fields, part->field_count, sizeof *fields);
+    if (!copy || !fields) {
+        return NULL;
+    }
+    copy->fields = fields;
+
+    const bergy_field *wanted = bg_type_field_toward(whole, id);
+    size_t index = 0;
+    while (index < part->field_count && fields[index].id != wanted->id) {
+        index++;
+    }
+    if (index == part->field_count) {
+        fields[copy->field_count++] = *wanted;
+        fields[index].type = wanted->type->id == BG_STRUCT ? &NO_FIELDS : wanted->type;
+    }
+    if (wanted->id != id) {
+        fields[index].type = extend(fields[index].type, wanted->type, id, arena);
+    }
+    return fields[index].type ? copy : NULL;
+}
+
+bergy_status bg_projection_add_field(const bg_read_request *request, int32_t id, bg_arena *arena,
+                                     const bg_type **projection, bergy_error *error) {
+    const bg_schema *newest = NULL;
+    const bool is_dropped = !bg_type_find_field(request->schema, id);
+    for (size_t i = 0; is_dropped && request->table && i < request->table->schema_count; i++) {
+        const bg_schema *schema = &request->table->schemas[i];
+        if ((!newest || schema->id > newest->id) && bg_type_find_field(schema->root.type, id)) {
+            newest = schema;
+        }
+    }
+    if (is_dropped && !newest) {
+        return BG_FAIL(error, BERGY_CORRUPT, "none of the table's schemas has field %d", id);
+    }
+
+    const bg_type *whole = newest ? newest->root.type : request->schema;
+    if (!bg_schema_is_in_structs(whole, id)) {
+        return BG_FAIL(error, BERGY_CORRUPT, "field %d lies in a list or a map", id);
+    }
+    *projection = extend(*projection ? *projection : &NO_FIELDS, whole, id, arena);
+    BG_TRY_ALLOC(*projection, error);
+    return BERGY_OK;
+}
+
+static bergy_status inherit_nulls(bg_column *view, const bg_column *from, bergy_error *error) {
+    uint8_t *validity = view->validity_block ? view->validity_block->data : NULL;
+    if (!validity) {
+        validity = bg_column_new_validity(view);
+        BG_TRY_ALLOC(validity, error);
+        bg_bitmap_copy(validity, 0, NULL, 0, view->length);
+    }
+    for (size_t i = 0; i < bg_bitmap_size(view->length); i++) {
+        validity[i] &= from->validity ? from->validity[i] : 0;
+    }
+    return BERGY_OK;
+}
+
+bergy_status bg_batch_view_field(const bg_type *projection, const bg_column *batch, int32_t id,
+                                 bg_column *view, bergy_error *error) {
+    *view = (bg_column){.length = batch->length};
+    const bg_column *column = batch;
+    const bergy_field *field = NULL;
+    for (const bg_type *type = projection; !field || field->id != id; type = field->type) {
+        field = bg_type_field_toward(type, id);
+        column = &column->children[field - type->fields];
+        if (column->null_count > 0) {
+            BG_TRY(inherit_nulls(view, column, error));
+        }
+    }
+
+    if (view->validity) {
+        bg_column_count_nulls(view);
+    }
+    view->layout = column->layout;
+    view->width = column->width;
+    view->offsets = column->offsets;
+    view->values = column->values;
+    return BERGY_OK;
+}
