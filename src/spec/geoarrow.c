@@ -8,6 +8,16 @@
 #define DEFAULT_EDGES "spherical"
 #define SRID_PREFIX "srid:"
 
+void bg_resolve_crs_keys(const bg_type *type, const bergy_properties *properties) {
+    const char *key = type->crs ? bg_text_after(type->crs, BG_CRS_BY_KEY) : NULL;
+    if (key) {
+        ((bg_type *)type)->crs_definition = bergy_properties_get(properties, key);
+    }
+    for (size_t i = 0; i < type->field_count; i++) {
+        bg_resolve_crs_keys(type->fields[i].type, properties);
+    }
+}
+
 /* A CRS of no known kind is passed on as it is, for the consumer to make sense of. */
 static bergy_status put_crs(bg_buffer *json, const char *crs, bg_arena *arena, bergy_error *error) {
     const size_t prefix_size = strlen(SRID_PREFIX);
@@ -35,7 +45,8 @@ bergy_status bg_mark_as_geoarrow(const bg_type *type, bg_arena *arena, bg_arrow_
                                  bergy_error *error) {
     bg_buffer json = {0};
     bg_json_open(&json, NULL, '{');
-    const bergy_status status = put_crs(&json, type->crs ? type->crs : DEFAULT_CRS, arena, error);
+    const char *crs = type->crs_definition ? type->crs_definition : type->crs;
+    const bergy_status status = put_crs(&json, crs ? crs : DEFAULT_CRS, arena, error);
     if (type->id == BG_GEOGRAPHY) {
         bg_json_put_text(&json, "edges", type->algorithm ? type->algorithm : DEFAULT_EDGES);
     }

@@ -1,6 +1,7 @@
 #include "spec/metadata.h"
 
 #include "base/text.h"
+#include "spec/geoarrow.h"
 #include "spec/metadata_keys.h"
 
 #include <inttypes.h>
@@ -97,7 +98,8 @@ static bergy_status read_schemas(const bg_json *root, bergy_metadata *table, ber
     BG_TRY_ALLOC(schemas, error);
     table->schemas = schemas;
     for (const bg_json *item = list.first; table->schema_count < list.count; item = item->next) {
-        BG_TRY(bg_schema_from_json(item, &table->arena, &schemas[table->schema_count++], error));
+        BG_TRY(bg_schema_from_json(item, &table->arena, &schemas[table->schema_count], error));
+        bg_resolve_crs_keys(schemas[table->schema_count++].root.type, &table->properties);
     }
 
     int32_t id = schemas[list.count - 1].id;

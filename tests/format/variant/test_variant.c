@@ -7,12 +7,12 @@
 #include "base/limits.h"
 #include "format/variant/encoding.h"
 #include "format/variant/to_json.h"
+#include "storage/storage.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 #define BYTES(text) bg_bytes_of((text), sizeof(text) - 1)
-#define LARGEST_CASE 16384
 
 #define NAMES                                                                                                \
     "\x01\x02\x00\x01\x02"                                                                                   \
@@ -130,25 +130,22 @@ static void reassembly_survives_each_failed_allocation(void **state) {
 
 static void a_shredded_file_with_any_byte_changed_is_read_or_refused(void **state) {
     (void)state;
-    static uint8_t bytes[LARGEST_CASE];
-    FILE *file = fopen(shredded_file(), "rb");
-    assert_non_null(file);
-    const size_t size = fread(bytes, 1, sizeof bytes, file);
-    assert_int_equal(fclose(file), 0);
+    const bg_storage *storage = bg_storage_local();
+    bg_buffer content = {0};
+    assert_ok(bg_storage_read_file(storage, shredded_file(), BG_SIZE_UNKNOWN, &content, &test_error));
 
     char *path = bg_arena_format(test_arena(), "%s/changed.parquet", test_folder());
     uint64_t seed = 1;
-    for (size_t at = 0; at < size; at++) {
+    for (size_t at = 0; at < content.size; at++) {
         const uint8_t flip = (uint8_t)(1U << test_random(&seed) % 8);
-        bytes[at] ^= flip;
-        (void)remove(path);
-        file = fopen(path, "wb");
-        assert_non_null(file);
-        assert_int_equal(fwrite(bytes, 1, size, file), size);
-        assert_int_equal(fclose(file), 0);
-        bytes[at] ^= flip;
+        content.data[at] ^= flip;
+        FILE *file = fopen(path, "wb");
+        assert_true(file && fwrite(content.data, 1, content.size, file) == content.size);
+        assert_true(file && fclose(file) == 0);
+        content.data[at] ^= flip;
         assert_int_not_equal(print_file(path), BERGY_NO_MEMORY);
     }
+    bg_buffer_release(&content);
 }
 
 int main(void) {

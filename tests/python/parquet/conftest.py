@@ -61,7 +61,7 @@ def name_mapping(kind):
 def v3_table_over(table_over):
     """`v3_table_over(path, *fields)`, with types that PyIceberg cannot write. Metrics go to the manifest."""
 
-    def make(path, *fields, **metrics):
+    def make(path, *fields, properties=(), **metrics):
         location = Path(table_over(pa.schema({"id": pa.int64()}), path, **metrics).metadata_location)
         schema = Schema(*fields)
         document = json.loads(location.read_text()) | {
@@ -71,6 +71,7 @@ def v3_table_over(table_over):
             "last-column-id": schema.highest_field_id,
             "properties": {"schema.name-mapping.default": json.dumps(name_mapping(schema.as_struct()))},
         }
+        document["properties"].update(properties)
         location.write_text(json.dumps(document))
         return StaticTable.from_metadata(str(location))
 

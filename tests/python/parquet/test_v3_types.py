@@ -70,6 +70,8 @@ def test_each_geospatial_file_of_the_corpus(corpus, v3_table_over):
         (GeometryType(), LONGITUDE_LATITUDE),
         (GeometryType("EPSG:3857"), {"crs": "EPSG:3857"}),
         (GeometryType("SRID:5070"), {"crs": "5070", "crs_type": "srid"}),
+        (GeometryType("projjson:mine"), {"crs": {"name": "Mine"}, "crs_type": "projjson"}),
+        (GeometryType("projjson:lost"), {"crs": "projjson:lost"}),
         (GeographyType(), LONGITUDE_LATITUDE | {"edges": "spherical"}),
         (GeographyType("EPSG:4269", "karney"), {"crs": "EPSG:4269", "edges": "karney"}),
     ],
@@ -80,7 +82,7 @@ def test_shapes_are_wkb_with_their_crs_and_edges_at_any_depth(v3_table_over, pat
     rows = pa.table({"id": [0, 1, 2], "shape": shapes, "many": [shapes, None, []]})
     pq.write_table(rows, path)
     fields = NestedField(2, "shape", kind), NestedField(3, "many", ListType(4, kind, False))
-    table = v3_table_over(path, ID, *fields)
+    table = v3_table_over(path, ID, *fields, properties={"mine": '{"name": "Mine"}'})
 
     found = table.scan().to_arrow()
     assert table.schema().find_field("shape").field_type == kind

@@ -13,8 +13,6 @@
 #define WIDE_DECIMAL_PRECISION 76
 #define FLOAT16_SIZE 2
 #define PATH_SIZE 256
-/* Before the key under which the footer holds a CRS. */
-#define CRS_IN_FOOTER "projjson:"
 
 /* Goes through the elements, which list the tree depth first. */
 typedef struct builder {
@@ -278,7 +276,7 @@ static bergy_status mark_spatial(const bg_annotation *annotation, const bg_foote
     }
 
     bg_bytes crs = annotation->crs;
-    const bg_bytes prefix = bg_bytes_of_text(CRS_IN_FOOTER);
+    const bg_bytes prefix = bg_bytes_of_text(BG_CRS_BY_KEY);
     if (bg_bytes_starts_with(crs, prefix)) {
         const bg_bytes stored =
             bg_footer_value(footer, bg_bytes_of(crs.data + prefix.size, crs.size - prefix.size));

@@ -1,0 +1,127 @@
+"""Spark plays random histories, and after each change Bergy finds what Spark finds.
+
+BERGY_SEEDS=3-9 plays those seeds in place of seed 0.
+"""
+
+import os
+from collections import Counter
+
+import pytest
+
+from support.engines import sql_condition
+from support.histories import History
+from support.rows import by_id, comparable
+
+first_seed, _, last_seed = os.environ.get("BERGY_SEEDS", "0").partition("-")
+SEEDS = range(int(first_seed), int(last_seed or first_seed) + 1)
+MODES = [(1, "copy-on-write"), *((n, mode) for n in (2, 3) for mode in ("copy-on-write", "merge-on-read"))]
+FILE_COLUMNS = ["_file", "_pos", "_spec_id", "_partition"]
+LINEAGE_COLUMNS = ["_row_id", "_last_updated_sequence_number"]
+FILTER_COUNT = 8
+
+
+class Answer:
+    """What Spark finds in a table now. It works filters out as columns, so that none of its pruning counts."""
+
+    def __init__(self, spark, history):
+        self.snapshot = history.table.current_snapshot()
+        self.columns = [field.name for field in history.table.schema().fields]
+        self.metadata_columns = FILE_COLUMNS + (LINEAGE_COLUMNS if history.table.format_version >= 3 else [])
+
+        filters = [history.filter() for _ in range(FILTER_COUNT)]
+        verdicts = ", ".join(sql_condition(row_filter, "spark") for row_filter in filters)
+        query = f"SELECT *, {', '.join(self.metadata_columns)}, array({verdicts}) AS passes FROM {history.name}"
+        self.rows = spark.sql(query).toArrow().to_pylist()
+        self.matches = [
+            (row_filter, [row for row in self.rows if row["passes"][place]])
+            for place, row_filter in enumerate(filters)
+        ]
+
+    def check(self, table, snapshot_id=None):
+        """`_partition` is left out of the past, since its type is that of all the table's specs."""
+        extra = [name for name in self.metadata_columns if snapshot_id is None or name != "_partition"]
+        scan = table.scan(snapshot_id=snapshot_id)
+        assert scan.to_arrow().column_names == self.columns
+        for row_filter, rows in [(None, self.rows), *self.matches]:
+            filtered = scan.filter(row_filter.expression()) if row_filter else scan
+            found = filtered.to_arrow()
+            found.validate(full=True)
+            assert by_id(found) == by_id(only(rows, self.columns)), row_filter
+            assert filtered.count() == len(rows), row_filter
+            located = filtered.select("id", *extra).to_arrow()
+            assert by_id(located) == by_id(only(rows, ["id", *extra])), row_filter
+
+
+def only(rows, names):
+    return [{name: row[name] for name in names} for row in rows]
+
+
+def tally(rows, names):
+    return Counter(repr(comparable(row)) for row in only(rows, names))
+
+
+def changes_between(table, earlier, later):
+    start = earlier.snapshot and earlier.snapshot.snapshot_id
+    rows = table.changes(from_snapshot_id=start, to_snapshot_id=later.snapshot.snapshot_id).to_arrow().to_pylist()
+    return [[row for row in rows if row["_change_type"] == kind] for kind in ("INSERT", "DELETE")]
+
+
+def assert_changes_lead_on(table, earlier, later, names):
+    inserted, deleted = changes_between(table, earlier, later)
+    assert tally(earlier.rows + inserted, names) == tally(later.rows + deleted, names)
+
+
+def play(spark, history, steps):
+    table = history.table
+    answers = [Answer(spark, history)]
+    for step in steps:
+        step()
+        table.refresh()
+        previous, answer = answers[-1], Answer(spark, history)
+        history.rows = answer.rows
+        answers.append(answer)
+        answer.check(table)
+        if answer.snapshot != previous.snapshot and hasattr(table, "changes"):
+            assert_changes_lead_on(table, previous, answer, answer.columns)
+            if step.__name__.startswith("compact"):
+                assert changes_between(table, previous, answer) == [[], []]
+    return answers
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(("version", "mode"), MODES)
+@pytest.mark.parametrize("file_format", ["parquet", "orc", "avro"])
+def test_we_follow_a_random_history(spark, java_table, catalog, file_format, version, mode, seed):
+    name = f"db.history_{file_format}_{version}_{mode[:4]}_{seed}"
+    # An upgraded table mixes position deletes with vectors, and files that have row ids with those that lack them.
+    upgrades = version == 3 and (seed + (file_format == "orc")) % 2 == 1
+    properties = {
+        "format-version": 2 if upgrades else version,
+        "write.format.default": file_format,
+        "write.parquet.page-row-limit": 2,
+        "write.delete.granularity": ["file", "partition"][(seed + (file_format == "avro")) % 2],
+        **{f"write.{operation}.mode": mode for operation in ("delete", "update", "merge")},
+    }
+    history = History(spark, java_table, catalog, name, name, properties)
+    extra = [history.upgrade] if upgrades else []
+    if mode == "merge-on-read":
+        extra += [history.delete_by_equality, history.delete_by_equality, history.compact_deletes]
+    else:
+        extra += [history.compact_manifests]
+
+    try:
+        answers = play(spark, history, history.steps(*extra))
+        check_the_past(history.table, answers)
+    except Exception:
+        print(*history.log, sep="\n")
+        raise
+
+
+def check_the_past(table, answers):
+    """Each snapshot still reads as it did when it was new, with the columns that it had then."""
+    firsts = {answer.snapshot.snapshot_id: answer for answer in reversed(answers) if answer.snapshot}
+    assert firsts.keys() == {snapshot.snapshot_id for snapshot in table.snapshots()}
+    for snapshot_id, answer in firsts.items():
+        answer.check(table, snapshot_id)
+        if hasattr(table, "changes"):
+            assert_changes_lead_on(table, answer, answers[-1], ["id"])
