@@ -24,7 +24,11 @@ BG_PRINTF(2, 3) char *bg_arena_format(bg_arena *arena, const char *format, ...);
 
 /* Points bytes, unless they are NULL, at a copy. False when out of memory. */
 static inline bool bg_arena_keep_bytes(bg_arena *arena, bg_bytes *bytes) {
-    return !bytes->data || (bytes->data = bg_arena_copy(arena, bytes->data, bytes->size));
+    if (!bytes->data) {
+        return true;
+    }
+    bytes->data = bg_arena_copy(arena, bytes->data, bytes->size);
+    return bytes->data;
 }
 
 /* Room for one more zeroed item after `count`, in an array that only this function has allocated. */

@@ -1,5 +1,7 @@
 #include "format/open.h"
 
+#include "format/avro/reader.h"
+#include "format/orc/reader.h"
 #include "format/parquet/read/reader.h"
 
 typedef bergy_status (*opener)(bg_input *input, const bg_file_request *request, bg_read_counters *counters,
@@ -9,6 +11,10 @@ static opener opener_of(bg_file_format format) {
     switch (format) {
     case BG_FORMAT_PARQUET:
         return bg_parquet_open;
+    case BG_FORMAT_AVRO:
+        return bg_avro_open;
+    case BG_FORMAT_ORC:
+        return bg_orc_open;
     default:
         return NULL;
     }

@@ -37,6 +37,13 @@ typedef struct bg_file_request {
     const bg_name_mapping *name_mapping;
 } bg_file_request;
 
+static inline bergy_status bg_fail_without_ids(const char *column, bergy_error *error) {
+    return BG_FAIL(error, BERGY_CORRUPT,
+                   "column '%s' cannot be found: the file lacks field ids, and the table has no name mapping "
+                   "for it (the property schema.name-mapping.default)",
+                   column);
+}
+
 typedef struct bg_slice {
     int64_t first_position; /* of its first row, in the file */
     size_t row_count;

@@ -9,7 +9,8 @@
 /* Starts a CRS whose definition is stored under a key: of a table's properties, or of a Parquet footer. */
 #define BG_CRS_BY_KEY "projjson:"
 
-/* Gives their `crs_definition` to the types in a freshly parsed one, which then borrow from the properties. */
+/* Gives their `crs_definition` to the types in a freshly parsed one, which then borrow from the properties.
+ */
 void bg_resolve_crs_keys(const bg_type *type, const bergy_properties *properties);
 
 /* Marks a binary field as holding a geometry or geography. Its CRS may be PROJJSON itself. */

@@ -37,10 +37,10 @@ typedef struct bg_type {
     bg_type_id id;
     int precision; /* decimal */
     int scale;
-    size_t length;         /* fixed, and 16 for uuid */
-    const char *crs;       /* geometry and geography; NULL for the default */
+    size_t length;              /* fixed, and 16 for uuid */
+    const char *crs;            /* geometry and geography; NULL for the default */
     const char *crs_definition; /* the PROJJSON of a CRS that names a table property; or NULL */
-    const char *algorithm; /* geography; NULL for the default */
+    const char *algorithm;      /* geography; NULL for the default */
     const bergy_field *fields;
     size_t field_count;
 } bg_type;

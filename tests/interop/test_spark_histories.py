@@ -30,7 +30,9 @@ class Answer:
 
         filters = [history.filter() for _ in range(FILTER_COUNT)]
         verdicts = ", ".join(sql_condition(row_filter, "spark") for row_filter in filters)
-        query = f"SELECT *, {', '.join(self.metadata_columns)}, array({verdicts}) AS passes FROM {history.name}"
+        query = (
+            f"SELECT *, {', '.join(self.metadata_columns)}, array({verdicts}) AS passes FROM {history.name}"
+        )
         self.rows = spark.sql(query).toArrow().to_pylist()
         self.matches = [
             (row_filter, [row for row in self.rows if row["passes"][place]])
@@ -62,7 +64,11 @@ def tally(rows, names):
 
 def changes_between(table, earlier, later):
     start = earlier.snapshot and earlier.snapshot.snapshot_id
-    rows = table.changes(from_snapshot_id=start, to_snapshot_id=later.snapshot.snapshot_id).to_arrow().to_pylist()
+    rows = (
+        table.changes(from_snapshot_id=start, to_snapshot_id=later.snapshot.snapshot_id)
+        .to_arrow()
+        .to_pylist()
+    )
     return [[row for row in rows if row["_change_type"] == kind] for kind in ("INSERT", "DELETE")]
 
 

@@ -113,7 +113,12 @@ def test_initial_defaults_fill_older_rows_only(spark, java_table, catalog, file_
         {"id": 1, "box": None, "many": None, "late": 3, **added},
         {"id": 2, "box": {"x": 1, "y": None}, "many": [{"x": 1, "y": 6}], "late": None, **added},
     ]
-    for text, wanted in {"late = 3": [0, 1], "late IS NULL": [2], "box.y = 'old'": [0], "box.y IS NULL": [1, 2]}.items():
+    for text, wanted in {
+        "late = 3": [0, 1],
+        "late IS NULL": [2],
+        "box.y = 'old'": [0],
+        "box.y IS NULL": [1, 2],
+    }.items():
         assert (ids(table.scan(text)), table.scan(text).count()) == (wanted, len(wanted)), text
     for column, value in added.items():
         assert ids(table.scan(EqualTo(column, value))) == [0, 1, 2], column

@@ -62,7 +62,9 @@ class OldTable:
             (131, "key_metadata", ["null", "bytes"], key),
         ]
         file_type = record("r2", *(member[:3] for member in members))
-        schema = record("manifest_entry", (0, "status", "int"), (1, "snapshot_id", "long"), (2, "data_file", file_type))
+        schema = record(
+            "manifest_entry", (0, "status", "int"), (1, "snapshot_id", "long"), (2, "data_file", file_type)
+        )
         entry = {"status": 1, "snapshot_id": 7, "data_file": {member[1]: member[3] for member in members}}
         manifest = self.folder / f"m{len(self.manifests)}.avro"
         self.manifests.append(write_avro(manifest, schema, [entry], {"partition-spec-id": str(spec_id)}))
@@ -79,7 +81,9 @@ class OldTable:
             "partition-spec": spec_fields(*spec),
             "properties": {MAPPING: json.dumps(mapping)},
             "current-snapshot-id": 7,
-            "snapshots": [{"snapshot-id": 7, "timestamp-ms": 5, **(snapshot or {"manifests": self.manifests})}],
+            "snapshots": [
+                {"snapshot-id": 7, "timestamp-ms": 5, **(snapshot or {"manifests": self.manifests})}
+            ],
         } | {name.replace("_", "-"): value for name, value in members.items()}
         path = self.folder / "v1.metadata.json"
         path.write_text(json.dumps(document))
@@ -97,7 +101,9 @@ def old(tmp_path):
 
 def assert_finds(table, wanted):
     for row_filter, row_ids in wanted.items():
-        assert (ids(table.scan(row_filter)), table.scan(row_filter).count()) == (row_ids, len(row_ids)), row_filter
+        assert (ids(table.scan(row_filter)), table.scan(row_filter).count()) == (row_ids, len(row_ids)), (
+            row_filter
+        )
 
 
 def test_a_snapshot_may_list_its_manifests_itself_and_have_no_summary(old):
@@ -165,7 +171,11 @@ CENTS = {"type": "fixed", "name": "cents", "size": 4, "logicalType": "decimal", 
         (FixedType(2), {"type": "fixed", "name": "two", "size": 2}, b"\x80\x00"),
         ("date", DATE, dt.date(1969, 12, 31)),
         ("time", {"type": "long", "logicalType": "time-micros"}, dt.time(0, 0, 1)),
-        ("timestamptz", {"type": "long", "logicalType": "timestamp-micros"}, dt.datetime.fromtimestamp(-1, dt.timezone.utc)),
+        (
+            "timestamptz",
+            {"type": "long", "logicalType": "timestamp-micros"},
+            dt.datetime.fromtimestamp(-1, dt.timezone.utc),
+        ),
         (DecimalType(9, 2), CENTS, Decimal("-1.28")),
         (DecimalType(30, 2), CENTS, Decimal("327.68")),
     ],
@@ -203,7 +213,9 @@ def test_each_file_is_read_and_filtered_under_its_own_spec(old):
 def evolved_struct(first_id):
     """It was struct<a: int, b: string, c: float>. Then c became a, a became c, and b was dropped and added."""
     return StructType(
-        NestedField(first_id + 2, "a", "double"), NestedField(first_id + 3, "b", "string"), NestedField(first_id, "c", "long")
+        NestedField(first_id + 2, "a", "double"),
+        NestedField(first_id + 3, "b", "string"),
+        NestedField(first_id, "c", "long"),
     )
 
 
@@ -222,7 +234,9 @@ def test_renamed_dropped_reordered_and_promoted_fields_at_any_depth(old, has_ids
         field(1, "key", pa.int32()),
         field(2, "s.t", struct(10)),
         field(3, "l", pa.list_(field(4, "item", struct(20)))),
-        field(5, "m", pa.map_(field(6, "key", pa.string()).with_nullable(False), field(7, "value", struct(30)))),
+        field(
+            5, "m", pa.map_(field(6, "key", pa.string()).with_nullable(False), field(7, "value", struct(30)))
+        ),
     ]
     was, now = {"a": -1, "b": "gone", "c": 0.5}, {"a": 0.5, "b": None, "c": -1}
     rows = [{"key": 1, "s.t": was, "l": [was, None], "m": [("k", was)]}, {"key": 2}]
@@ -253,13 +267,19 @@ def test_renamed_dropped_reordered_and_promoted_fields_at_any_depth(old, has_ids
 
 def test_initial_defaults_fill_absent_fields_wherever_their_parent_is_present(old):
     def struct(first_id):
-        return StructType(NestedField(first_id, "x", "long"), NestedField(first_id + 1, "y", "int", True, initial_default=5))
+        return StructType(
+            NestedField(first_id, "x", "long"), NestedField(first_id + 1, "y", "int", True, initial_default=5)
+        )
 
     def stored(first_id):
         return pa.struct([with_id(first_id, "x", pa.int64())])
 
     schema = pa.schema(
-        [with_id(1, "id", pa.int64()), with_id(2, "s", stored(10)), with_id(3, "l", pa.list_(with_id(4, "e", stored(20))))]
+        [
+            with_id(1, "id", pa.int64()),
+            with_id(2, "s", stored(10)),
+            with_id(3, "l", pa.list_(with_id(4, "e", stored(20)))),
+        ]
     )
     old.add(pa.Table.from_pylist([{"id": 1, "s": {"x": 1}, "l": [None, {"x": 2}]}, {"id": 2}], schema))
     table = old.load(
@@ -279,7 +299,8 @@ def test_initial_defaults_fill_absent_fields_wherever_their_parent_is_present(ol
         {"id": 2, "s": None, "l": None, **added},
     ]
     assert_finds(
-        table, {"s.y = 5": [1], "s.y IS NULL": [2], "new.y = 5": [1, 2], "unset.y = 5": [], "word = 'old'": [1, 2]}
+        table,
+        {"s.y = 5": [1], "s.y IS NULL": [2], "new.y = 5": [1, 2], "unset.y = 5": [], "word = 'old'": [1, 2]},
     )
 
 
@@ -295,7 +316,10 @@ def test_the_past_and_tags_have_their_own_schema_and_branches_the_current_one(ol
         refs={"then": {"snapshot-id": 7, "type": "tag"}, "side": {"snapshot-id": 7, "type": "branch"}},
     )
 
-    for name, choices in {"id": [{"snapshot_id": 7}, {"as_of": 5}, {"ref": "then"}], "key": [{}, {"ref": "side"}]}.items():
+    for name, choices in {
+        "id": [{"snapshot_id": 7}, {"as_of": 5}, {"ref": "then"}],
+        "key": [{}, {"ref": "side"}],
+    }.items():
         for choice in choices:
             assert table.scan(f"{name} = 1", **choice).to_arrow().to_pylist() == [{name: 1}], choice
 

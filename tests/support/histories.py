@@ -17,7 +17,11 @@ COLUMNS = """
 NEW_TYPES = ["int", "string", "float", "timestamp_ntz", "struct<n: int, s: string>", "array<int>"]
 
 # Few values, so that filters and keys match and partitions are shared.
-MOMENTS = [dt.datetime(1969, 12, 31, 23, 30), dt.datetime(2024, 2, 29, 1, 2, 3, 456_789), dt.datetime(2024, 3, 1)]
+MOMENTS = [
+    dt.datetime(1969, 12, 31, 23, 30),
+    dt.datetime(2024, 2, 29, 1, 2, 3, 456_789),
+    dt.datetime(2024, 3, 1),
+]
 VALUES = {
     types.BooleanType: [False, True],
     types.IntegerType: [-11, 0, 1, 7],
@@ -66,7 +70,9 @@ def write_equality_deletes(spark, table, keys, beside=None):
 
     output = iceberg.io.OutputFileFactory.builderFor(table, 0, 0).build().newOutputFile()
     spec = table.specs().get(beside.specId() if beside else 0)
-    writer = factory.newEqualityDeleteWriter(output, spec, beside.partition() if spec.isPartitioned() else None)
+    writer = factory.newEqualityDeleteWriter(
+        output, spec, beside.partition() if spec.isPartitioned() else None
+    )
     for key in keys:
         record = iceberg.data.GenericRecord.create(schema)
         for name, value in key.items():
@@ -125,7 +131,9 @@ class History:
     def _values(self, row_ids):
         fields = self.table.schema().fields
         rows = (
-            ", ".join(str(row_id) if field.name == "id" else self._literal(field.field_type) for field in fields)
+            ", ".join(
+                str(row_id) if field.name == "id" else self._literal(field.field_type) for field in fields
+            )
             for row_id in row_ids
         )
         return f"VALUES ({'), ('.join(rows)})"
@@ -160,7 +168,9 @@ class History:
 
     def update(self):
         name, field, _ = self._random.choice(self._fields(in_structs_only=True))
-        self._run(f"UPDATE {self.name} SET {name} = {self._literal(field.field_type)} WHERE {self._few_rows()}")
+        self._run(
+            f"UPDATE {self.name} SET {name} = {self._literal(field.field_type)} WHERE {self._few_rows()}"
+        )
 
     def merge(self):
         names = ", ".join(field.name for field in self.table.schema().fields)
@@ -236,7 +246,13 @@ class History:
         self._alter(f"ADD PARTITION FIELD {term} AS {next(self._names)}")
 
     def evolve(self):
-        changes = [self.add_column, self.rename_column, self.drop_column, self.move_column, self.promote_column]
+        changes = [
+            self.add_column,
+            self.rename_column,
+            self.drop_column,
+            self.move_column,
+            self.promote_column,
+        ]
         for change in self._random.sample(changes, 3):
             change()
 
@@ -254,7 +270,15 @@ class History:
 
     def steps(self, *extra):
         """Every kind of change in a random order, after a first insert and before a last delete."""
-        middle = [self.insert, self.delete, self.update, self.merge, self.evolve, self.evolve, self.change_spec]
+        middle = [
+            self.insert,
+            self.delete,
+            self.update,
+            self.merge,
+            self.evolve,
+            self.evolve,
+            self.change_spec,
+        ]
         middle += [self.compact, *extra]
         self._random.shuffle(middle)
         first = [self.change_spec] if self._random.random() < 0.6 else []

@@ -1,5 +1,6 @@
 #include "format/avro/container.h"
 
+#include "base/block.h"
 #include "base/clock.h"
 #include "base/crc32.h"
 #include "base/limits.h"
@@ -14,10 +15,6 @@ static const char *const codec_names[] = {[BG_CODEC_NONE] = "null",
                                           [BG_CODEC_SNAPPY] = "snappy",
                                           [BG_CODEC_DEFLATE] = "deflate",
                                           [BG_CODEC_ZSTD] = "zstandard"};
-
-static bergy_status fail_damaged(bergy_error *error) {
-    return BG_FAIL(error, BERGY_CORRUPT, "the Avro file is cut off or damaged");
-}
 
 static bergy_status read_header(bg_avro_reader *reader, bergy_error *error) {
     bg_avro_cursor *in = &reader->file;
@@ -34,7 +31,7 @@ static bergy_status read_header(bg_avro_reader *reader, bergy_error *error) {
         }
     }
     reader->sync = bg_avro_read_fixed(in, BG_AVRO_SYNC_SIZE);
-    return in->failed ? fail_damaged(error) : BERGY_OK;
+    return in->failed ? bg_avro_fail_damaged(error) : BERGY_OK;
 }
 
 static bergy_status find_codec(const char *name, bg_codec *codec, bergy_error *error) {
@@ -68,35 +65,41 @@ static uint32_t snappy_checksum(bg_bytes uncompressed) {
     return __builtin_bswap32(bg_crc32(0, uncompressed.data, uncompressed.size));
 }
 
-static bergy_status decompress_block(bg_avro_reader *reader, bg_bytes *block, bergy_error *error) {
-    const size_t trailer = reader->codec == BG_CODEC_SNAPPY ? CHECKSUM_SIZE : 0;
-    if (block->size < trailer) {
-        return fail_damaged(error);
-    }
-    const bg_bytes compressed = bg_bytes_of(block->data, block->size - trailer);
-    reader->decompressed.size = 0;
-    BG_TRY_ALLOC(bg_buffer_reserve(&reader->decompressed, BLOCK_SIZE), error);
-    BG_TRY(
-        bg_decompress_unsized(reader->codec, compressed, BG_MAX_METADATA_SIZE, &reader->decompressed, error));
+bool bg_avro_read_block(bg_avro_cursor *in, bg_bytes sync, bg_avro_block *block) {
+    block->record_count = bg_avro_read_long(in);
+    block->data = bg_avro_read_bytes(in);
+    return bg_bytes_equal(bg_avro_read_fixed(in, BG_AVRO_SYNC_SIZE), sync) && block->record_count >= 0;
+}
 
-    *block = bg_buffer_bytes(&reader->decompressed);
-    if (trailer && bg_load_u32(compressed.data + compressed.size) != snappy_checksum(*block)) {
+bergy_status bg_avro_decompress_block(bg_codec codec, bg_bytes *data, bg_buffer *scratch,
+                                      bergy_error *error) {
+    const size_t trailer = codec == BG_CODEC_SNAPPY ? CHECKSUM_SIZE : 0;
+    if (codec == BG_CODEC_NONE) {
+        return BERGY_OK;
+    }
+    if (data->size < trailer) {
+        return bg_avro_fail_damaged(error);
+    }
+    const bg_bytes compressed = bg_bytes_of(data->data, data->size - trailer);
+    scratch->size = 0;
+    BG_TRY(bg_decompress_unsized(codec, compressed, BG_MAX_METADATA_SIZE, scratch, error));
+    BG_TRY_ALLOC(bg_buffer_reserve(scratch, BG_BLOCK_PADDING), error);
+
+    *data = bg_buffer_bytes(scratch);
+    if (trailer && bg_load_u32(compressed.data + compressed.size) != snappy_checksum(*data)) {
         return BG_FAIL(error, BERGY_CORRUPT, "an Avro block fails its checksum");
     }
     return BERGY_OK;
 }
 
 static bergy_status read_block(bg_avro_reader *reader, bergy_error *error) {
-    reader->records_left = bg_avro_read_long(&reader->file);
-    bg_bytes block = bg_avro_read_bytes(&reader->file);
-    if (!bg_bytes_equal(bg_avro_read_fixed(&reader->file, BG_AVRO_SYNC_SIZE), reader->sync) ||
-        reader->records_left < 0) {
-        return fail_damaged(error);
+    bg_avro_block block;
+    if (!bg_avro_read_block(&reader->file, reader->sync, &block)) {
+        return bg_avro_fail_damaged(error);
     }
-    if (reader->codec != BG_CODEC_NONE) {
-        BG_TRY(decompress_block(reader, &block, error));
-    }
-    reader->record = (bg_avro_cursor){block.data, block.data + block.size};
+    BG_TRY(bg_avro_decompress_block(reader->codec, &block.data, &reader->decompressed, error));
+    reader->records_left = block.record_count;
+    reader->record = (bg_avro_cursor){block.data.data, block.data.data + block.data.size};
     return BERGY_OK;
 }
 
@@ -104,7 +107,7 @@ bergy_status bg_avro_reader_next(bg_avro_reader *reader, bool *has_record, bergy
     *has_record = false;
     while (reader->records_left == 0 && !reader->record.failed) {
         if (reader->record.at != reader->record.end) {
-            return fail_damaged(error);
+            return bg_avro_fail_damaged(error);
         }
         if (reader->file.at == reader->file.end) {
             return BERGY_OK;
@@ -113,7 +116,7 @@ bergy_status bg_avro_reader_next(bg_avro_reader *reader, bool *has_record, bergy
     }
     reader->records_left--;
     *has_record = true;
-    return reader->record.failed ? fail_damaged(error) : BERGY_OK;
+    return reader->record.failed ? bg_avro_fail_damaged(error) : BERGY_OK;
 }
 
 void bg_avro_reader_release(bg_avro_reader *reader) {

@@ -8,6 +8,21 @@
 
 #define BG_AVRO_SYNC_SIZE 16
 
+static inline bergy_status bg_avro_fail_damaged(bergy_error *error) {
+    return BG_FAIL(error, BERGY_CORRUPT, "the Avro file is cut off or damaged");
+}
+
+typedef struct bg_avro_block {
+    int64_t record_count;
+    bg_bytes data;
+} bg_avro_block;
+
+/* False when the block is damaged. The cursor fails too when it is cut off. */
+bool bg_avro_read_block(bg_avro_cursor *in, bg_bytes sync, bg_avro_block *block);
+
+/* Points compressed data at its records in `scratch`, with a block's padding after them. */
+bergy_status bg_avro_decompress_block(bg_codec codec, bg_bytes *data, bg_buffer *scratch, bergy_error *error);
+
 typedef struct bg_avro_reader {
     bg_arena arena;
     bergy_properties header;

@@ -30,7 +30,7 @@ bg_bytes bg_avro_read_binary(bg_avro_cursor *in, const bg_avro_node *node) {
 }
 
 static void skip_items(bg_avro_cursor *in, const bg_avro_node *node) {
-    for (size_t count; (count = bg_avro_read_block_count(in)) > 0;) {
+    for (size_t count; (count = bg_avro_read_item_count(in, node)) > 0;) {
         for (; count > 0 && !in->failed; count--) {
             if (node->kind == BG_AVRO_MAP) {
                 bg_avro_read_bytes(in);

@@ -51,18 +51,28 @@ static inline const bg_avro_node *bg_avro_read_branch(bg_avro_cursor *in, const 
     return node->kind == BG_AVRO_NULL ? NULL : node;
 }
 
-/* The number of items in an array's or map's next block; 0 at its end. */
-static inline size_t bg_avro_read_block_count(bg_avro_cursor *in) {
+/* The number of items in an array's or map's next block; 0 at its end. Each takes a byte at least, but for
+ * `free_count` of them. */
+static inline size_t bg_avro_read_count(bg_avro_cursor *in, size_t free_count) {
     const int64_t signed_count = bg_avro_read_long(in);
     if (signed_count < 0) {
         bg_avro_read_long(in); /* the block's size in bytes */
     }
     const uint64_t count = signed_count < 0 ? 0 - (uint64_t)signed_count : (uint64_t)signed_count;
-    if (count > (size_t)(in->end - in->at)) {
+    if (count > (size_t)(in->end - in->at) + free_count) {
         bg_avro_fail(in);
         return 0;
     }
     return count;
+}
+
+static inline size_t bg_avro_read_block_count(bg_avro_cursor *in) {
+    return bg_avro_read_count(in, 0);
+}
+
+/* The same for any array or map, such as one of nulls. */
+static inline size_t bg_avro_read_item_count(bg_avro_cursor *in, const bg_avro_node *node) {
+    return bg_avro_read_count(in, node->children->is_empty ? BG_MIB : 0);
 }
 
 /* Of a boolean, int or long; any other type fails the cursor. `absent` stands for null. */

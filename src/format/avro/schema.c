@@ -49,6 +49,28 @@ static bergy_status compile_children(compiler *state, const bg_json *first, size
     return BERGY_OK;
 }
 
+static bergy_status compile_symbols(compiler *state, const bg_json *json, bg_avro_node *node) {
+    const bg_json *list = bg_json_empty();
+    BG_TRY(bg_json_get(json, "symbols", BG_JSON_ARRAY, BG_OPTIONAL, &list, state->error));
+    bg_bytes *symbols = BG_NEW(state->arena, bg_bytes, list->count);
+    BG_TRY_ALLOC(symbols, state->error);
+    node->symbols = symbols;
+    for (const bg_json *item = list->first; item; item = item->next) {
+        symbols[node->size] = item->text;
+        BG_TRY_ALLOC(bg_arena_keep_bytes(state->arena, &symbols[node->size++]), state->error);
+    }
+    return BERGY_OK;
+}
+
+static bergy_status compile_logical_type(compiler *state, const bg_json *json, bg_avro_node *node) {
+    node->logical_type = bg_json_string(bg_json_member(json, "logicalType"));
+    if (!node->logical_type || strcmp(node->logical_type, "decimal") != 0) {
+        return BERGY_OK;
+    }
+    BG_TRY(bg_json_get_int32(json, "precision", BG_OPTIONAL, &node->precision, state->error));
+    return bg_json_get_int32(json, "scale", BG_OPTIONAL, &node->scale, state->error);
+}
+
 static bergy_status compile_parts(compiler *state, const bg_json *json, bg_avro_node *node) {
     const bg_json *fields;
     int32_t size;
@@ -60,6 +82,8 @@ static bergy_status compile_parts(compiler *state, const bg_json *json, bg_avro_
     case BG_AVRO_MAP:
         return compile_children(state, bg_json_member(json, node->kind == BG_AVRO_ARRAY ? "items" : "values"),
                                 1, node);
+    case BG_AVRO_ENUM:
+        return compile_symbols(state, json, node);
     case BG_AVRO_FIXED:
         BG_TRY(bg_json_get_int32(json, "size", BG_REQUIRED, &size, state->error));
         node->size = (size_t)size;
@@ -102,6 +126,11 @@ static bergy_status compile(compiler *state, const bg_json *json, bg_avro_node *
         }
     }
     BG_TRY(compile_parts(state, json, node));
+    BG_TRY(compile_logical_type(state, json, node));
+    node->is_empty = node->kind == BG_AVRO_NULL || node->kind == BG_AVRO_RECORD;
+    for (size_t i = 0; i < node->child_count; i++) {
+        node->is_empty &= node->children[i].is_empty;
+    }
 
     const char *name = bg_json_string(bg_json_member(json, "name"));
     if (name) {

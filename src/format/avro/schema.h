@@ -23,7 +23,12 @@ typedef enum bg_avro_kind {
 
 typedef struct bg_avro_node {
     bg_avro_kind kind;
-    size_t size; /* of a fixed */
+    size_t size; /* of a fixed; or how many symbols an enum has */
+    const bg_bytes *symbols;
+    const char *logical_type; /* or NULL */
+    int32_t precision;
+    int32_t scale;
+    bool is_empty; /* its values take no bytes */
     const struct bg_avro_node *children;
     size_t child_count;
 

@@ -4,7 +4,7 @@
 
 #include "format/codec/codec.h"
 
-/* The functions of codec.h. `decompress_unsized` may be NULL. */
+/* The functions of codec.h. */
 typedef struct bg_codec_backend {
     bergy_status (*compress)(bg_codec codec, int32_t level, bg_bytes from, bg_buffer *to, bergy_error *error);
     bergy_status (*decompress)(bg_codec codec, bg_bytes from, uint8_t *to, size_t size, bergy_error *error);
@@ -17,6 +17,7 @@ const bg_codec_backend *bg_deflate_backend(void);
 const bg_codec_backend *bg_brotli_backend(void);
 const bg_codec_backend *bg_zstd_backend(void);
 const bg_codec_backend *bg_lz4_backend(void);
+const bg_codec_backend *bg_lzo_backend(void);
 
 typedef enum bg_context_kind {
     BG_ZSTD_COMPRESSOR,

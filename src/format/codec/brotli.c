@@ -65,7 +65,21 @@ static bergy_status decompress(bg_codec codec, bg_bytes from, uint8_t *to, size_
     return BERGY_OK;
 }
 
+static bergy_status decompress_unsized(bg_codec codec, bg_bytes from, size_t limit, bg_buffer *to,
+                                       bergy_error *error) {
+    BG_TRY(require(&brotli.has_decoder, DECODER_LIBRARY, error));
+    uint8_t *end = bg_buffer_reserve(to, limit);
+    BG_TRY_ALLOC(end, error);
+
+    size_t size = limit;
+    if (brotli.BrotliDecoderDecompress(from.size, from.data, &size, end) != BROTLI_DECODER_RESULT_SUCCESS) {
+        return BG_FAIL_DAMAGED(error, codec);
+    }
+    to->size += size;
+    return BERGY_OK;
+}
+
 const bg_codec_backend *bg_brotli_backend(void) {
-    static const bg_codec_backend BACKEND = {compress, decompress, NULL};
+    static const bg_codec_backend BACKEND = {compress, decompress, decompress_unsized};
     return &BACKEND;
 }

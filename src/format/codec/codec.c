@@ -90,6 +90,7 @@ static const struct {
     [BG_CODEC_GZIP] = {"gzip", bg_deflate_backend},    [BG_CODEC_DEFLATE] = {"deflate", bg_deflate_backend},
     [BG_CODEC_BROTLI] = {"brotli", bg_brotli_backend}, [BG_CODEC_ZSTD] = {"zstd", bg_zstd_backend},
     [BG_CODEC_LZ4_RAW] = {"lz4", bg_lz4_backend},      [BG_CODEC_LZ4_HADOOP] = {"lz4", bg_lz4_backend},
+    [BG_CODEC_LZO] = {"lzo", bg_lzo_backend},
 };
 
 const char *bg_codec_name(bg_codec codec) {
@@ -124,10 +125,6 @@ bergy_status bg_decompress(bg_codec codec, bg_bytes from, uint8_t *to, size_t si
 
 bergy_status bg_decompress_unsized(bg_codec codec, bg_bytes from, size_t limit, bg_buffer *to,
                                    bergy_error *error) {
-    const bg_codec_backend *backend = CODECS[codec].backend();
-    if (!backend->decompress_unsized) {
-        return BG_FAIL(error, BERGY_UNSUPPORTED, "%s data needs a declared size", bg_codec_name(codec));
-    }
     BG_TRY(check_piece(codec, &from, 0, error));
-    return backend->decompress_unsized(codec, from, limit, to, error);
+    return CODECS[codec].backend()->decompress_unsized(codec, from, limit, to, error);
 }

@@ -13,6 +13,7 @@ typedef enum bg_codec {
     BG_CODEC_ZSTD,
     BG_CODEC_LZ4_RAW,
     BG_CODEC_LZ4_HADOOP, /* reading falls back to a raw block */
+    BG_CODEC_LZO,        /* only for bg_decompress_unsized */
 } bg_codec;
 
 /* For messages: "zstd". */
@@ -29,7 +30,8 @@ bergy_status bg_compress(bg_codec codec, int32_t level, bg_bytes from, bg_buffer
 /* Decompresses to exactly `size` bytes. Anything else is BERGY_CORRUPT. */
 bergy_status bg_decompress(bg_codec codec, bg_bytes from, uint8_t *to, size_t size, bergy_error *error);
 
-/* Appends what `from` decompresses to, which may be at most `limit` bytes. Not for LZ4 or brotli. */
+/* Appends what `from` decompresses to, which may be at most `limit` bytes. LZ4, LZO and brotli reserve
+ * that much, and take more for damage. */
 bergy_status bg_decompress_unsized(bg_codec codec, bg_bytes from, size_t limit, bg_buffer *to,
                                    bergy_error *error);
 

@@ -80,7 +80,21 @@ static bergy_status decompress(bg_codec codec, bg_bytes from, uint8_t *to, size_
     return BERGY_OK;
 }
 
+/* Of a raw block. */
+static bergy_status decompress_unsized(bg_codec codec, bg_bytes from, size_t limit, bg_buffer *to,
+                                       bergy_error *error) {
+    const int capacity = (int)BG_MIN(limit, INT32_MAX);
+    uint8_t *end = bg_buffer_reserve(to, (size_t)capacity);
+    BG_TRY_ALLOC(end, error);
+    const int size = LZ4_decompress_safe((const char *)from.data, (char *)end, (int)from.size, capacity);
+    if (size < 0) {
+        return BG_FAIL_DAMAGED(error, codec);
+    }
+    to->size += (size_t)size;
+    return BERGY_OK;
+}
+
 const bg_codec_backend *bg_lz4_backend(void) {
-    static const bg_codec_backend BACKEND = {compress, decompress, NULL};
+    static const bg_codec_backend BACKEND = {compress, decompress, decompress_unsized};
     return &BACKEND;
 }

@@ -41,13 +41,6 @@ static place child_of(place parent, size_t index) {
     return (place){child, bg_name_mapping_find(parent.mapping, name)};
 }
 
-static bergy_status fail_without_ids(const bergy_field *field, bergy_error *error) {
-    return BG_FAIL(error, BERGY_CORRUPT,
-                   "column '%s' cannot be found: the file lacks field ids, and the table has no name mapping "
-                   "for it (the property schema.name-mapping.default)",
-                   field->name);
-}
-
 /* Finds a field in a stored struct, or leaves `found` zeroed. The search starts at `*next`, since
  * fields mostly come in order. */
 static bergy_status find_child(const planner *plans, place parent, const bergy_field *field, size_t *next,
@@ -71,7 +64,7 @@ static bergy_status find_child(const planner *plans, place parent, const bergy_f
         }
         may_be_unlabelled |= !plans->request->name_mapping && strcmp(stored->name, field->name) == 0;
     }
-    return may_be_unlabelled ? fail_without_ids(field, error) : BERGY_OK;
+    return may_be_unlabelled ? bg_fail_without_ids(field->name, error) : BERGY_OK;
 }
 
 static bergy_status check_kind(const bg_stored_field *stored, bg_layout layout, bergy_error *error) {
