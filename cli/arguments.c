@@ -6,7 +6,9 @@
 
 #define BIT(id) (1U << (id))
 #define GLOBAL_OPTIONS (BIT(OPTION_COUNT) - BIT(OPTION_WAREHOUSE))
-#define SCAN_OPTIONS (BIT(OPTION_FORMAT) - BIT(OPTION_WHERE))
+#define SCAN_OPTIONS (BIT(OPTION_FROM) - BIT(OPTION_WHERE))
+#define RANGE_OPTIONS (BIT(OPTION_FORMAT) - BIT(OPTION_FROM))
+#define OUTPUT_OPTIONS (BIT(OPTION_FORMAT) | BIT(OPTION_OUTPUT))
 #define LOAD_OPTIONS (BIT(OPTION_WAREHOUSE) - BIT(OPTION_MODE))
 #define HELP_COLUMN 28
 
@@ -22,6 +24,10 @@ static const struct {
     [OPTION_SNAPSHOT] = {"snapshot", 0, "ID", "read this snapshot"},
     [OPTION_REF] = {"ref", 0, "NAME", "read this branch or tag"},
     [OPTION_AS_OF] = {"as-of", 0, "TIME", "read the table as it was then: ISO 8601, or milliseconds"},
+    [OPTION_FROM] = {"from", 0, "ID", "start after this snapshot (default: from an empty table)"},
+    [OPTION_TO] = {"to", 0, "ID", "end with this snapshot; the same as --snapshot"},
+    [OPTION_APPENDS_ONLY] = {"appends-only", 0, NULL,
+                             "only the rows that appends added, with no change columns"},
     [OPTION_FORMAT] = {"format", 0, "FORMAT", "table, csv, jsonl, json or parquet"},
     [OPTION_OUTPUT] = {"output", 'o', "FILE", "write to a file, whose ending gives the format"},
     [OPTION_FILES] = {"files", 0, NULL, "list the planned files too"},
@@ -46,18 +52,23 @@ static const command commands[] = {
     {"load", "TABLE FILE...", 2, SIZE_MAX, LOAD_OPTIONS,
      "append CSV or Parquet files, or - for standard input, in one commit",
      "load shop.orders orders.csv --partition-by 'day(ts)'", run_load},
-    {"scan", "TABLE", 1, 1, SCAN_OPTIONS | BIT(OPTION_FORMAT) | BIT(OPTION_OUTPUT),
-     "print rows, or write them to a file",
+    {"scan", "TABLE", 1, 1, SCAN_OPTIONS | OUTPUT_OPTIONS, "print rows, or write them to a file",
      "scan shop.orders --where 'amount > 100' --select id,amount --limit 5", run_scan},
     {"count", "TABLE", 1, 1, SCAN_OPTIONS, "count rows", "count shop.orders --as-of 2026-07-01", run_count},
     {"plan", "TABLE", 1, 1, SCAN_OPTIONS | BIT(OPTION_FILES),
      "show how many files a scan would skip, and why", "plan shop.orders --where \"ts >= '2026-07-01'\"",
      run_plan},
+    {"changes", "TABLE", 1, 1, SCAN_OPTIONS | RANGE_OPTIONS | OUTPUT_OPTIONS,
+     "print the rows inserted and deleted between two snapshots",
+     "changes shop.orders --from 4358109269873137077", run_changes},
     {"ls", "[NAMESPACE]", 0, 1, 0, "list namespaces and tables", "ls shop", run_ls},
     {"describe", "TABLE", 1, 1, 0, "show a table's columns, layout and properties", "describe shop.orders",
      run_describe},
     {"log", "TABLE", 1, 1, BIT(OPTION_LIMIT), "list a table's snapshots, the newest first", "log shop.orders",
      run_log},
+    {"inspect", "TABLE KIND", 2, 2, (SCAN_OPTIONS - BIT(OPTION_SELECT) - BIT(OPTION_LIMIT)) | OUTPUT_OPTIONS,
+     "print a metadata table, such as snapshots, manifests, files or partitions",
+     "inspect shop.orders partitions --where \"region = 'EU'\"", run_inspect},
 };
 
 const char *option_name(option_id id) {

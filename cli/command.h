@@ -23,6 +23,9 @@ typedef enum option_id {
     OPTION_SNAPSHOT,
     OPTION_REF,
     OPTION_AS_OF,
+    OPTION_FROM,
+    OPTION_TO,
+    OPTION_APPENDS_ONLY,
     OPTION_FORMAT,
     OPTION_OUTPUT,
     OPTION_FILES,
@@ -60,6 +63,7 @@ typedef struct invocation {
     bergy_catalog *catalog;
     bergy_table *table;
     bergy_metadata *metadata;
+    bergy_filter *filter;
     bergy_scan *scan;
     word_list allocations;
 } invocation;
@@ -104,8 +108,21 @@ void release_invocation(invocation *call);
 /* From now on, Ctrl-C cancels the work that this monitor watches, so that it can clean up. */
 bergy_monitor watch_for_interrupt(void);
 
+/* output.c: where rows go, as --format, --output and --json say. */
+typedef struct row_output {
+    bool is_parquet;
+    bergy_text_format text_format;
+} row_output;
+
+bergy_status choose_output(invocation *call, row_output *output);
+/* Consumes the rows. `columns` may be NULL. */
+bergy_status write_rows(invocation *call, row_output output, const bergy_field *columns,
+                        struct ArrowArrayStream *rows);
+
 bergy_status run_load(invocation *call);
 bergy_status run_scan(invocation *call);
+bergy_status run_changes(invocation *call);
+bergy_status run_inspect(invocation *call);
 bergy_status run_count(invocation *call);
 bergy_status run_plan(invocation *call);
 bergy_status run_ls(invocation *call);

@@ -129,6 +129,7 @@ bergy_status open_table(invocation *call) {
 
 void release_invocation(invocation *call) {
     bergy_scan_free(call->scan);
+    bergy_filter_free(call->filter);
     bergy_metadata_free(call->metadata);
     bergy_table_free(call->table);
     bergy_catalog_free(call->catalog);

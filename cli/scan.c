@@ -1,23 +1,11 @@
-/* scan, count and plan. */
+/* The commands that read a snapshot: scan, changes, inspect, count and plan. */
 #include "command.h"
 #include "print.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <strings.h>
-#include <unistd.h>
 
-#define PARQUET "parquet"
 #define PERCENT 100
-
-static const struct {
-    const char *name;
-    bergy_text_format format;
-} text_formats[] = {
-    {"csv", BERGY_TEXT_CSV},   {"jsonl", BERGY_TEXT_JSON_LINES}, {"ndjson", BERGY_TEXT_JSON_LINES},
-    {"json", BERGY_TEXT_JSON}, {"table", BERGY_TEXT_TABLE},
-};
 
 static bergy_status read_time(invocation *call, bergy_scan_options *options) {
     const char *text = option(call, OPTION_AS_OF);
@@ -50,89 +38,64 @@ static bergy_status read_filter(invocation *call, bergy_filter **filter) {
     return status;
 }
 
-static bergy_status open_scan(invocation *call) {
-    bergy_scan_options options = BERGY_INIT(bergy_scan_options);
+/* Opens the table too, once the command line is known to make sense. */
+static bergy_status read_options(invocation *call, bergy_scan_options *options) {
+    *options = (bergy_scan_options)BERGY_INIT(bergy_scan_options);
+    const option_id end = option(call, OPTION_TO) ? OPTION_TO : OPTION_SNAPSHOT;
     word_list columns;
     TRY(option_list(call, OPTION_SELECT, &columns));
-    TRY(option_number(call, OPTION_LIMIT, &options.has_limit, &options.limit));
-    TRY(option_number(call, OPTION_SNAPSHOT, &options.has_snapshot_id, &options.snapshot_id));
-    TRY(read_time(call, &options));
-    options.ref = option(call, OPTION_REF);
-    options.columns = columns.items;
-    options.column_count = columns.count;
-    options.keep_column_order = true;
-    if (options.has_snapshot_id + options.has_as_of + (options.ref != NULL) > 1) {
-        return MISUSE(call, "give only one of --snapshot, --ref and --as-of");
+    TRY(option_number(call, OPTION_LIMIT, &options->has_limit, &options->limit));
+    TRY(option_number(call, end, &options->has_snapshot_id, &options->snapshot_id));
+    TRY(option_number(call, OPTION_FROM, &options->has_from_snapshot_id, &options->from_snapshot_id));
+    TRY(read_time(call, options));
+    options->ref = option(call, OPTION_REF);
+    options->columns = columns.items;
+    options->column_count = columns.count;
+    options->keep_column_order = true;
+    if (options->has_snapshot_id + options->has_as_of + (options->ref != NULL) > 1 ||
+        (end == OPTION_TO && option(call, OPTION_SNAPSHOT))) {
+        return MISUSE(call, "give only one of %s--snapshot, --ref and --as-of",
+                      end == OPTION_TO ? "--to, " : "");
     }
 
-    bergy_filter *filter;
     TRY(open_table(call));
-    TRY(read_filter(call, &filter));
-    options.filter = filter;
-    const bergy_status status = bergy_scan_create(call->table, &options, &call->scan, &call->error);
-    bergy_filter_free(filter);
-    return status;
+    TRY(option(call, OPTION_WHERE) ? read_filter(call, &call->filter) : BERGY_OK);
+    options->filter = call->filter;
+    return BERGY_OK;
 }
 
-static const char *choose_format(const invocation *call) {
-    const char *output = option(call, OPTION_OUTPUT);
-    const char *ending = output ? strrchr(output, '.') : NULL;
-    if (option(call, OPTION_FORMAT)) {
-        return option(call, OPTION_FORMAT);
-    }
-    if (ending && !strchr(ending, '/')) {
-        return ending + 1;
-    }
-    if (option(call, OPTION_JSON)) {
-        return "json";
-    }
-    return !output && isatty(STDOUT_FILENO) ? "table" : "csv";
+static bergy_status open_scan(invocation *call, bergy_scan_kind kind) {
+    bergy_scan_options options;
+    TRY(read_options(call, &options));
+    options.kind = kind;
+    return bergy_scan_create(call->table, &options, &call->scan, &call->error);
 }
 
-static bool write_piece(void *file, const char *text, size_t size) {
-    return fwrite(text, 1, size, file) == size;
-}
-
-static bergy_status write_text(invocation *call, bergy_text_format format, struct ArrowArrayStream *rows) {
-    const char *output = option(call, OPTION_OUTPUT);
-    const bool is_to_file = output && strcmp(output, "-") != 0;
-    FILE *file = is_to_file ? fopen(output, "wb") : stdout;
-    if (!file) {
-        const int cause = errno;
-        rows->release(rows);
-        return FAIL(call, BERGY_IO_FAILED, "cannot create %s: %s", output, strerror(cause));
-    }
-
-    const bergy_text_options options = {sizeof options, format, bergy_scan_schema(call->scan), write_piece,
-                                        file};
-    const bergy_status status = bergy_io_write_text(rows, &options, &call->error);
-    const bool is_closed = !is_to_file || fclose(file) == 0;
-    if (status == BERGY_CANCELLED || (status == BERGY_OK && !is_closed)) {
-        return FAIL(call, BERGY_IO_FAILED, "cannot write to %s: %s", is_to_file ? output : "standard output",
-                    strerror(errno));
-    }
-    return status;
+static bergy_status print_scan(invocation *call, bergy_scan_kind kind) {
+    row_output output;
+    struct ArrowArrayStream rows;
+    TRY(choose_output(call, &output));
+    TRY(open_scan(call, kind));
+    TRY(bergy_scan_read(call->scan, &rows, &call->error));
+    return write_rows(call, output, bergy_scan_schema(call->scan), &rows);
 }
 
 bergy_status run_scan(invocation *call) {
-    const char *format = choose_format(call);
-    const bool is_parquet = strcasecmp(format, PARQUET) == 0;
-    size_t choice = 0;
-    while (choice < COUNT_OF(text_formats) && strcasecmp(format, text_formats[choice].name) != 0) {
-        choice++;
-    }
-    if (!is_parquet && choice == COUNT_OF(text_formats)) {
-        return MISUSE(call, "'%s' is no format; give --format table, csv, jsonl, json or parquet", format);
-    }
-    if (is_parquet && (!option(call, OPTION_OUTPUT) || strcmp(option(call, OPTION_OUTPUT), "-") == 0)) {
-        return MISUSE(call, "Parquet goes to a file; name it with -o");
-    }
+    return print_scan(call, BERGY_SCAN_ROWS);
+}
 
+bergy_status run_changes(invocation *call) {
+    return print_scan(call, option(call, OPTION_APPENDS_ONLY) ? BERGY_SCAN_APPENDS : BERGY_SCAN_CHANGES);
+}
+
+bergy_status run_inspect(invocation *call) {
+    row_output output;
+    bergy_scan_options options;
     struct ArrowArrayStream rows;
-    TRY(open_scan(call));
-    TRY(bergy_scan_read(call->scan, &rows, &call->error));
-    return is_parquet ? bergy_io_write_parquet(&rows, option(call, OPTION_OUTPUT), &call->error)
-                      : write_text(call, text_formats[choice].format, &rows);
+    TRY(choose_output(call, &output));
+    TRY(read_options(call, &options));
+    TRY(bergy_table_inspect(call->table, call->operands.items[1], &options, &rows, &call->error));
+    return write_rows(call, output, NULL, &rows);
 }
 
 static void json_snapshot_id(const invocation *call) {
@@ -146,7 +109,7 @@ static void json_snapshot_id(const invocation *call) {
 
 bergy_status run_count(invocation *call) {
     int64_t count;
-    TRY(open_scan(call));
+    TRY(open_scan(call, BERGY_SCAN_ROWS));
     TRY(bergy_scan_count(call->scan, NULL, &count, &call->error));
     if (option(call, OPTION_JSON)) {
         json_open(NULL, '{');
@@ -205,11 +168,14 @@ static void print_plan(const bergy_plan_summary *plan) {
     print("Files to read           %10s   %s, %s (%.1f%% of the files)\n",
           spell_count(plan->files_planned).text, spell_amount(plan->rows_planned, "row").text,
           spell_size(plan->bytes_planned).text, plan->planning_ratio * PERCENT);
+    if (plan->delete_files > 0) {
+        print("Delete files to apply   %10s\n", spell_count(plan->delete_files).text);
+    }
 }
 
 bergy_status run_plan(invocation *call) {
     bergy_plan_summary plan = BERGY_INIT(bergy_plan_summary);
-    TRY(open_scan(call));
+    TRY(open_scan(call, BERGY_SCAN_ROWS));
     TRY(bergy_scan_explain(call->scan, &plan, &call->error));
     const size_t listed = option(call, OPTION_FILES) ? (size_t)plan.files_planned : 0;
     if (!option(call, OPTION_JSON)) {

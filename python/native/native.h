@@ -21,6 +21,9 @@ extern PyMethodDef transaction_functions[];
 #define PYTHON_FUNCTION(name)                                                                                \
     static PyObject *name(PyObject *module __attribute__((unused)), PyObject *arguments)
 
+/* One "sL" pair of Py_BuildValue: a struct's member under its own name. */
+#define COUNTER(structure, member) #member, (long long)(structure).member
+
 /* One call into the library, made without the GIL. The library may wait for its own threads, and they
  * for the GIL, to release a batch that Python owns. */
 typedef struct library_call {

@@ -120,11 +120,46 @@ static PyObject *literal_to_pair(bergy_literal literal) {
     }
 }
 
+/* A planned data file; or, given a third argument that is not negative, one of its delete files. */
 static const bergy_file *parse_file(PyObject *arguments, bergy_file_info *info) {
     bergy_scan *scan = NULL;
     Py_ssize_t index = 0;
-    return PyArg_ParseTuple(arguments, "O&n", as_scan, &scan, &index) ? describe_file(scan, index, info)
-                                                                      : NULL;
+    Py_ssize_t delete_index = -1;
+    if (!PyArg_ParseTuple(arguments, "O&n|n", as_scan, &scan, &index, &delete_index)) {
+        return NULL;
+    }
+    const bergy_file *file = describe_file(scan, index, info);
+    if (!file || delete_index < 0) {
+        return file;
+    }
+
+    file = bergy_file_delete_at(file, (size_t)delete_index);
+    if (file) {
+        bergy_file_describe(file, info);
+    } else {
+        PyErr_SetString(PyExc_IndexError, "the file has no such delete file");
+    }
+    return file;
+}
+
+/* Consumes `item`, which is NULL if making it failed. A failure clears the list. */
+static void append_item(PyObject **list, PyObject *item) {
+    if (!item || PyList_Append(*list, item) != 0) {
+        Py_CLEAR(*list);
+    }
+    Py_XDECREF(item);
+}
+
+PYTHON_FUNCTION(file_deletes) {
+    bergy_file_info info;
+    const bergy_file *file = parse_file(arguments, &info);
+    PyObject *deletes = file ? PyList_New(0) : NULL;
+    for (size_t i = 0; deletes && bergy_file_delete_at(file, i); i++) {
+        bergy_file_describe(bergy_file_delete_at(file, i), &info);
+        append_item(&deletes, Py_BuildValue("sLL", info.path, (long long)info.record_count,
+                                            (long long)info.file_size_in_bytes));
+    }
+    return deletes;
 }
 
 PYTHON_FUNCTION(file_details) {
@@ -134,15 +169,20 @@ PYTHON_FUNCTION(file_details) {
         return NULL;
     }
 
-    PyObject *partition = PyList_New((Py_ssize_t)info.partition_count);
+    PyObject *partition = PyList_New(0);
     for (size_t i = 0; partition && i < info.partition_count; i++) {
         char scratch[BERGY_LITERAL_SCRATCH_SIZE];
-        PyObject *pair = literal_to_pair(bergy_file_partition_at(file, i, scratch));
-        if (!pair || PyList_SetItem(partition, (Py_ssize_t)i, pair) != 0) {
-            Py_CLEAR(partition);
-        }
+        append_item(&partition, literal_to_pair(bergy_file_partition_at(file, i, scratch)));
     }
-    return Py_BuildValue("isiiN", info.content, info.format, info.spec_id, info.sort_order_id, partition);
+    PyObject *equality_ids = partition ? PyList_New(0) : NULL;
+    for (size_t i = 0; equality_ids && i < info.equality_id_count; i++) {
+        append_item(&equality_ids, PyLong_FromLong(info.equality_ids[i]));
+    }
+    return Py_BuildValue("{sisssisisNsNszsLsLsL}", "content", info.content, "format", info.format, "spec_id",
+                         info.spec_id, "sort_order_id", info.sort_order_id, "partition", partition,
+                         "equality_ids", equality_ids, "referenced_data_file", info.referenced_data_file,
+                         COUNTER(info, first_row_id), COUNTER(info, content_offset),
+                         COUNTER(info, content_size_in_bytes));
 }
 
 PYTHON_FUNCTION(file_statistics) {
@@ -159,17 +199,11 @@ PYTHON_FUNCTION(file_statistics) {
             "iLLLLy#y#", column.field_id, (long long)column.column_size, (long long)column.value_count,
             (long long)column.null_count, (long long)column.nan_count, column.lower_bound,
             (Py_ssize_t)column.lower_bound_size, column.upper_bound, (Py_ssize_t)column.upper_bound_size);
-        if (!row || PyList_Append(columns, row) != 0) {
-            Py_CLEAR(columns);
-        }
-        Py_XDECREF(row);
+        append_item(&columns, row);
     }
     return columns;
 }
 
 PyMethodDef plan_functions[] = {
-    FUNCTION(plan_tasks),
-    FUNCTION(file_details),
-    FUNCTION(file_statistics),
-    {NULL},
+    FUNCTION(plan_tasks), FUNCTION(file_deletes), FUNCTION(file_details), FUNCTION(file_statistics), {NULL},
 };

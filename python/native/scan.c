@@ -1,9 +1,6 @@
 /* scan.h, but for the planned files. */
 #include "native.h"
 
-/* One "sL" pair of Py_BuildValue: a struct's member under its own name. */
-#define COUNTER(structure, member) #member, (long long)(structure).member
-
 static bool parse_optional(PyObject *object, bool *is_given, int64_t *value) {
     *is_given = object != Py_None;
     if (*is_given) {
@@ -22,9 +19,14 @@ PYTHON_FUNCTION(scan_create) {
     PyObject *limit = NULL;
     PyObject *snapshot_id = NULL;
     PyObject *as_of_ms = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&pOOOzp", as_table, &table, as_metadata, &metadata, as_filter,
-                          &options.filter, as_text_list, &columns, &case_sensitive, &limit, &snapshot_id,
-                          &as_of_ms, &options.ref, &keep_statistics) ||
+    PyObject *from_snapshot_id = NULL;
+    int kind = 0;
+    int is_from_inclusive = 0;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&pOp(iOOzOp)", as_table, &table, as_metadata, &metadata,
+                          as_filter, &options.filter, as_text_list, &columns, &case_sensitive, &limit,
+                          &keep_statistics, &kind, &snapshot_id, &as_of_ms, &options.ref, &from_snapshot_id,
+                          &is_from_inclusive) ||
+        !parse_optional(from_snapshot_id, &options.has_from_snapshot_id, &options.from_snapshot_id) ||
         !parse_optional(limit, &options.has_limit, &options.limit) ||
         !parse_optional(snapshot_id, &options.has_snapshot_id, &options.snapshot_id) ||
         !parse_optional(as_of_ms, &options.has_as_of, &options.as_of_ms)) {
@@ -34,12 +36,36 @@ PYTHON_FUNCTION(scan_create) {
     options.column_count = columns->count;
     options.ignore_case = !case_sensitive;
     options.keep_statistics = keep_statistics;
+    options.kind = (bergy_scan_kind)kind;
+    options.is_from_inclusive = is_from_inclusive;
 
     library_call call;
     bergy_scan *scan = NULL;
     call_begin(&call);
     bergy_status status = bergy_scan_create_at(table, metadata, &options, &scan, &call.error);
     return call_end(&call, status) ? wrap_scan(scan) : NULL;
+}
+
+PYTHON_FUNCTION(table_inspect) {
+    bergy_table *table = NULL;
+    const char *kind = NULL;
+    bergy_scan_options options = BERGY_INIT(bergy_scan_options);
+    PyObject *snapshot_id = NULL;
+    PyObject *filter = NULL;
+    int case_sensitive = 0;
+    if (!PyArg_ParseTuple(arguments, "O&sOOp", as_table, &table, &kind, &snapshot_id, &filter,
+                          &case_sensitive) ||
+        !parse_optional(snapshot_id, &options.has_snapshot_id, &options.snapshot_id) ||
+        (filter != Py_None && !as_filter(filter, &options.filter))) {
+        return NULL;
+    }
+    options.ignore_case = !case_sensitive;
+
+    library_call call;
+    struct ArrowArrayStream stream = {0};
+    call_begin(&call);
+    bergy_status status = bergy_table_inspect(table, kind, &options, &stream, &call.error);
+    return call_end(&call, status) ? wrap_arrow_stream(&stream) : NULL;
 }
 
 PYTHON_FUNCTION(scan_snapshot_id) {
@@ -130,6 +156,7 @@ PYTHON_FUNCTION(scan_metrics) {
 }
 
 PyMethodDef scan_functions[] = {
-    FUNCTION(scan_create), FUNCTION(scan_snapshot_id), FUNCTION(scan_schema_json), FUNCTION(scan_read),
-    FUNCTION(scan_count),  FUNCTION(scan_explain),     FUNCTION(scan_metrics),     {NULL},
+    FUNCTION(scan_create),  FUNCTION(scan_snapshot_id), FUNCTION(scan_schema_json),
+    FUNCTION(scan_read),    FUNCTION(scan_count),       FUNCTION(scan_explain),
+    FUNCTION(scan_metrics), FUNCTION(table_inspect),    {NULL},
 };

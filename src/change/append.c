@@ -53,8 +53,8 @@ static bergy_status append(bergy_transaction *transaction, struct ArrowArrayStre
         result->bytes_added += written.files[i].file_size;
     }
 
-    const bg_snapshot_request request = {"append", branch, options->snapshot_properties, written.files,
-                                         written.count};
+    const bg_snapshot_request request = {BG_OPERATION_APPEND, branch, options->snapshot_properties,
+                                         written.files, written.count};
     return bg_snapshot_stage(transaction, &request, &result->snapshot_id, error);
 }
 

@@ -1,5 +1,6 @@
 #include "expr/filter.h"
 
+#include "spec/metadata_columns.h"
 #include "spec/schema.h"
 
 #include <stdlib.h>
@@ -156,4 +157,13 @@ bergy_status bg_filter_bind(const bergy_filter *filter, const bg_type *columns, 
     }
     bound->predicate_count = state.predicate_count;
     return BERGY_OK;
+}
+
+static bg_match pass_metadata(void *context, const bg_expr *predicate) {
+    (void)context;
+    return bg_is_metadata_id(predicate->field_id) ? BG_MATCH_ALL : BG_MATCH_SOME;
+}
+
+const bg_expr *bg_filter_without_metadata(const bg_expr *filter, bg_arena *arena) {
+    return bg_expr_reduce(filter, pass_metadata, NULL, arena);
 }

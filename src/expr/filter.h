@@ -31,6 +31,10 @@ typedef struct bg_bound_filter {
 bergy_status bg_filter_bind(const bergy_filter *filter, const bg_type *columns, bool ignore_case,
                             bg_arena *arena, bg_bound_filter *bound, bergy_error *error);
 
+/* Takes the predicates on metadata columns as true. A bound filter has no NOT, so that can only let more rows
+ * through. Gives the filter itself when it has none, and NULL when out of memory. */
+const bg_expr *bg_filter_without_metadata(const bg_expr *filter, bg_arena *arena);
+
 /* Where a literal lies among the values of a type. */
 typedef enum bg_literal_fit {
     BG_FIT_EXACT,

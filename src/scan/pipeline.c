@@ -81,6 +81,7 @@ struct bg_pipeline {
 
     job *jobs;
     size_t next_file;
+    size_t last_delivered_file;
     size_t memory;
     size_t budget;
     size_t job_limit; /* grows from one under a row limit, which the first jobs may fill */
@@ -452,6 +453,7 @@ static bergy_status take_batch(bg_pipeline *pipeline, bg_column *batch, bool *is
         work->sizer.rows_queued -= (int64_t)first->slice.selected_count;
         bg_slice_move_batch(&first->slice, (size_t)pipeline->rows_wanted, batch);
         pipeline->rows_wanted -= (int64_t)batch->length;
+        pipeline->last_delivered_file = work->file_index;
         free_slice(pop_slice(work));
     }
     if (pipeline->rows_wanted == 0) {
@@ -483,6 +485,10 @@ bergy_status bg_pipeline_next(bg_pipeline *pipeline, bg_column *batch, bergy_err
         bg_column_release(batch);
     }
     return status;
+}
+
+size_t bg_pipeline_last_file(const bg_pipeline *pipeline) {
+    return pipeline->last_delivered_file;
 }
 
 bergy_status bg_pipeline_create(const bg_pipeline_files *files, int64_t limit, bg_pipeline **created,

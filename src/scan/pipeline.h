@@ -21,6 +21,9 @@ bergy_status bg_pipeline_create(const bg_pipeline_files *files, int64_t limit, b
 /* Fills a zeroed batch, which has no rows only at the end. Not to be called after a failure. */
 bergy_status bg_pipeline_next(bg_pipeline *pipeline, bg_column *batch, bergy_error *error);
 
+/* The index of the file that the last batch came from. */
+size_t bg_pipeline_last_file(const bg_pipeline *pipeline);
+
 /* Waits for the work that is under way. NULL is safe. */
 void bg_pipeline_free(bg_pipeline *pipeline);
 

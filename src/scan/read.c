@@ -27,6 +27,10 @@ static bergy_status next_batch(bg_batch_source *source, bg_column *batch, bergy_
     return BERGY_OK;
 }
 
+size_t bg_read_last_task(const bg_batch_source *source) {
+    return bg_pipeline_last_file(((const task_source *)source)->pipeline);
+}
+
 static void free_source(bg_batch_source *source) {
     task_source *tasks = (task_source *)source;
     bg_pipeline_free(tasks->pipeline);
@@ -41,8 +45,7 @@ static size_t count_needed_tasks(const bg_read_request *request) {
     size_t count = 0;
     for (; count < request->task_count && (request->limit < 0 || missing > 0); count++) {
         const bg_scan_task *task = &request->tasks[count];
-        if (missing > 0 && task->residual->kind == BG_EXPR_TRUE && !task->deletes &&
-            task->file.record_count > 0) {
+        if (missing > 0 && bg_task_is_whole(task) && task->file.record_count > 0) {
             missing -= task->file.record_count;
         }
     }

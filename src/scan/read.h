@@ -27,4 +27,7 @@ typedef struct bg_read_request {
  * partition value, else its initial default, else null, before the filter runs. */
 bergy_status bg_read_open(const bg_read_request *request, bg_batch_source **source, bergy_error *error);
 
+/* The index of the task that such a source's last batch came from. */
+size_t bg_read_last_task(const bg_batch_source *source);
+
 #endif

@@ -4,6 +4,7 @@
 #include "base/resources.h"
 #include "base/sized.h"
 #include "catalog/table.h"
+#include "scan/changes/changes.h"
 #include "scan/plan.h"
 #include "scan/read.h"
 #include "scan/time_travel.h"
@@ -27,7 +28,9 @@ struct bergy_scan {
     const bg_type *columns; /* with the metadata columns */
     bergy_field projection;
     const bg_name_mapping *name_mapping;
-    int64_t limit; /* negative for none */
+    int64_t limit;      /* negative for none */
+    bool is_of_changes; /* and then its plan stays empty */
+    bg_changes_request changes;
 
     pthread_mutex_t lock; /* guards making the plan, and `last_read` */
     atomic_bool is_planned;
@@ -61,28 +64,64 @@ void bergy_scan_free(bergy_scan *scan) {
     }
 }
 
+static bergy_status choose_range(bergy_scan *scan, const bergy_scan_options *options, bergy_error *error) {
+    bg_lineage *range = &scan->changes.range;
+    BG_TRY(bg_lineage_of(scan->metadata, scan->snapshot, &scan->arena, range, error));
+    BG_TRY(bg_lineage_narrow(range, options, error));
+    scan->changes.starts_empty = !options->has_from_snapshot_id;
+    if (options->kind == BERGY_SCAN_APPENDS) {
+        bg_lineage_keep_appends(range);
+        scan->request.snapshots = range->snapshots;
+        scan->request.snapshot_count = range->count;
+        scan->request.only_added = true;
+    }
+    return BERGY_OK;
+}
+
+static bergy_status choose_snapshots(bergy_scan *scan, const bergy_scan_options *options,
+                                     bergy_error *error) {
+    if ((unsigned)options->kind > BERGY_SCAN_CHANGES) {
+        return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "%d is no kind of scan", (int)options->kind);
+    }
+    if (options->kind == BERGY_SCAN_ROWS && options->has_from_snapshot_id) {
+        return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "a scan of one snapshot takes no starting snapshot");
+    }
+    BG_TRY(bg_choose_snapshot(scan->metadata, options, &scan->snapshot, &scan->schema, error));
+    scan->request.snapshots = &scan->snapshot;
+    scan->request.snapshot_count = scan->snapshot != NULL;
+    return options->kind == BERGY_SCAN_ROWS ? BERGY_OK : choose_range(scan, options, error);
+}
+
+static bergy_status choose_columns(bergy_scan *scan, const bergy_scan_options *options, bergy_error *error) {
+    const bg_type *own = scan->schema->root.type;
+    BG_TRY(bg_add_metadata_columns(scan->metadata, own, &scan->arena, &scan->columns, error));
+    BG_TRY(scan->is_of_changes ? bg_add_change_columns(scan->columns, &scan->arena, &scan->columns, error)
+                               : BERGY_OK);
+
+    const bg_column_choice choice = {options->columns, options->column_count, options->ignore_case,
+                                     options->keep_column_order,
+                                     scan->columns->field_count - own->field_count};
+    const bg_type **selected = &scan->projection.type;
+    scan->projection = scan->schema->root;
+    BG_TRY(bg_schema_select(scan->columns, &choice, &scan->arena, selected, error));
+    return scan->is_of_changes ? bg_add_change_columns(*selected, &scan->arena, selected, error) : BERGY_OK;
+}
+
 static bergy_status bind_scan(bergy_scan *scan, const bergy_scan_options *options, bergy_error *error) {
     BG_TRY(bg_resources_check(error));
     if (options->has_limit && options->limit < 0) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "the limit is negative");
     }
     scan->limit = options->has_limit ? options->limit : -1;
+    scan->is_of_changes = options->kind == BERGY_SCAN_CHANGES;
     scan->request =
         (bg_plan_request){scan->table->storage, scan->metadata, .keep_statistics = options->keep_statistics};
-    BG_TRY(bg_choose_snapshot(scan->metadata, options, &scan->snapshot, &scan->schema, error));
-    scan->request.snapshots = &scan->snapshot;
-    scan->request.snapshot_count = scan->snapshot != NULL;
-
-    BG_TRY(bg_add_metadata_columns(scan->metadata, scan->schema->root.type, &scan->arena, &scan->columns,
-                                   error));
-    const bg_type *columns = scan->columns;
-    const bg_column_choice selection = {options->columns, options->column_count, options->ignore_case,
-                                        options->keep_column_order,
-                                        columns->field_count - scan->schema->root.type->field_count};
-    scan->projection = scan->schema->root;
-    BG_TRY(bg_schema_select(columns, &selection, &scan->arena, &scan->projection.type, error));
-    BG_TRY(bg_filter_bind(options->filter, columns, options->ignore_case, &scan->arena, &scan->request.filter,
-                          error));
+    BG_TRY(choose_snapshots(scan, options, error));
+    BG_TRY(choose_columns(scan, options, error));
+    BG_TRY(bg_filter_bind(options->filter, scan->columns, options->ignore_case, &scan->arena,
+                          &scan->request.filter, error));
+    scan->changes.columns = scan->schema->root.type;
+    scan->changes.filter = scan->request.filter;
 
     const char *mapping = bergy_properties_get(&scan->metadata->properties, BG_PROPERTY_NAME_MAPPING);
     return mapping ? bg_name_mapping_parse(mapping, &scan->arena, &scan->name_mapping, error) : BERGY_OK;
@@ -143,7 +182,7 @@ bergy_status bergy_scan_schema_json(const bergy_scan *scan, char **json, bergy_e
 }
 
 static bergy_status ensure_planned(bergy_scan *scan, bergy_error *error) {
-    if (scan->is_planned) {
+    if (scan->is_planned || scan->is_of_changes) {
         return BERGY_OK;
     }
     pthread_mutex_lock(&scan->lock);
@@ -155,14 +194,20 @@ static bergy_status ensure_planned(bergy_scan *scan, bergy_error *error) {
     return BERGY_OK;
 }
 
+static bergy_status require_plan(bergy_scan *scan, bergy_error *error) {
+    return scan->is_of_changes
+               ? BG_FAIL(error, BERGY_INVALID_ARGUMENT, "a scan of changes has no single plan")
+               : ensure_planned(scan, error);
+}
+
 bergy_status bergy_scan_explain(bergy_scan *scan, bergy_plan_summary *summary, bergy_error *error) {
-    BG_TRY(ensure_planned(scan, error));
+    BG_TRY(require_plan(scan, error));
     bg_sized_write(summary, &scan->plan.summary, sizeof scan->plan.summary);
     return BERGY_OK;
 }
 
 bergy_status bergy_scan_file_at(bergy_scan *scan, size_t index, const bergy_file **file, bergy_error *error) {
-    BG_TRY(ensure_planned(scan, error));
+    BG_TRY(require_plan(scan, error));
     if (index >= (size_t)scan->plan.summary.files_planned) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "the plan has no file %zu", index);
     }
@@ -211,7 +256,9 @@ static bergy_status open_source(bergy_scan *scan, bg_read_request request, bg_ba
     own->request.name_mapping = scan->name_mapping;
     own->request.counters = &own->counters->counters;
     bg_batch_source *reader;
-    const bergy_status status = bg_read_open(&own->request, &reader, error);
+    const bergy_status status = scan->is_of_changes
+                                    ? bg_changes_open(&scan->changes, &own->request, &reader, error)
+                                    : bg_read_open(&own->request, &reader, error);
     if (status != BERGY_OK) {
         free_source(&own->source);
         return status;
@@ -260,7 +307,7 @@ bergy_status bergy_scan_count(bergy_scan *scan, const bergy_monitor *monitor, in
     bg_read_request request = {.tasks = undecided, .projection = &no_columns, .limit = -1};
     for (size_t i = 0; i < planned; i++) {
         const bg_scan_task *task = &scan->plan.tasks[i];
-        if (task->residual->kind == BG_EXPR_TRUE && !task->deletes && task->file.record_count >= 0) {
+        if (bg_task_is_whole(task) && task->file.record_count >= 0) {
             *count = bg_add_counts(*count, task->file.record_count);
         } else {
             undecided[request.task_count++] = *task;

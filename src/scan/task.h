@@ -34,6 +34,13 @@ typedef struct bg_scan_task {
     const bg_expr *residual;
     /* A run for each scope, of exactly the deletes that apply. NULL when none does. */
     const bg_delete_run *deletes;
+    /* A bitmap of the only positions to read, or no data for all. */
+    bg_bytes only_positions;
 } bg_scan_task;
+
+/* True when the task's rows are all those of its file. */
+static inline bool bg_task_is_whole(const bg_scan_task *task) {
+    return task->residual->kind == BG_EXPR_TRUE && !task->deletes && !task->only_positions.data;
+}
 
 #endif

@@ -4,6 +4,7 @@
 #include "scan/task_reader.h"
 
 #include "expr/evaluate.h"
+#include "expr/filter.h"
 #include "scan/deletes/fields.h"
 #include "scan/deletes/task_deletes.h"
 #include "scan/metadata_reader.h"
@@ -15,6 +16,7 @@
 typedef struct task_reader {
     bg_wrapper wrapper;
     const bg_read_request *request;
+    bg_bytes only_positions;
     bg_task_deletes deletes;
 
     /* With no projection there are no scouts. */
@@ -64,12 +66,27 @@ static void count_scout_bytes(task_reader *own) {
     own->request->counters->bytes_read += atomic_exchange(&own->scout_counters.bytes_read, 0);
 }
 
+static void keep_only(bg_bytes positions, size_t first, size_t count, uint64_t *rows) {
+    for (size_t word = 0; word < bg_mask_words(count); word++) {
+        const size_t start = first + word * BG_WORD_BITS;
+        uint64_t wanted = 0;
+        if (start < positions.size * 8) {
+            bg_mask_slice((const uint64_t *)positions.data, start,
+                          BG_MIN(positions.size * 8 - start, BG_WORD_BITS), &wanted);
+        }
+        rows[word] &= wanted;
+    }
+}
+
 static bergy_status sift(bg_sieve *sieve, int64_t first_position, size_t row_count, uint64_t *rows,
                          bergy_error *error) {
     task_part *part = (task_part *)((char *)sieve - offsetof(task_part, sieve));
     task_reader *own = (task_reader *)part->wrapper.file;
     part->sifted_until = first_position + (int64_t)row_count;
     bg_task_deletes_clear_positions(&own->deletes, first_position, row_count, rows);
+    if (own->only_positions.data) {
+        keep_only(own->only_positions, (size_t)first_position, row_count, rows);
+    }
     if (own->scout_file) {
         BG_TRY(bg_scout_sift(&part->scout, first_position, row_count, rows, error));
         count_scout_bytes(own);
@@ -144,13 +161,7 @@ static bool names_metadata(const bg_expr *filter) {
     return found;
 }
 
-/* A filter has no NOT, so taking a predicate as true can only let more rows through. */
-static bg_match pass_metadata(void *context, const bg_expr *predicate) {
-    (void)context;
-    return bg_is_metadata_id(predicate->field_id) ? BG_MATCH_ALL : BG_MATCH_SOME;
-}
-
-/* The terms that must still be tested after that. NULL when out of memory. */
+/* The terms that a format leaves to be tested. NULL when out of memory. */
 static const bg_expr *terms_with_metadata(const bg_expr *filter, bg_arena *arena) {
     if (filter->kind != BG_EXPR_AND) {
         return names_metadata(filter) ? filter : bg_expr_constant(true);
@@ -194,7 +205,7 @@ static bergy_status open_scout_file(task_reader *own, bg_file_request wanted, be
 
 static bergy_status open_files(task_reader *own, bg_file_request wanted, bg_delete_store *store,
                                const bg_scan_task *task, bergy_error *error) {
-    wanted.filter = bg_expr_reduce(task->residual, pass_metadata, NULL, &own->wrapper.arena);
+    wanted.filter = bg_filter_without_metadata(task->residual, &own->wrapper.arena);
     own->scout_filter = terms_with_metadata(task->residual, &own->wrapper.arena);
     BG_TRY_ALLOC(wanted.filter && own->scout_filter, error);
 
@@ -215,7 +226,7 @@ bergy_status bg_task_reader_open(const bg_read_request *request, const bg_arrow_
         .output = output,
         .name_mapping = request->name_mapping,
     };
-    if (!task->deletes && !names_metadata(task->residual)) {
+    if (!task->deletes && !task->only_positions.data && !names_metadata(task->residual)) {
         return bg_metadata_reader_open(request->storage, &wanted, request->counters, reader, error);
     }
 
@@ -223,5 +234,6 @@ bergy_status bg_task_reader_open(const bg_read_request *request, const bg_arrow_
     BG_TRY_ALLOC(own, error);
     own->wrapper.reader.format = &SIFTED;
     own->request = request;
+    own->only_positions = task->only_positions;
     return bg_wrapper_hand_over(&own->wrapper, open_files(own, wanted, store, task, error), reader);
 }

@@ -99,3 +99,12 @@ bergy_status bg_lineage_narrow(bg_lineage *lineage, const bergy_scan_options *op
     }
     return BERGY_OK;
 }
+
+void bg_lineage_keep_appends(bg_lineage *lineage) {
+    size_t kept = 0;
+    for (size_t i = 0; i < lineage->count; i++) {
+        lineage->snapshots[kept] = lineage->snapshots[i];
+        kept += bg_snapshot_is(lineage->snapshots[i], BG_OPERATION_APPEND);
+    }
+    lineage->count = kept;
+}

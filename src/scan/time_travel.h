@@ -26,4 +26,6 @@ bergy_status bg_lineage_of(const bergy_metadata *table, const bg_snapshot *last,
 /* Drops the snapshots before the start that the options give. */
 bergy_status bg_lineage_narrow(bg_lineage *lineage, const bergy_scan_options *options, bergy_error *error);
 
+void bg_lineage_keep_appends(bg_lineage *lineage);
+
 #endif

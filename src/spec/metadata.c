@@ -82,3 +82,8 @@ bool bg_metadata_has_logged(const bergy_metadata *metadata, const char *file) {
     }
     return false;
 }
+
+bool bg_snapshot_is(const bg_snapshot *snapshot, const char *operation) {
+    const char *own = bergy_properties_get(&snapshot->summary, BG_SUMMARY_OPERATION);
+    return own && strcmp(own, operation) == 0;
+}

@@ -14,6 +14,8 @@
 #define BG_WRITTEN_FORMAT_VERSION 2
 #define BG_MAIN_BRANCH "main"
 #define BG_SUMMARY_OPERATION "operation"
+#define BG_OPERATION_APPEND "append"
+#define BG_OPERATION_REPLACE "replace"
 #define BG_SUMMARY_TOTAL_FILES "total-data-files"
 
 typedef struct bg_snapshot {
@@ -115,6 +117,9 @@ const bg_schema *bg_metadata_find_schema(const bergy_metadata *metadata, int32_t
 const bg_partition_spec *bg_metadata_find_spec(const bergy_metadata *metadata, int32_t id);
 const bg_snapshot *bg_metadata_find_snapshot(const bergy_metadata *metadata, int64_t id);
 const bg_snapshot *bg_metadata_parent(const bergy_metadata *metadata, const bg_snapshot *snapshot);
+
+/* False when its summary names no operation. */
+bool bg_snapshot_is(const bg_snapshot *snapshot, const char *operation);
 const bg_ref *bg_metadata_find_ref(const bergy_metadata *metadata, const char *name);
 const bg_snapshot *bg_metadata_head(const bergy_metadata *metadata, const char *ref_name);
 

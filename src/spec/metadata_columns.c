@@ -89,6 +89,32 @@ bergy_status bg_add_metadata_columns(const bergy_metadata *table, const bg_type 
     return BERGY_OK;
 }
 
+bergy_status bg_add_change_columns(const bg_type *columns, bg_arena *arena, const bg_type **extended,
+                                   bergy_error *error) {
+    const bergy_field extras[] = {
+        {BG_ID_CHANGE_TYPE, true, "_change_type", bg_type_of(BG_STRING)},
+        {BG_ID_CHANGE_ORDINAL, true, "_change_ordinal", bg_type_of(BG_INT)},
+        {BG_ID_COMMIT_SNAPSHOT, true, "_commit_snapshot_id", bg_type_of(BG_LONG)},
+    };
+    bg_type *all = BG_NEW(arena, bg_type, 1);
+    bergy_field *fields = BG_NEW(arena, bergy_field, columns->field_count + BG_COUNT_OF(extras));
+    BG_TRY_ALLOC(all && fields, error);
+    *all = (bg_type){BG_STRUCT, .fields = fields};
+    for (size_t i = 0; i < columns->field_count; i++) {
+        fields[all->field_count] = columns->fields[i];
+        all->field_count += !bg_is_change_id(columns->fields[i].id);
+    }
+    for (size_t i = 0; i < BG_COUNT_OF(extras); i++) {
+        if (has_name(all, extras[i].name)) {
+            return BG_FAIL(error, BERGY_INVALID_ARGUMENT,
+                           "a column is named %s, as one that changes add is; rename it", extras[i].name);
+        }
+        fields[all->field_count++] = extras[i];
+    }
+    *extended = all;
+    return BERGY_OK;
+}
+
 bool bg_file_constant_column(const bergy_file *file, int32_t id, bg_value *value) {
     if (id == BG_ID_FILE) {
         *value = (bg_value){.bytes = bg_bytes_of_text(file->path)};

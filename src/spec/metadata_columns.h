@@ -26,6 +26,10 @@ static inline bool bg_is_metadata_id(int32_t id) {
     return id >= BG_ID_FIRST_PARTITION_VALUE;
 }
 
+static inline bool bg_is_change_id(int32_t id) {
+    return id == BG_ID_CHANGE_TYPE || id == BG_ID_CHANGE_ORDINAL || id == BG_ID_COMMIT_SNAPSHOT;
+}
+
 /* A struct with the fields of all the table's specs that have a known type, by rising field id. Each
  * field's id is its partition field id plus `id_offset`. */
 bergy_status bg_unified_partition_type(const bergy_metadata *table, int32_t id_offset, bg_arena *arena,
@@ -34,6 +38,10 @@ bergy_status bg_unified_partition_type(const bergy_metadata *table, int32_t id_o
 /* The columns, followed by the metadata columns whose names they leave free. */
 bergy_status bg_add_metadata_columns(const bergy_metadata *table, const bg_type *columns, bg_arena *arena,
                                      const bg_type **extended, bergy_error *error);
+
+/* The columns, without any of the change columns, followed by all three. Their names must be free. */
+bergy_status bg_add_change_columns(const bg_type *columns, bg_arena *arena, const bg_type **extended,
+                                   bergy_error *error);
 
 /* The value of a metadata column that is the same throughout a file: _file, _spec_id, or a field of
  * _partition; of _partition itself, only whether it is null. False for any other id. Planning settles

@@ -87,7 +87,7 @@ def play(spark, history, steps):
         history.rows = answer.rows
         answers.append(answer)
         answer.check(table)
-        if answer.snapshot != previous.snapshot and hasattr(table, "changes"):
+        if answer.snapshot != previous.snapshot:
             assert_changes_lead_on(table, previous, answer, answer.columns)
             if step.__name__.startswith("compact"):
                 assert changes_between(table, previous, answer) == [[], []]
@@ -129,5 +129,4 @@ def check_the_past(table, answers):
     assert firsts.keys() == {snapshot.snapshot_id for snapshot in table.snapshots()}
     for snapshot_id, answer in firsts.items():
         answer.check(table, snapshot_id)
-        if hasattr(table, "changes"):
-            assert_changes_lead_on(table, answer, answers[-1], ["id"])
+        assert_changes_lead_on(table, answer, answers[-1], ["id"])

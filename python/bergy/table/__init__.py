@@ -2,15 +2,17 @@
 
 from bergy.table._plan import FileScanTask
 from bergy.table._reports import ScanExplanation, ScanMetrics, WriteResult
-from bergy.table._scan import ALWAYS_TRUE, DataScan
+from bergy.table._scan import ALWAYS_TRUE, ChangesScan, DataScan, IncrementalAppendScan
 from bergy.table._table import StaticTable, Table
 from bergy.table._transaction import CreateTableTransaction, Transaction
 
 __all__ = [
     "ALWAYS_TRUE",
+    "ChangesScan",
     "CreateTableTransaction",
     "DataScan",
     "FileScanTask",
+    "IncrementalAppendScan",
     "ScanExplanation",
     "ScanMetrics",
     "StaticTable",

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from bergy import _native
 from bergy.expressions import BooleanExpression
-from bergy.manifest import DataFile
+from bergy.manifest import DataFile, _DeleteFile
 
 
 class Plan:
@@ -44,8 +44,9 @@ class FileScanTask:
 
     @property
     def delete_files(self) -> set[DataFile]:
-        """Empty: planning refuses a snapshot that has delete files."""
-        return set()
+        """The delete files and deletion vectors that apply. Whoever reads the file must apply them."""
+        deletes = _native.file_deletes(self.file._plan.handle, self.file._index)
+        return {_DeleteFile(self.file, index, *facts) for index, facts in enumerate(deletes)}
 
     @property
     def residual(self) -> BooleanExpression:

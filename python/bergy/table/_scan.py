@@ -1,12 +1,13 @@
-"""Reading a table."""
+"""Reading a table: one snapshot of it, or what a range of snapshots did."""
 
 from __future__ import annotations
 
+import copy
 import json
 from collections.abc import Iterable
 from datetime import date, datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 from bergy import _arrow, _convert, _native
 from bergy.expressions import AlwaysTrue, BooleanExpression
@@ -24,16 +25,21 @@ if TYPE_CHECKING:
 
 ALWAYS_TRUE = AlwaysTrue()
 
-_SETTINGS = (
-    "row_filter",
-    "selected_fields",
-    "case_sensitive",
-    "snapshot_id",
-    "options",
-    "limit",
-    "ref",
-    "as_of",
-)
+# bergy_scan_kind
+_ROWS, _APPENDS, _CHANGES = range(3)
+
+_ScanT = TypeVar("_ScanT", bound="BaseScan")
+
+
+class _Snapshots(NamedTuple):
+    """The options of the C library that say what a scan covers."""
+
+    kind: int
+    snapshot_id: int | None
+    as_of_ms: int | None = None
+    ref: str | None = None
+    from_snapshot_id: int | None = None
+    is_from_inclusive: bool = False
 
 
 def _epoch_ms(moment: date | str | int | None) -> int | None:
@@ -42,36 +48,38 @@ def _epoch_ms(moment: date | str | int | None) -> int | None:
     return _native.time_parse(str(moment)) if isinstance(moment, (date, str)) else moment
 
 
-class DataScan:
-    """Rows of one snapshot. It is planned once, when first needed, and can be read many times.
+class BaseScan:
+    """What all scans share. Methods that narrow one return a new scan of the same table version."""
 
-    Make one with `Table.scan`. Methods that narrow it return a new scan of the same table version.
-    """
+    _SETTINGS: ClassVar[tuple[str, ...]] = (
+        "row_filter",
+        "selected_fields",
+        "case_sensitive",
+        "options",
+        "limit",
+    )
 
-    def __init__(
-        self,
-        table: _native.Table,
-        table_metadata: TableMetadata,
-        *,
-        row_filter: str | BooleanExpression,
-        selected_fields: Iterable[str],
-        case_sensitive: bool,
-        snapshot_id: int | None,
-        options: Properties,
-        limit: int | None,
-        ref: str | None,
-        as_of: date | str | int | None,
-    ) -> None:
+    row_filter: BooleanExpression
+    selected_fields: tuple[str, ...]
+    case_sensitive: bool
+    options: Properties
+    limit: int | None
+
+    def __init__(self, table: _native.Table, table_metadata: TableMetadata, **settings: Any) -> None:
         self._table = table
         self.table_metadata = table_metadata
-        self.row_filter = as_expression(row_filter)
-        self.selected_fields = _convert.names(selected_fields)
-        self.case_sensitive = case_sensitive
-        self.snapshot_id = snapshot_id
-        self.options = options
-        self.limit = limit
-        self.ref = ref
-        self.as_of = as_of
+        self._apply(settings)
+
+    def _apply(self, settings: dict[str, Any]) -> None:
+        for name, value in settings.items():
+            if name not in self._SETTINGS:
+                raise TypeError(f"{type(self).__name__} has no setting {name!r}")
+            setattr(self, name, value)
+        self.row_filter = as_expression(self.row_filter)
+        self.selected_fields = _convert.names(self.selected_fields)
+
+    def _snapshots(self) -> _Snapshots:
+        raise NotImplementedError
 
     def _create(self, keep_statistics: bool) -> _native.Scan:
         if not self.selected_fields:
@@ -83,10 +91,8 @@ class DataScan:
             _native.texts(*self.selected_fields),
             self.case_sensitive,
             self.limit,
-            self.snapshot_id,
-            _epoch_ms(self.as_of),
-            self.ref,
             keep_statistics,
+            self._snapshots(),
         )
 
     @cached_property
@@ -94,55 +100,36 @@ class DataScan:
         # Not made at once, since with_case_sensitive or use_ref may yet change what the names mean.
         return self._create(keep_statistics=False)
 
-    def update(self, **overrides: Any) -> DataScan:
-        """A scan that differs in some arguments of `Table.scan`."""
-        settings = {name: getattr(self, name) for name in _SETTINGS}
-        return DataScan(self._table, self.table_metadata, **(settings | overrides))
+    def update(self: _ScanT, **overrides: Any) -> _ScanT:
+        """A scan that differs in some settings."""
+        changed = copy.copy(self)
+        vars(changed).pop("_handle", None)
+        changed._apply(overrides)
+        return changed
 
-    def filter(self, expr: str | BooleanExpression) -> DataScan:
+    def filter(self: _ScanT, expr: str | BooleanExpression) -> _ScanT:
         """Keeps the rows that also pass `expr`."""
         return self.update(row_filter=self.row_filter & as_expression(expr))
 
-    def select(self, *field_names: str) -> DataScan:
+    def select(self: _ScanT, *field_names: str) -> _ScanT:
         """Keeps those of the selected columns that are named."""
         if "*" in self.selected_fields:
             return self.update(selected_fields=field_names)
         return self.update(selected_fields=[name for name in field_names if name in self.selected_fields])
 
-    def with_case_sensitive(self, case_sensitive: bool = True) -> DataScan:
+    def with_case_sensitive(self: _ScanT, case_sensitive: bool = True) -> _ScanT:
         return self.update(case_sensitive=case_sensitive)
-
-    def use_ref(self, name: str) -> DataScan:
-        """Reads a branch or a tag."""
-        if (self.snapshot_id, self.ref, self.as_of) != (None, None, None):
-            raise ValueError(f"Cannot override ref with {name}: the scan already names its snapshot")
-        if name not in self.table_metadata.refs:
-            raise ValueError(f"Cannot scan unknown ref={name}")
-        return self.update(ref=name)
-
-    def snapshot(self) -> Snapshot | None:
-        """None for a table that has no snapshot yet."""
-        snapshot_id = _native.scan_snapshot_id(self._handle)
-        return None if snapshot_id is None else self.table_metadata.snapshot_by_id(snapshot_id)
 
     def projection(self) -> Schema:
         """The selected columns."""
         return Schema._parse(json.loads(_native.scan_schema_json(self._handle)))
-
-    def plan_files(self) -> list[FileScanTask]:
-        """The data files that may hold matching rows."""
-        return Plan(self._handle, self.row_filter, lambda: self._create(keep_statistics=True)).tasks()
-
-    def explain(self) -> ScanExplanation:
-        """How many files planning kept, and what ruled out the others."""
-        return ScanExplanation(**_native.scan_explain(self._handle))
 
     def metrics(self) -> ScanMetrics:
         """What the last read or count did."""
         return ScanMetrics(**_native.scan_metrics(self._handle))
 
     def count(self) -> int:
-        """The number of rows that a read would give. Files whose rows all match are not opened."""
+        """The number of rows that a read would give. No file is opened where metadata decides."""
         return _native.scan_count(self._handle)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
@@ -161,5 +148,84 @@ class DataScan:
         return self.to_arrow().to_pandas(**kwargs)
 
     def __repr__(self) -> str:
-        settings = ((name, getattr(self, name)) for name in _SETTINGS if name != "options")
-        return f"DataScan({', '.join(f'{name}={value!r}' for name, value in settings if value is not None)})"
+        settings = ((name, getattr(self, name)) for name in self._SETTINGS if name != "options")
+        shown = ", ".join(f"{name}={value!r}" for name, value in settings if value is not None)
+        return f"{type(self).__name__}({shown})"
+
+
+class _PlannedScan(BaseScan):
+    """It is planned once, when first needed, and can be read many times."""
+
+    def plan_files(self) -> list[FileScanTask]:
+        """The data files that may hold matching rows."""
+        return Plan(self._handle, self.row_filter, lambda: self._create(keep_statistics=True)).tasks()
+
+    def explain(self) -> ScanExplanation:
+        """How many files planning kept, and what ruled out the others."""
+        return ScanExplanation(**_native.scan_explain(self._handle))
+
+
+class DataScan(_PlannedScan):
+    """Rows of one snapshot. Make one with `Table.scan`."""
+
+    _SETTINGS = (*BaseScan._SETTINGS, "snapshot_id", "ref", "as_of")
+
+    snapshot_id: int | None
+    ref: str | None
+    as_of: date | str | int | None
+
+    def _snapshots(self) -> _Snapshots:
+        return _Snapshots(_ROWS, self.snapshot_id, _epoch_ms(self.as_of), self.ref)
+
+    def use_ref(self, name: str) -> DataScan:
+        """Reads a branch or a tag."""
+        if (self.snapshot_id, self.ref, self.as_of) != (None, None, None):
+            raise ValueError(f"Cannot override ref with {name}: the scan already names its snapshot")
+        if name not in self.table_metadata.refs:
+            raise ValueError(f"Cannot scan unknown ref={name}")
+        return self.update(ref=name)
+
+    def snapshot(self) -> Snapshot | None:
+        """None for a table that has no snapshot yet."""
+        snapshot_id = _native.scan_snapshot_id(self._handle)
+        return None if snapshot_id is None else self.table_metadata.snapshot_by_id(snapshot_id)
+
+
+class IncrementalAppendScan(_PlannedScan):
+    """Rows that the appends in a range of snapshots added. Make one with `Table.incremental_append_scan`."""
+
+    _SETTINGS = (*BaseScan._SETTINGS, "from_snapshot_id", "from_snapshot_inclusive", "to_snapshot_id")
+
+    from_snapshot_id: int | None
+    from_snapshot_inclusive: bool
+    to_snapshot_id: int | None
+
+    def _snapshots(self) -> _Snapshots:
+        return _Snapshots(
+            _APPENDS,
+            self.to_snapshot_id,
+            from_snapshot_id=self.from_snapshot_id,
+            is_from_inclusive=self.from_snapshot_inclusive,
+        )
+
+    def from_snapshot_id_exclusive(self, from_snapshot_id: int) -> IncrementalAppendScan:
+        return self.update(from_snapshot_id=from_snapshot_id, from_snapshot_inclusive=False)
+
+    def from_snapshot_id_inclusive(self, from_snapshot_id: int) -> IncrementalAppendScan:
+        return self.update(from_snapshot_id=from_snapshot_id, from_snapshot_inclusive=True)
+
+    def to_snapshot_id_inclusive(self, to_snapshot_id: int) -> IncrementalAppendScan:
+        return self.update(to_snapshot_id=to_snapshot_id)
+
+
+class ChangesScan(BaseScan):
+    """Rows that a range of snapshots inserted and deleted. Make one with `Table.changes`."""
+
+    _SETTINGS = (*BaseScan._SETTINGS, "from_snapshot_id", "to_snapshot_id", "ref")
+
+    from_snapshot_id: int | None
+    to_snapshot_id: int | None
+    ref: str | None
+
+    def _snapshots(self) -> _Snapshots:
+        return _Snapshots(_CHANGES, self.to_snapshot_id, ref=self.ref, from_snapshot_id=self.from_snapshot_id)

@@ -11,8 +11,9 @@ from bergy import _convert, _native
 from bergy.expressions import BooleanExpression
 from bergy.partitioning import PartitionSpec
 from bergy.schema import Schema
-from bergy.table._scan import ALWAYS_TRUE, DataScan
+from bergy.table._scan import ALWAYS_TRUE, ChangesScan, DataScan, IncrementalAppendScan
 from bergy.table._transaction import Transaction
+from bergy.table.inspect import InspectTable
 from bergy.table.metadata import TableMetadata
 from bergy.table.refs import MAIN_BRANCH, SnapshotRef
 from bergy.table.snapshots import Snapshot, SnapshotLogEntry
@@ -68,7 +69,7 @@ class Table:
         """Rows of the current snapshot, or of the one that `snapshot_id`, `ref` or `as_of` names.
 
         `as_of` is a datetime, ISO text or milliseconds since 1970; with no zone, it is UTC.
-        Columns come in the schema's order.
+        Columns come in the schema's order. Metadata columns such as `_file` and `_pos` come only when named.
         """
         return DataScan(
             self._handle,
@@ -82,6 +83,69 @@ class Table:
             ref=ref,
             as_of=as_of,
         )
+
+    def incremental_append_scan(
+        self,
+        *,
+        from_snapshot_id_exclusive: int | None = None,
+        to_snapshot_id_inclusive: int | None = None,
+        row_filter: str | BooleanExpression = ALWAYS_TRUE,
+        selected_fields: Iterable[str] = ("*",),
+        case_sensitive: bool = True,
+        options: Properties = EMPTY_DICT,
+        limit: int | None = None,
+    ) -> IncrementalAppendScan:
+        """Rows that appends added in a range, in the current schema. Other snapshots are passed over.
+
+        By default the range runs from the oldest ancestor through the current snapshot.
+        """
+        return IncrementalAppendScan(
+            self._handle,
+            self.metadata,
+            row_filter=row_filter,
+            selected_fields=selected_fields,
+            case_sensitive=case_sensitive,
+            options=options,
+            limit=limit,
+            from_snapshot_id=from_snapshot_id_exclusive,
+            from_snapshot_inclusive=False,
+            to_snapshot_id=to_snapshot_id_inclusive,
+        )
+
+    def changes(
+        self,
+        from_snapshot_id: int | None = None,
+        to_snapshot_id: int | None = None,
+        *,
+        ref: str | None = None,
+        row_filter: str | BooleanExpression = ALWAYS_TRUE,
+        selected_fields: Iterable[str] = ("*",),
+        case_sensitive: bool = True,
+        limit: int | None = None,
+    ) -> ChangesScan:
+        """Rows inserted and deleted after `from_snapshot_id`, through `to_snapshot_id` or the head of `ref`.
+
+        By default the range runs from an empty table through the current snapshot. Rows have the current
+        schema, and `_change_type` ("INSERT" or "DELETE"), `_change_ordinal` and `_commit_snapshot_id`. They
+        come snapshot by snapshot, deletions first. A row that was merely rewritten is no change.
+        """
+        return ChangesScan(
+            self._handle,
+            self.metadata,
+            row_filter=row_filter,
+            selected_fields=selected_fields,
+            case_sensitive=case_sensitive,
+            options=EMPTY_DICT,
+            limit=limit,
+            from_snapshot_id=from_snapshot_id,
+            to_snapshot_id=to_snapshot_id,
+            ref=ref,
+        )
+
+    @property
+    def inspect(self) -> InspectTable:
+        """Snapshots, manifests, files and the other metadata tables."""
+        return InspectTable(self)
 
     def transaction(self) -> Transaction:
         return Transaction(self)

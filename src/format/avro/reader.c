@@ -145,8 +145,9 @@ static bergy_status decode_records(avro_part *part, size_t *count, bergy_error *
 static bergy_status select_rows(bg_part *base, bg_slice_bounds bounds, bg_slice *slice, bergy_error *error) {
     avro_part *part = (avro_part *)base;
     const avro_reader *avro = part->avro;
-    const bool is_filtered = avro->plan.filter->kind != BG_EXPR_TRUE;
-    const size_t most_rows = is_filtered ? bounds.row_count : BG_MIN(bounds.row_count, bounds.selected_count);
+    const size_t most_rows = bg_batch_filter_is_idle(&part->filter, bounds)
+                                 ? BG_MIN(bounds.row_count, bounds.selected_count)
+                                 : bounds.row_count;
 
     while (slice->selected_count == 0 && !base->is_exhausted) {
         const int64_t first = part->next_position;
@@ -156,16 +157,13 @@ static bergy_status select_rows(bg_part *base, bg_slice_bounds bounds, bg_slice 
         }
         part->next_position += (int64_t)count;
         base->is_exhausted = part->next_position == end_of(part);
-        if (part->next_position > part->counted_until) {
-            avro->file.counters->rows_read += part->next_position - BG_MAX(first, part->counted_until);
-            part->counted_until = part->next_position;
-        }
 
         BG_TRY(bg_decoded_batch_start(&avro->plan, first, count, slice, error));
+        bg_count_rows_read(avro->file.counters, slice, &part->counted_until);
         if (avro->has_columns) {
             BG_TRY(bg_avro_decoder_take(part->decoder, &slice->batch, error));
         }
-        BG_TRY(bg_batch_filter_select(&part->filter, bounds.selected_count, slice, error));
+        BG_TRY(bg_batch_filter_select(&part->filter, bounds, slice, error));
     }
     return BERGY_OK;
 }

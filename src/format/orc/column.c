@@ -66,7 +66,7 @@ static bergy_status read_validity(bg_orc_column *column, const uint64_t *entries
     uint64_t *valid = (uint64_t *)bg_column_new_validity(rows);
     BG_TRY_ALLOC(valid, error);
     if (!column->has_nulls) {
-        memcpy(valid, entries, bg_mask_size(rows->length));
+        bg_bitmap_copy((uint8_t *)valid, 0, (const uint8_t *)entries, 0, rows->length);
         return BERGY_OK;
     }
 
