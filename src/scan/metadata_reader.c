@@ -130,10 +130,12 @@ static bergy_status plan_partition(metadata_reader *own, const bg_type *type, bg
                                    bergy_error *error) {
     bg_value *items = BG_NEW(&own->wrapper.arena, bg_value, 2 * type->field_count);
     BG_TRY_ALLOC(items, error);
-    *value = (bg_value){.nested = {items, 2 * type->field_count}};
+    bg_file_constant_column(own->request.file, BG_ID_PARTITION, type, value);
+    value->nested.items = items;
+    value->nested.count = 2 * type->field_count;
     for (size_t i = 0; i < type->field_count; i++, items += 2) {
         items[0].integer = type->fields[i].id;
-        bg_file_constant_column(own->request.file, type->fields[i].id, &items[1]);
+        bg_file_constant_column(own->request.file, type->fields[i].id, type->fields[i].type, &items[1]);
         own->added_size += guess_size(type->fields[i].type, &items[1]);
     }
     return BERGY_OK;
@@ -151,7 +153,7 @@ static bergy_status plan_column(metadata_reader *own, const bergy_field *field, 
         plan->source = POSITION;
     } else if (field->id == BG_ID_ROW_ID || field->id == BG_ID_LAST_UPDATED) {
         plan->source = file->first_row_id == BG_ABSENT ? CONSTANT : LINEAGE;
-    } else if (!bg_file_constant_column(file, field->id, &plan->constant)) {
+    } else if (!bg_file_constant_column(file, field->id, field->type, &plan->constant)) {
         plan->source = STORED;
         return BERGY_OK;
     }

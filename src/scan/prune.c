@@ -94,7 +94,7 @@ static bg_match judge_metrics(const bergy_file *file, const bg_expr *predicate) 
 static bg_match judge_file(void *context, const bg_expr *predicate) {
     const bergy_file *file = ((const bg_pruner *)context)->file;
     bg_value value;
-    if (bg_file_constant_column(file, predicate->field_id, &value)) {
+    if (bg_file_constant_column(file, predicate->field_id, predicate->type, &value)) {
         return bg_predicate_matches(predicate, &value) ? BG_MATCH_ALL : BG_MATCH_NONE;
     }
     const bg_match match = judge_partition(context, predicate);

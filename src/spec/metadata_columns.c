@@ -115,13 +115,14 @@ bergy_status bg_add_change_columns(const bg_type *columns, bg_arena *arena, cons
     return BERGY_OK;
 }
 
-bool bg_file_constant_column(const bergy_file *file, int32_t id, bg_value *value) {
+bool bg_file_constant_column(const bergy_file *file, int32_t id, const bg_type *type, bg_value *value) {
     if (id == BG_ID_FILE) {
         *value = (bg_value){.bytes = bg_bytes_of_text(file->path)};
     } else if (id == BG_ID_SPEC) {
         *value = (bg_value){.integer = file->spec->id};
     } else if (id == BG_ID_PARTITION) {
-        *value = (bg_value){.is_null = false};
+        /* As in Java, a table that never had a partition field gives null. */
+        *value = (bg_value){.is_null = type->field_count == 0};
     } else if (bg_is_metadata_id(id) && id - BG_ID_FIRST_PARTITION_VALUE < PARTITION_ID_LIMIT) {
         *value = bg_file_partition_value(file, id - BG_ID_FIRST_PARTITION_VALUE);
     } else {

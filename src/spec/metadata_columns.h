@@ -46,6 +46,6 @@ bergy_status bg_add_change_columns(const bg_type *columns, bg_arena *arena, cons
 /* The value of a metadata column that is the same throughout a file: _file, _spec_id, or a field of
  * _partition; of _partition itself, only whether it is null. False for any other id. Planning settles
  * every predicate on these. */
-bool bg_file_constant_column(const bergy_file *file, int32_t id, bg_value *value);
+bool bg_file_constant_column(const bergy_file *file, int32_t id, const bg_type *type, bg_value *value);
 
 #endif

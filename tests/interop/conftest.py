@@ -11,7 +11,7 @@ import pytest
 from pyspark.sql import SparkSession
 
 import bergy
-from support.every_type import LAYOUTS, ROWS, SCHEMA, spec_of
+from support.every_type import ENGINE_SCHEMAS, LAYOUTS, ROWS, SCHEMA, spec_of
 from support.rows import to_arrow
 
 JARS = Path(__file__).parents[2] / "build/jars"
@@ -66,6 +66,18 @@ def spark(catalog, warehouse, tmp_path_factory):
     session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
     yield session
     session.stop()
+
+
+@pytest.fixture(scope="session")
+def spark_rows(spark):
+    """The name of a view of the shared rows. Spark takes UUIDs as text."""
+    data = to_arrow(ENGINE_SCHEMAS["spark"], ROWS)
+    text = [row["c_uuid"] and str(row["c_uuid"]) for row in ROWS]
+    data = data.set_column(data.column_names.index("c_uuid"), "c_uuid", [text])
+    frame = spark.createDataFrame(data)
+    frame = frame.withColumn("c_timestamp", frame.c_timestamp.cast("timestamp_ntz"))
+    frame.coalesce(1).localCheckpoint().createOrReplaceTempView("shared_rows")
+    return "shared_rows"
 
 
 @pytest.fixture(scope="session")

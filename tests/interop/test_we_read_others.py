@@ -19,18 +19,6 @@ def assert_we_read(table, schema):
     assert_reads(ApiReader(table, bergy.expressions), schema)
 
 
-@pytest.fixture(scope="session")
-def spark_rows(spark):
-    """The name of a view of the shared rows. Spark takes UUIDs as text."""
-    data = to_arrow(SPARK_SCHEMA, ROWS)
-    text = [row["c_uuid"] and str(row["c_uuid"]) for row in ROWS]
-    data = data.set_column(data.column_names.index("c_uuid"), "c_uuid", [text])
-    frame = spark.createDataFrame(data)
-    frame = frame.withColumn("c_timestamp", frame.c_timestamp.cast("timestamp_ntz"))
-    frame.coalesce(1).localCheckpoint().createOrReplaceTempView("shared_rows")
-    return "shared_rows"
-
-
 def describe_files(table):
     files = [task.file for task in table.scan().plan_files()]
     return sorted(

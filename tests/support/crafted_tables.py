@@ -109,6 +109,7 @@ class CraftedTable:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.version = version
         self.schemas = [schema]  # the last is current
+        self.properties = {}
         self._specs = [[]]
         self._manifests = []
         self._snapshots = []
@@ -276,6 +277,7 @@ class CraftedTable:
             "sort-orders": [{"order-id": 0, "fields": []}],
             "default-sort-order-id": 0,
             "current-snapshot-id": number,
+            "properties": self.properties,
             "snapshots": self._snapshots,
             "refs": {"main": {"type": "branch", "snapshot-id": number}},
         }

@@ -55,7 +55,7 @@ class History:
             "region": partition[1] if partition[0] else self.random.choice(REGIONS),
             "small": self._maybe(pick(-20, 20)),
             "word": self._maybe("w" * pick(40)),
-            "price": self._maybe(Decimal(pick(-30, 30)) / 4),
+            "price": self._maybe(Decimal(25 * pick(-30, 30)).scaleb(-2)),
             "point": self._maybe({"x": self._maybe(pick(30)), "y": self._maybe(str(pick(3)))}),
             "tags": self._maybe([self._maybe("t")] * pick(3)),
         }

@@ -119,7 +119,7 @@ static bg_match judge_constant(void *context, const bg_expr *predicate) {
     const settling *known = context;
     bg_value value;
     if (!find_change_value(known->state, predicate->field_id, &value) &&
-        !bg_file_constant_column(known->file, predicate->field_id, &value)) {
+        !bg_file_constant_column(known->file, predicate->field_id, predicate->type, &value)) {
         return BG_MATCH_SOME;
     }
     return bg_predicate_matches(predicate, &value) ? BG_MATCH_ALL : BG_MATCH_NONE;

@@ -140,6 +140,43 @@ static void other_framings_are_read(void **state) {
     assert_decompresses(BG_CODEC_LZ4_HADOOP, compressed(BG_CODEC_LZ4_RAW, BG_DEFAULT_LEVEL, plain), plain);
 }
 
+static void codecs_that_reserve_their_limit_decompress_within_it(void **state) {
+    (void)state;
+    const bg_bytes plain = sample(3000, 5);
+    const bg_codec codecs[] = {BG_CODEC_LZ4_RAW, BG_CODEC_BROTLI};
+    for (size_t i = 0; i < BG_COUNT_OF(codecs); i++) {
+        const bg_bytes packed = compressed(codecs[i], BG_DEFAULT_LEVEL, plain);
+        bg_buffer buffer = {0};
+        assert_ok(bg_decompress_unsized(codecs[i], packed, 2 * plain.size, &buffer, &test_error));
+        assert_true(bg_bytes_equal(bg_buffer_bytes(&buffer), plain));
+        assert_fails(bg_decompress_unsized(codecs[i], packed, plain.size - 1, &buffer, &test_error),
+                     BERGY_CORRUPT, "damaged");
+        bg_buffer_release(&buffer);
+    }
+}
+
+static void lzo_stays_within_its_input_and_its_limit(void **state) {
+    (void)state;
+    /* Three literals, a match of six bytes from three back with one literal, and the end. */
+    const uint8_t stream[] = {20, 'a', 'b', 'c', 0xA9, 0, 'd', 17, 0, 0};
+    bg_buffer buffer = {0};
+    assert_ok(
+        bg_decompress_unsized(BG_CODEC_LZO, bg_bytes_of(stream, sizeof stream), 10, &buffer, &test_error));
+    assert_string_equal(bg_buffer_move_to_arena(&buffer, test_arena()), "abcabcabcd");
+
+    for (size_t size = 1; size <= sizeof stream; size++) {
+        const size_t limit = size < sizeof stream ? 10 : 9;
+        assert_fails(
+            bg_decompress_unsized(BG_CODEC_LZO, bg_bytes_of(stream, size), limit, &buffer, &test_error),
+            BERGY_CORRUPT, "lzo");
+    }
+    const uint8_t too_far[] = {20, 'a', 'b', 'c', 0xAC, 0, 17, 0, 0};
+    assert_fails(
+        bg_decompress_unsized(BG_CODEC_LZO, bg_bytes_of(too_far, sizeof too_far), 10, &buffer, &test_error),
+        BERGY_CORRUPT, "lzo");
+    bg_buffer_release(&buffer);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_codec_round_trips_at_any_level),
@@ -148,6 +185,8 @@ int main(void) {
         cmocka_unit_test(output_of_unknown_size_obeys_the_limit),
         cmocka_unit_test(members_and_frames_follow_each_other),
         cmocka_unit_test(other_framings_are_read),
+        cmocka_unit_test(codecs_that_reserve_their_limit_decompress_within_it),
+        cmocka_unit_test(lzo_stays_within_its_input_and_its_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

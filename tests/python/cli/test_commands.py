@@ -179,3 +179,35 @@ def test_ctrl_c_commits_nothing_and_leaves_no_file(command):
     assert load.returncode == 1
     assert not any(command.folder.glob("warehouse/**/*.parquet"))
     assert command.run("ls") == ""
+
+
+def test_changes_between_two_snapshots(command, first_load):
+    first = first_load["snapshot_id"]
+    second = command.json("load", "shop.orders", command.file("id\n9\n"))["snapshot_id"]
+
+    assert command.json("changes", "shop.orders", "--from", first, "--select", "id") == [
+        {"id": 9, "_change_type": "INSERT", "_change_ordinal": 0, "_commit_snapshot_id": second}
+    ]
+    assert len(command.json("changes", "shop.orders", "--to", first, "--where", "region = 'eu'")) == 2
+    assert command.run("changes", "shop.orders", "--from", first, "--appends-only") == "id,region,ts\n9,,\n"
+    assert "ancestor" in command.fails("changes", "shop.orders", "--from", second, "--to", first)
+    assert "only one of" in command.fails("changes", "shop.orders", "--to", first, "--ref", "main", status=2)
+
+
+def test_inspect_prints_metadata_tables(command, first_load):
+    [snapshot] = command.json("inspect", "shop.orders", "snapshots")
+    [partition] = command.json("inspect", "shop.orders", "partitions", "--where", "ts >= '2026-07-02'")
+
+    assert (snapshot["snapshot_id"], snapshot["summary"]["added-records"]) == (first_load["snapshot_id"], "3")
+    assert (partition["partition"]["ts_day"], partition["record_count"]) == ("2026-07-02", 1)
+    assert "all_delete_files" in command.fails("inspect", "shop.orders", "nothing")
+
+
+@pytest.mark.parametrize("form", ["table", "csv", "jsonl", "parquet"])
+def test_each_metadata_table_goes_to_each_format(command, first_load, form):
+    kinds = command.fails("inspect", "shop.orders", "?").partition("there are: ")[2].strip().split(", ")
+    assert len(kinds) == 15
+
+    for kind in kinds:
+        command.run("inspect", "shop.orders", kind, "--format", form, "-o", kind)
+        assert (command.folder / kind).stat().st_size > 0 or "delete" in kind

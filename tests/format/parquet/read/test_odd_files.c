@@ -251,9 +251,9 @@ static void what_cannot_be_read_is_refused_by_name(void **state) {
     assert_fails(test_read_batches(reading_of(&file, "'int'", NULL), NULL, NULL), BERGY_UNSUPPORTED,
                  "encrypted");
 
-    test_reading *orc = reading_of(&plain, "'int'", NULL);
-    orc->task.file.format = BG_FORMAT_ORC;
-    assert_fails(test_read_batches(orc, NULL, NULL), BERGY_UNSUPPORTED, "ORC");
+    test_reading *puffin = reading_of(&plain, "'int'", NULL);
+    puffin->task.file.format = BG_FORMAT_PUFFIN;
+    assert_fails(test_read_batches(puffin, NULL, NULL), BERGY_UNSUPPORTED, "PUFFIN");
 }
 
 int main(void) {
