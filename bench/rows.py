@@ -186,7 +186,8 @@ ROWS = {
     },
     "deletes-positions": partial(scan_deleted, "positions", 1.25, ["pyiceberg", "polars", "duckdb"]),
     "deletes-vectors": partial(scan_deleted, "vectors", 1.25, ["pyiceberg", "polars", "duckdb"]),
-    "deletes-equality": partial(scan_deleted, "equality", 2, ["duckdb"]),
+    # PyIceberg and Polars refuse equality deletes, and on this many DuckDB takes all of a machine's memory.
+    "deletes-equality": partial(scan_deleted, "equality", 2, []),
     "append-lineitem": partial(append, "lineitem"),
     "append-flights": partial(append, "flights"),
     **{

@@ -151,6 +151,9 @@ BG_ALWAYS_INLINE void find_suspects_body(const bg_key_set *set, const uint64_t *
                                          uint64_t *suspects) {
     const uint64_t *summary = (const uint64_t *)set->summary->data;
     const unsigned shift = set->summary_shift;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&summary[hashes[i] >> shift]);
+    }
     for (size_t first = 0; first < count; first += BG_WORD_BITS) {
         uint8_t flags[BG_WORD_BITS];
         for (size_t i = 0; i < BG_WORD_BITS; i++) {

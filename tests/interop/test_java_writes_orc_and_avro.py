@@ -10,7 +10,6 @@ from py4j.java_gateway import get_field, set_field
 import bergy
 from bergy.schema import Schema
 from bergy.types import NestedField
-from support import variants
 from support.agreement import assert_reads
 from support.engines import ApiReader
 from support.every_type import ENGINE_SCHEMAS, all_filters, rows_of
@@ -82,9 +81,6 @@ def test_the_types_that_spark_lacks(spark, java_table, catalog, file_format):
         "timestamptz_ns": jvm.java.time.OffsetDateTime.parse("2262-01-01T01:00:00.000000001+01:00"),
         "uuid": jvm.java.util.UUID.fromString(str(UUID(int=2**127 + 5))),
         "unknown": None,
-        "variant": iceberg.variants.Variant.of(
-            iceberg.variants.Variants.emptyMetadata(), iceberg.variants.Variants.of("é")
-        ),
     }
     update = java_table(name).updateSchema()
     for kind in values:
@@ -107,7 +103,6 @@ def test_the_types_that_spark_lacks(spark, java_table, catalog, file_format):
     assert found.select(["time", "uuid", "unknown"]).to_pylist() == [
         {"time": dt.time(23, 59, 59, 1), "uuid": UUID(int=2**127 + 5), "unknown": None}
     ]
-    assert variants.to_json(variants.decode(found["variant"][0].as_py())) == "é"
     assert found["timestamp_ns"][0].value == -365 * 86_400 * 10**9 + 123_456_789
     assert (
         found["timestamptz_ns"][0].value

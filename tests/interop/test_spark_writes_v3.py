@@ -34,7 +34,7 @@ def parsed(text):
 
 @pytest.mark.parametrize("layout_name", ["parquet", "shredded", "avro"])
 def test_variants(spark, catalog, layout_name):
-    """Spark fails to write them to ORC, which Java's own writer does in another test."""
+    """Java 1.12 fails to write them to ORC."""
     name, is_shredded = f"db.variants_{layout_name}", layout_name == "shredded"
     spark.sql(f"""
         CREATE TABLE {name} (id int, v variant, box struct<v: variant>, many array<variant>) TBLPROPERTIES (

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime as dt
+import json
 import tempfile
 from decimal import Decimal
 from pathlib import Path
@@ -217,6 +218,21 @@ def test_a_dictionary_of_long_strings_comes_in_small_batches(tmp_path, row_filte
         STREAM_IN_LITTLE_MEMORY, table.metadata_location, row_filter, BERGY_MEMORY_LIMIT="16MB"
     )
     assert output_of(process) == "30 True"
+
+
+def test_variants_and_geometries_in_orc(tmp_path):
+    true = {"metadata": b"\x01\x00\x00", "value": b"\x04"}
+    rows = [{"id": 1, "v": true, "shape": b"\x01\x07" + bytes(7)}, {"id": 2, "v": None, "shape": None}]
+    pair = StructType(NestedField(10, "metadata", "binary"), NestedField(11, "value", "binary"))
+    stored = Schema(ID, NestedField(2, "v", pair), NestedField(3, "shape", "binary"))
+    write_orc(tmp_path / "a.orc", stored, rows)
+
+    location = Path(table_over(tmp_path / "a.orc", stored, 2).metadata_location)
+    document = json.loads(location.read_text())
+    for field, kind in zip(document["schemas"][0]["fields"][1:], ["variant", "geometry"], strict=True):
+        field["type"] = kind
+    location.write_text(json.dumps(document))
+    assert StaticTable.from_metadata(str(location)).scan().to_arrow().to_pylist() == rows
 
 
 def test_avro_types_that_iceberg_does_not_write(tmp_path):
