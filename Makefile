@@ -54,11 +54,12 @@ test-c: configure
 test-python: python $(VENV)/.group-test
 	$(BIN)/python -m pytest -q tests/python $(ARGS)
 
-test-sanitized: system ## Run the C tests under ASan and UBSan
+test-sanitized: python $(VENV)/.group-test ## Run the C tests, and reads with faults, under ASan and UBSan
 	cmake -B build/sanitized -G Ninja --log-level=WARNING -DBERGY_TESTS=ON -DBERGY_SANITIZE=address,undefined \
 	    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1
 	cmake --build build/sanitized
 	ctest --test-dir build/sanitized --parallel $(JOBS) --output-on-failure --no-tests=error
+	$(BIN)/python -m pytest -q tests/sanitized $(ARGS)
 
 test-install: configure ## Check `pip install` of the last commit, and `cmake --install`
 	cmake --build $(BUILD)

@@ -15,3 +15,7 @@ foreach(source ${test_sources})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# The Python tests in sanitized/ run this one.
+add_executable(probe sanitized/probe.c)
+target_link_libraries(probe PRIVATE test_support)
