@@ -102,7 +102,7 @@ BG_ALWAYS_INLINE uint32_t *find_slot(const bg_key_set *set, uint64_t hash, const
     for (; slots[at]; at = (at + 1) & last) {
         const size_t number = (slots[at] & set->number_mask) - 1;
         if ((slots[at] ^ (uint32_t)hash) <= set->number_mask && hashes[number] == hash &&
-            (set->keys.count == 0 ||
+            (!set->keys.bytes.block || !keys->bytes.block ||
              bg_bytes_equal(bg_row_key_at(&set->keys, number), bg_row_key_at(keys, index)))) {
             break;
         }

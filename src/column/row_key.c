@@ -53,7 +53,8 @@ static size_t value_size(const bg_column *column, size_t row) {
 
 /* Gives every NaN the same bits. */
 BG_ALWAYS_INLINE void unify_nan(size_t width, uint8_t *value) {
-    const unsigned fraction_bits = width == sizeof(double) ? 52 : (width == sizeof(float) ? 23 : 10);
+    static const unsigned fraction_bits_by_width[] = {[2] = 10, [sizeof(float)] = 23, [sizeof(double)] = 52};
+    const unsigned fraction_bits = fraction_bits_by_width[width];
     const uint64_t magnitude = UINT64_MAX >> (8 * (WORD_SIZE - width) + 1);
     const uint64_t infinity = magnitude >> fraction_bits << fraction_bits;
     uint64_t bits = 0;

@@ -201,7 +201,8 @@ static bergy_status plan_children(const planner *plans, bg_planned_field *field,
 
     size_t next = 0;
     for (size_t i = 0; i < field->arrow->child_count; i++) {
-        const bergy_field *wanted = bg_type_is_nested(field->type) ? &field->type->fields[i] : NULL;
+        const bergy_field *wanted =
+            field->type && bg_type_is_nested(field->type) ? &field->type->fields[i] : NULL;
         bg_planned_field *child = &field->children[i];
         *child = (bg_planned_field){
             .arrow = &field->arrow->children[i], .type = wanted ? wanted->type : NULL, .parent = field};

@@ -85,7 +85,7 @@ static bergy_status collect_verdicts(bg_scout *scout, int64_t first, int64_t end
         const int64_t slice_end = slice->first_position + (int64_t)slice->row_count;
         const int64_t from = BG_MAX(first, slice->first_position);
         const int64_t to = BG_MIN(end, slice_end);
-        if (from < to) {
+        if (slice->selection && from < to) {
             bg_bitmap_copy(kept, (size_t)(from - first), slice->selection->data,
                            (size_t)(from - slice->first_position), (size_t)(to - from));
         }

@@ -26,11 +26,10 @@ CODECS = [
 @pytest.mark.parametrize("file_format", ["orc", "avro"])
 def test_every_type_that_spark_has(spark, spark_rows, catalog, file_format):
     schema = ENGINE_SCHEMAS["spark"]
-    table = catalog.create_table(f"db.every_type_{file_format}", schema)
-    spark.sql(
-        f"ALTER TABLE db.every_type_{file_format} SET TBLPROPERTIES ('write.format.default' = '{file_format}')"
-    )
-    spark.sql(f"INSERT INTO db.every_type_{file_format} SELECT * FROM {spark_rows}")
+    name = f"db.every_type_{file_format}"
+    table = catalog.create_table(name, schema)
+    spark.sql(f"ALTER TABLE {name} SET TBLPROPERTIES ('write.format.default' = '{file_format}')")
+    spark.sql(f"INSERT INTO {name} SELECT * FROM {spark_rows}")
     reader = ApiReader(table.refresh(), bergy.expressions)
     assert {task.file.file_format.name for task in table.scan().plan_files()} == {file_format.upper()}
 
@@ -56,7 +55,8 @@ def test_every_codec_on_many_blocks(spark, catalog, file_format, codec):
     spark.sql(f"""
         CREATE TABLE {name} TBLPROPERTIES ('write.format.default' = '{file_format}',
             'write.{file_format}.compression-codec' = '{codec}', 'write.orc.stripe-size-bytes' = '1000000')
-        AS SELECT id, IF(id % 97 = 0, id * id * 1000, hash(id) % 100) AS outliers, md5(string(id % 900)) AS few,
+        AS SELECT id, IF(id % 97 = 0, id * id * 1000, hash(id) % 100) AS outliers,
+            md5(string(id % 900)) AS few,
             IF(id % 5 = 0, NULL, repeat(md5(string(id DIV 3)), int(id % 4))) AS many, sqrt(id) AS real,
             repeat(sha2(string(id % 400), 512), IF(id % 1000 = 0, 40, id % 2)) AS far,
             decimal(id) / 8 AS exact, sequence(0, id % 3) AS items
@@ -72,7 +72,8 @@ def test_every_codec_on_many_blocks(spark, catalog, file_format, codec):
 def test_the_types_that_spark_lacks(spark, java_table, catalog, file_format):
     name = f"db.java_types_{file_format}"
     spark.sql(
-        f"CREATE TABLE {name} (id int) TBLPROPERTIES ('format-version' = '3', 'write.format.default' = '{file_format}')"
+        f"CREATE TABLE {name} (id int) "
+        f"TBLPROPERTIES ('format-version' = '3', 'write.format.default' = '{file_format}')"
     )
     jvm, iceberg = spark._jvm, spark._jvm.org.apache.iceberg
     values = {

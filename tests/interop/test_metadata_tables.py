@@ -14,7 +14,7 @@ KINDS = [
 
 @pytest.fixture(scope="module", params=["flat", "partitioned"])
 def name(request, spark, catalog):
-    """A table with a branch, a tag, a rewritten file, position deletes, and a snapshot that was rolled back."""
+    """A table with a branch, a tag, a rewritten file, position deletes, and a rollback."""
     name = f"db.inspected_{request.param}"
     catalog.write(
         name, orders(0, 40), partition_by=[] if request.param == "flat" else ["region", "month(ts)"]

@@ -21,7 +21,7 @@ FILTER_COUNT = 8
 
 
 class Answer:
-    """What Spark finds in a table now. It works filters out as columns, so that none of its pruning counts."""
+    """What Spark finds in a table now. Filters are worked out as columns, so that it prunes nothing."""
 
     def __init__(self, spark, history):
         self.snapshot = history.table.current_snapshot()
@@ -99,7 +99,7 @@ def play(spark, history, steps):
 @pytest.mark.parametrize("file_format", ["parquet", "orc", "avro"])
 def test_we_follow_a_random_history(spark, java_table, catalog, file_format, version, mode, seed):
     name = f"db.history_{file_format}_{version}_{mode[:4]}_{seed}"
-    # An upgraded table mixes position deletes with vectors, and files that have row ids with those that lack them.
+    # An upgraded table mixes position deletes with vectors, and files with and without row ids.
     upgrades = version == 3 and (seed + (file_format == "orc")) % 2 == 1
     properties = {
         "format-version": 2 if upgrades else version,

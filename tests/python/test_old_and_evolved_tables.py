@@ -211,7 +211,7 @@ def test_each_file_is_read_and_filtered_under_its_own_spec(old):
 
 
 def evolved_struct(first_id):
-    """It was struct<a: int, b: string, c: float>. Then c became a, a became c, and b was dropped and added."""
+    """It was struct<a: int, b: string, c: float>. Then a and c swapped names, and b was dropped and added."""
     return StructType(
         NestedField(first_id + 2, "a", "double"),
         NestedField(first_id + 3, "b", "string"),

@@ -203,7 +203,8 @@ def test_a_cut_file_is_an_error_and_a_damaged_one_does_no_harm(tmp_path, file_fo
 STREAM_IN_LITTLE_MEMORY = """
 import sys
 from bergy.table import StaticTable
-sizes = [batch.nbytes for batch in StaticTable.from_metadata(sys.argv[1]).scan(sys.argv[2]).to_arrow_batch_reader()]
+scan = StaticTable.from_metadata(sys.argv[1]).scan(sys.argv[2])
+sizes = [batch.nbytes for batch in scan.to_arrow_batch_reader()]
 print(sum(sizes) // 10**6, max(sizes) < 2**21)
 """
 

@@ -83,7 +83,7 @@ def write_equality_deletes(spark, table, keys, beside=None):
 
 
 class History:
-    """Each public method but `filter` and `steps` makes one change. `rows` are the table's, set by the caller."""
+    """Each public method but `filter` and `steps` makes one change. The caller sets `rows`."""
 
     def __init__(self, spark, java_table, catalog, name, seed, properties):
         self._spark = spark
@@ -174,8 +174,9 @@ class History:
 
     def merge(self):
         names = ", ".join(field.name for field in self.table.schema().fields)
+        values = self._values(self._some_ids(4) + self._new_ids(3))
         self._run(
-            f"MERGE INTO {self.name} t USING ({self._values(self._some_ids(4) + self._new_ids(3))} AS v({names})) "
+            f"MERGE INTO {self.name} t USING ({values} AS v({names})) "
             "u ON t.id = u.id WHEN MATCHED AND u.id % 3 = 0 THEN DELETE WHEN MATCHED THEN UPDATE SET * "
             "WHEN NOT MATCHED THEN INSERT *"
         )

@@ -79,8 +79,8 @@ static bergy_status read_segment(bg_avro_file *file, bergy_error *error) {
     BG_TRY(read_until(file, file->data_start + (int64_t)(file->next_segment * BG_AVRO_SEGMENT_SIZE), error));
     segment->first_position = file->row_count;
 
-    const bg_bytes rest = bg_pile_bytes(&file->rest);
-    bg_avro_cursor whole = {rest.data, rest.data + rest.size};
+    const uint8_t *rest = file->rest.block->data;
+    bg_avro_cursor whole = {rest, rest + file->rest.size};
     for (bg_avro_cursor in = whole; in.at < in.end; whole = in) {
         bg_avro_block block = {0};
         const bool is_sound = bg_avro_read_block(&in, file->header.sync, &block);

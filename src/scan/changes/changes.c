@@ -186,7 +186,7 @@ static bergy_status read_side(changes_source *state, bg_column *batch, bergy_err
 static bergy_status find_batch(changes_source *state, bg_column *batch, bergy_error *error) {
     while (batch->length == 0 && state->model.limit != 0) {
         BG_TRY(state->side == SIDES ? next_snapshot(state, error) : BERGY_OK);
-        if (state->side == SIDES) {
+        if (state->side >= SIDES) {
             break;
         }
         BG_TRY(state->reader ? read_side(state, batch, error) : open_side(state, error));

@@ -71,7 +71,9 @@ static void every_container_clears_its_members_from_any_window(void **state) {
 static bergy_status open_and_use(bg_bytes bytes) {
     void *exact = bg_malloc(bytes.size);
     assert_non_null(exact);
-    memcpy(exact, bytes.data, bytes.size);
+    if (bytes.data) {
+        memcpy(exact, bytes.data, bytes.size);
+    }
     bg_roaring set = {0};
     const bergy_status status = bg_roaring_open(bg_bytes_of(exact, bytes.size), &set, &test_error);
     if (status == BERGY_OK) {
