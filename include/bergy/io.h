@@ -30,10 +30,11 @@ typedef struct bergy_read_options {
     char delimiter;
     char decimal_mark;
     bergy_date_order date_order;
-    const char *null_text; /* stands for null in every column, of text too */
+    const char
+        *null_text; /* stands for null in every column, of text too; "" also keeps lines of only delimiters */
 
-    /* Is told, before the call returns, of each CSV file that is not plain UTF-8 with commas, and
-     * of each column that a few odd values turn into text. */
+    /* Is told, before the call returns, of each CSV file that is not plain UTF-8 with commas or has empty
+     * lines, and of each column that a few odd values turn into text. */
     void (*on_note)(void *context, const char *note);
     void *note_context;
 } bergy_read_options;

@@ -11,6 +11,8 @@
 #define VARIABLE_PREFIX "PYICEBERG_CATALOG__"
 #define DEFAULT_NAME_VARIABLE "PYICEBERG_DEFAULT_CATALOG"
 #define DEFAULT_FOLDER "warehouse"
+/* As in PyIceberg. */
+#define IN_MEMORY_WAREHOUSE "file:///tmp/iceberg/warehouse"
 #define CATALOG_FILE "catalog.db"
 
 static const char *default_name(void) {
@@ -106,6 +108,7 @@ static bergy_status open_kind(bergy_catalog *catalog, bergy_error *error) {
     const char *uri = bergy_properties_get(&catalog->properties, BG_CATALOG_URI);
     if (type && bg_equal_ignoring_case(bg_bytes_of_text(type), "in-memory")) {
         uri = uri ? uri : "sqlite://";
+        catalog->warehouse = catalog->warehouse ? catalog->warehouse : IN_MEMORY_WAREHOUSE;
     } else if (type && !bg_equal_ignoring_case(bg_bytes_of_text(type), "sql")) {
         return BG_FAIL(error, BERGY_UNSUPPORTED,
                        "the catalog type '%s' is not supported: only sql on SQLite is", type);

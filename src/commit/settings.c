@@ -1,6 +1,7 @@
 #include "commit/settings.h"
 
 #include "manifest/manifest.h"
+#include "spec/name_mapping.h"
 #include "spec/table_properties.h"
 #include "write/write.h"
 
@@ -42,10 +43,21 @@ bergy_status bg_commit_settings_read(const bergy_properties *properties, bg_comm
                                   &settings->deletes_old_metadata, error);
 }
 
+static bergy_status check_name_mapping(const bergy_properties *properties, bergy_error *error) {
+    const char *json = bergy_properties_get(properties, BG_PROPERTY_NAME_MAPPING);
+    bg_arena arena = {0};
+    const bg_name_mapping *mapping;
+    const bergy_status status = json ? bg_name_mapping_parse(json, &arena, &mapping, error) : BERGY_OK;
+    bg_arena_release(&arena);
+    return bg_error_blame_argument(status, error, "the property " BG_PROPERTY_NAME_MAPPING);
+}
+
 bergy_status bg_commit_check_properties(const bergy_properties *properties, bergy_error *error) {
     bg_commit_settings settings;
     bg_avro_compression compression;
     BG_TRY(bg_commit_settings_read(properties, &settings, error));
+    BG_TRY(bg_properties_get_bool(properties, BG_PROPERTY_GC_ENABLED, &(bool){true}, error));
+    BG_TRY(check_name_mapping(properties, error));
     BG_TRY(bg_manifest_compression(properties, &compression, error));
     return bg_write_check_properties(properties, error);
 }

@@ -3,6 +3,7 @@
 #include "base/calendar.h"
 #include "format/constant.h"
 #include "spec/arrow_schema.h"
+#include "spec/schema.h"
 
 typedef struct planner {
     const bg_file_request *request;
@@ -10,7 +11,6 @@ typedef struct planner {
     bg_decode_plan *plan;
     bool has_field_ids;
     const bg_type *decoded;
-    bergy_status status; /* of adding the filter's fields */
     bergy_error *error;
 } planner;
 
@@ -33,45 +33,12 @@ void bg_planned_field_blame(const bg_planned_field *field, bergy_error *error) {
     bg_buffer_release(&path);
 }
 
-/* Makes `*type`, a part of the struct `whole`, hold the field with an id. Types are copied, never changed. */
-static bergy_status include_field(const planner *plans, const bg_type *whole, int32_t id,
-                                  const bg_type **type) {
-    static const bg_type NO_FIELDS = {.id = BG_STRUCT};
-    const bergy_field *wanted = bg_type_field_toward(whole, id);
-    if (!wanted) {
-        return BG_FAIL(plans->error, BERGY_INVALID_ARGUMENT, "the filter is not bound to the scan's schema");
-    }
-
-    const size_t count = (*type)->field_count;
-    size_t index = 0;
-    while (index < count && (*type)->fields[index].id != wanted->id) {
-        index++;
-    }
-    bergy_field field = index < count ? (*type)->fields[index] : *wanted;
-    if (index == count && field.type->id == BG_STRUCT) {
-        field.type = &NO_FIELDS;
-    }
-    if (wanted->id != id) {
-        BG_TRY(include_field(plans, wanted->type, id, &field.type));
-    }
-    if (index < count && field.type == (*type)->fields[index].type) {
-        return BERGY_OK;
-    }
-
-    bergy_field *fields = bg_arena_extend(plans->arena, (*type)->fields, count, sizeof *fields);
-    bg_type *grown = BG_NEW(plans->arena, bg_type, 1);
-    BG_TRY_ALLOC(fields && grown, plans->error);
-    fields[index] = field;
-    *grown = (bg_type){.id = BG_STRUCT, .fields = fields, .field_count = BG_MAX(count, index + 1)};
-    *type = grown;
-    return BERGY_OK;
-}
-
 static void include_predicate(void *context, const bg_expr *predicate) {
     planner *plans = context;
     plans->plan->predicate_count = BG_MAX(plans->plan->predicate_count, predicate->number + 1);
-    if (plans->status == BERGY_OK) {
-        plans->status = include_field(plans, plans->request->schema, predicate->field_id, &plans->decoded);
+    if (plans->decoded) {
+        plans->decoded =
+            bg_schema_include(plans->decoded, plans->request->schema, predicate->field_id, plans->arena);
     }
 }
 
@@ -157,18 +124,20 @@ static bool has_id(const bg_file_field *stored, const bg_name_mapping *parent_ma
     return mapping && mapping->has_field_id && mapping->field_id == id;
 }
 
-/* Finds a field in a stored struct, or leaves `*found` NULL. The parts of a variant go by name. The search
- * starts at `*next`, since fields mostly come in order. */
+/* Finds a field in a stored struct, or leaves `*found` NULL. The parts of a variant go by name, and as in
+ * Java so do the fields of a file that has neither ids nor a mapping. The search starts at `*next`, since
+ * fields mostly come in order. */
 static bergy_status find_child(const planner *plans, const bg_file_field *parent,
                                const bg_name_mapping *mapping, const bg_planned_field *field, size_t *next,
                                const bg_file_field **found) {
     const bool lacks_mapping = field->type && !plans->request->name_mapping;
+    const bool goes_by_name = !field->type || (lacks_mapping && !plans->has_field_ids);
     bool may_be_unlabelled = !plans->has_field_ids;
     for (size_t tried = 0; tried < parent->child_count; tried++) {
         const size_t index = (*next + tried) % parent->child_count;
         const bg_file_field *stored = &parent->children[index];
         const bool has_name = strcmp(stored->arrow.name, field->arrow->name) == 0;
-        if (field->type ? has_id(stored, mapping, field->arrow->field_id) : has_name) {
+        if (goes_by_name ? has_name : has_id(stored, mapping, field->arrow->field_id)) {
             *found = stored;
             *next = index + 1;
             return BERGY_OK;
@@ -256,9 +225,9 @@ bergy_status bg_decode_plan_build(const bg_file_field *schema, const bg_file_req
         return BG_FAIL(error, BERGY_CORRUPT, "the file's rows are not structs");
     }
     *plan = (bg_decode_plan){.output = request->output};
-    planner plans = {request, arena, plan, has_any_id(schema), request->projection, BERGY_OK, error};
+    planner plans = {request, arena, plan, has_any_id(schema), request->projection, error};
     bg_expr_visit(request->filter, include_predicate, &plans);
-    BG_TRY(plans.status);
+    BG_TRY_ALLOC(plans.decoded, error);
 
     BG_TRY(bg_struct_to_arrow(plans.decoded, arena, &plan->arrow, error));
     plan->root = (bg_planned_field){.arrow = &plan->arrow, .type = plans.decoded, .stored = schema};

@@ -5,6 +5,7 @@
 #include "manifest/manifest_list.h"
 #include "scan/prune.h"
 #include "spec/metadata_columns.h"
+#include "spec/table_properties.h"
 
 /* The work on one manifest, which one thread does. */
 typedef struct manifest_job {
@@ -118,7 +119,9 @@ static bergy_status make_pruner(planner *state, const bg_manifest *manifest, bg_
     if (!projection->spec) {
         BG_TRY(bg_projection_init(projection, &state->request->filter, spec, &state->scratch, error));
     }
-    *pruner = (bg_pruner){projection, BG_NEW(&state->scratch, bg_statistics, spec->field_count)};
+    *pruner = (bg_pruner){projection, BG_NEW(&state->scratch, bg_statistics, spec->field_count),
+                          .may_have_adopted_files =
+                              bergy_properties_get(&table->properties, BG_PROPERTY_NAME_MAPPING) != NULL};
     BG_TRY_ALLOC(pruner->ranges, error);
     return BERGY_OK;
 }

@@ -1,6 +1,7 @@
 #include "scan/prune.h"
 
 #include "base/text.h"
+#include "format/orc/statistics.h"
 #include "spec/metadata_columns.h"
 
 #define UUID_HALF_SIZE (BG_UUID_SIZE / 2)
@@ -69,7 +70,22 @@ bool bg_pruner_may_match_partition(bg_pruner *pruner, const bg_expr *filter, con
     return bg_expr_judge(filter, judge_partition, pruner) != BG_MATCH_NONE;
 }
 
-static bg_match judge_metrics(const bergy_file *file, const bg_expr *predicate) {
+/* Writers copy an ORC file's own bounds, with their flaws, but for those of floats whose NaNs they count. */
+static void loosen_orc_bounds(const bg_pruner *pruner, const bg_type *type, bg_statistics *statistics) {
+    if (bg_type_is_floating(type) && statistics->nan_count < 0) {
+        statistics->has_lower = statistics->has_upper = false;
+    }
+    if (bg_type_per_second(type) > 0 && type->id != BG_TIME) {
+        const int64_t slack =
+            bg_type_per_second(type) *
+            bg_orc_timestamp_slack(pruner->may_have_adopted_files && bg_type_has_zone(type));
+        statistics->has_lower &= BG_ADD_FITS(statistics->lower.integer, -slack, &statistics->lower.integer);
+        statistics->has_upper &= BG_ADD_FITS(statistics->upper.integer, slack, &statistics->upper.integer);
+    }
+}
+
+static bg_match judge_metrics(const bg_pruner *pruner, const bg_expr *predicate) {
+    const bergy_file *file = pruner->file;
     /* Row lineage is stored as nulls where it is inherited, so its metrics say nothing. */
     const bg_column_metrics *metrics = bg_file_metrics(file, predicate->field_id);
     if (!metrics || bg_type_is_nested(predicate->type) || bg_is_metadata_id(predicate->field_id)) {
@@ -81,6 +97,9 @@ static bg_match judge_metrics(const bergy_file *file, const bg_expr *predicate) 
     bg_statistics statistics = {file->record_count, counts_every_row ? metrics->null_count : BG_ABSENT,
                                 metrics->nan_count};
     read_bounds(predicate->type, metrics->lower_bound, metrics->upper_bound, &statistics);
+    if (file->format == BG_FORMAT_ORC) {
+        loosen_orc_bounds(pruner, predicate->type, &statistics);
+    }
 
     uint8_t scratch[BG_UUID_SIZE];
     if (predicate->type->id == BG_UUID) {
@@ -98,7 +117,7 @@ static bg_match judge_file(void *context, const bg_expr *predicate) {
         return bg_predicate_matches(predicate, &value) ? BG_MATCH_ALL : BG_MATCH_NONE;
     }
     const bg_match match = judge_partition(context, predicate);
-    return match == BG_MATCH_SOME ? judge_metrics(file, predicate) : match;
+    return match == BG_MATCH_SOME ? judge_metrics(context, predicate) : match;
 }
 
 const bg_expr *bg_pruner_residual(bg_pruner *pruner, const bg_expr *filter, bg_arena *arena) {

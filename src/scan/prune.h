@@ -10,6 +10,7 @@ typedef struct bg_pruner {
     const bg_projection *projection;
     bg_statistics *ranges; /* room for one a partition field */
     const bergy_file *file;
+    bool may_have_adopted_files; /* that were not written for the table */
 } bg_pruner;
 
 bool bg_pruner_may_match_manifest(bg_pruner *pruner, const bg_expr *filter, const bg_manifest *manifest);

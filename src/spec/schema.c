@@ -209,3 +209,30 @@ const bergy_field *bg_schema_follow(const bg_type *original, const bg_type *copy
     const bergy_field *twin = &copy->fields[field - original->fields];
     return field->id == id ? twin : bg_schema_follow(field->type, twin->type, id);
 }
+
+const bg_type *bg_schema_include(const bg_type *part, const bg_type *whole, int32_t id, bg_arena *arena) {
+    static const bg_type no_fields = {BG_STRUCT};
+    part = part ? part : &no_fields;
+    const bergy_field *wanted = bg_type_field_toward(whole, id);
+    size_t index = 0;
+    while (index < part->field_count && part->fields[index].id != wanted->id) {
+        index++;
+    }
+
+    const bool is_new = index == part->field_count;
+    bergy_field field = is_new ? *wanted : part->fields[index];
+    field.type = is_new && field.type->id == BG_STRUCT ? &no_fields : field.type;
+    field.type = wanted->id == id ? field.type : bg_schema_include(field.type, wanted->type, id, arena);
+    if (!is_new && field.type == part->fields[index].type) {
+        return part;
+    }
+
+    bg_type *grown = BG_NEW(arena, bg_type, 1);
+    bergy_field *fields = bg_arena_extend(arena, part->fields, part->field_count, sizeof *fields);
+    if (!grown || !fields || !field.type) {
+        return NULL;
+    }
+    fields[index] = field;
+    *grown = (bg_type){BG_STRUCT, .fields = fields, .field_count = part->field_count + is_new};
+    return grown;
+}

@@ -36,6 +36,10 @@ typedef struct bg_column_choice {
 bergy_status bg_schema_select(const bg_type *columns, const bg_column_choice *selection, bg_arena *arena,
                               const bg_type **selected, bergy_error *error);
 
+/* `part`, which is NULL or a part of the struct `whole`, with one of its fields that lies in structs only.
+ * What is added comes last in its struct, and an added struct starts empty. NULL when out of memory. */
+const bg_type *bg_schema_include(const bg_type *part, const bg_type *whole, int32_t id, bg_arena *arena);
+
 /* A copy with ids that go on from `*last_id`, in Java's order. Two fields of one name are an error. */
 bergy_status bg_schema_assign_ids(const bg_type *type, int32_t *last_id, bg_arena *arena,
                                   const bg_type **copy, bergy_error *error);

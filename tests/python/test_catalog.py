@@ -237,3 +237,18 @@ def test_a_table_opens_with_no_catalog(make_table, tmp_path):
     assert static.scan().count() == 6
     with pytest.raises((ValueError, NotImplementedError), match="catalog"):
         static.append(orders())
+
+
+@pytest.mark.parametrize("key", ["schema.name-mapping.default", "gc.enabled"])
+def test_a_property_that_would_break_later_work_is_refused_at_once(catalog, key):
+    with pytest.raises(ValueError, match=key):
+        catalog.write("db.t", orders(), table_properties={key: "x"})
+
+    assert not catalog.table_exists("db.t")
+
+
+def test_a_catalog_in_memory_has_a_default_warehouse():
+    catalog = bergy.catalog.load_catalog("scratch", type="in-memory")
+
+    staged = catalog.create_table_transaction("db.t", orders().schema).table_metadata
+    assert staged.location.startswith("file:///tmp/iceberg/warehouse/db/t")

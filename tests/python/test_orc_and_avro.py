@@ -3,6 +3,8 @@
 import contextlib
 import datetime as dt
 import json
+import math
+import struct
 import tempfile
 from decimal import Decimal
 from pathlib import Path
@@ -16,6 +18,7 @@ from hypothesis import given, note
 from hypothesis import strategies as st
 
 from bergy.exceptions import CorruptFileError
+from bergy.expressions import GreaterThan, LessThanOrEqual
 from bergy.schema import Schema
 from bergy.table import StaticTable
 from bergy.types import ListType, NestedField, StructType
@@ -128,6 +131,52 @@ def test_stripes_are_pruned_by_each_type_of_statistics(tmp_path):
         assert (scan.metrics().row_groups_read, scan.metrics().row_groups_skipped_by_statistics) == (1, 3), (
             row_filter
         )
+
+
+def with_bounds(crafted, entry, field_id, lower, upper):
+    bounds = {"lower_bounds": lower, "upper_bounds": upper}
+    entry |= {name: [{"key": field_id, "value": value}] for name, value in bounds.items()}
+    return StaticTable.from_metadata(crafted.commit(entry))
+
+
+def test_a_nan_that_starts_a_row_group_hides_no_rows(tmp_path):
+    """The stripe's bounds, which add_files copies to the manifest, then leave that whole group out."""
+    reals = [math.nan if n == 10_000 else float(n) for n in range(20_000)]
+    pyarrow.orc.write_table(pa.table({"id": range(len(reals)), "x": reals}), tmp_path / "a.orc")
+    crafted, entry = crafted_table_over(
+        tmp_path / "a.orc", Schema(ID, NestedField(2, "x", "double")), len(reals)
+    )
+
+    assert ids(
+        with_bounds(crafted, entry, 2, struct.pack("<d", 0), struct.pack("<d", 9999)).scan("x = 15000")
+    ) == [15_000]
+
+
+@pytest.mark.parametrize(("kind", "micros_off"), [("timestamp", 999), ("timestamptz", 8 * 3600 * 10**6)])
+def test_timestamp_bounds_in_milliseconds_or_on_the_writers_clock(tmp_path, kind, micros_off):
+    schema = Schema(ID, NestedField(2, "at", kind))
+    write_orc(tmp_path / "a.orc", schema, [{"id": 1, "at": 10**15 + 999}])
+    bound = struct.pack("<q", 10**15 + 999 - micros_off)
+    table = with_bounds(*crafted_table_over(tmp_path / "a.orc", schema, 1), 2, bound, bound)
+
+    assert (ids(table.scan(GreaterThan("at", 10**15))), ids(table.scan(LessThanOrEqual("at", 10**15)))) == (
+        [1],
+        [],
+    )
+    assert table.scan(GreaterThan("at", 2 * 10**15)).explain().files_planned == 0
+
+
+@each_format
+def test_with_no_ids_and_no_mapping_columns_go_by_name(tmp_path, file_format):
+    path = tmp_path / f"a.{file_format}"
+    WRITERS[file_format](path, Schema(ID), [{"id": 7}])
+    crafted, entry = crafted_table_over(path, Schema(ID, NestedField(2, "renamed", "long")), 1)
+    crafted.properties.clear()
+    table = StaticTable.from_metadata(crafted.commit(entry))
+
+    assert ids(table.scan(selected_fields=["id"])) == [7]
+    with pytest.raises(CorruptFileError, match="'renamed' cannot be found"):
+        table.scan().to_arrow()
 
 
 @each_format

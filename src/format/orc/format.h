@@ -113,6 +113,7 @@ enum {
 enum {
     BG_ORC_MINIMUM = 1,
     BG_ORC_MINIMUM_UTC = 3,
+    BG_ORC_DOUBLE_SUM = 3,
     BG_ORC_TRUNCATED_MINIMUM = 4
 };
 

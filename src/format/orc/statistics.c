@@ -1,11 +1,10 @@
 #include "format/orc/statistics.h"
 
-#include "base/calendar.h"
 #include "format/orc/protobuf.h"
 
+#include <math.h>
+
 #define MILLIS_PER_SECOND 1000
-/* Bounds are in milliseconds, and Java's writer moves the last second before 1970 to the one after. */
-#define TIMESTAMP_SLACK_SECONDS 2
 #define JAVA_WRITER 0
 /* The writer versions that mended the statistics of stripes (HIVE-8732), and of short decimals (ORC-517). */
 #define FIRST_SOUND_VERSION 1
@@ -38,11 +37,17 @@ static bool find_bound(bg_bytes statistics, uint64_t kind, uint64_t field, bg_me
     return has_kind && bg_message_find(bound, field);
 }
 
-/* Those of a local timestamp are on the writer's clock, which may be most of a day from the instant. */
+static bool find_double(bg_bytes statistics, uint64_t field, double *value) {
+    bg_message found;
+    const bool is_found = find_bound(statistics, BG_ORC_STATISTICS_DOUBLE, field, &found);
+    memcpy(value, &found.number, sizeof *value);
+    return is_found;
+}
+
 static bool read_timestamp_bound(const bg_planned_field *field, int64_t millis, bool is_upper,
                                  bg_value *value) {
     const bool changes_clock = field->arrow->zone && bg_orc_type_of(field)->kind == BG_ORC_TIMESTAMP;
-    const int64_t slack = changes_clock ? BG_SECONDS_PER_DAY : TIMESTAMP_SLACK_SECONDS;
+    const int64_t slack = bg_orc_timestamp_slack(changes_clock);
     const int64_t seconds = millis / MILLIS_PER_SECOND + (is_upper ? slack : -slack);
     return field->arrow->per_second > 0 &&
            BG_MULTIPLY_FITS(seconds, field->arrow->per_second, &value->integer);
@@ -63,9 +68,9 @@ static bool read_bound(const bg_orc_file *file, const bg_planned_field *field, b
         value->integer = bg_zigzag_decode(bound.number);
         return is_found && bg_planned_field_scale(field, &value->integer);
     case BG_ARROW_FLOAT:
-        is_found = find_bound(statistics, BG_ORC_STATISTICS_DOUBLE, plain, &bound);
-        memcpy(&value->real, &bound.number, sizeof value->real);
-        return is_found;
+        /* A NaN at the start of 10,000 rows keeps them all out of the bounds. Only the sum tells of one. */
+        return find_double(statistics, BG_ORC_DOUBLE_SUM, &value->real) && !isnan(value->real) &&
+               find_double(statistics, plain, &value->real);
     case BG_ARROW_STRING:
         is_found = find_bound(statistics, BG_ORC_STATISTICS_STRING, plain, &bound) ||
                    find_bound(statistics, BG_ORC_STATISTICS_STRING,

@@ -37,6 +37,7 @@ typedef struct bg_csv_file {
     bool quotes_always; /* the header does, so "" may be a null */
     bg_csv_column *columns;
     size_t column_count;
+    int64_t empty_row_count;
 } bg_csv_file;
 
 /* Finds the encoding, the delimiter and the header. */

@@ -192,20 +192,26 @@ bergy_status bg_csv_find_layout(bg_input *input, bg_arena *arena, bg_csv_file *f
     return read_header(input, arena, file, error);
 }
 
-/* A line with nothing but delimiters and spaces is no row. In a file of one column, "" is one. */
-static bool is_empty_row(const bg_csv_file *file, const bg_record_reader *reader) {
+/* Spreadsheets save lines with nothing but delimiters and spaces, so such a line is a row only when the
+ * options name the empty text as null. In a file of one column, "" is always one. */
+static bool skips_as_empty(const bg_csv_file *file, bg_record_reader *reader) {
     for (size_t i = 0; i < reader->cell_count; i++) {
         if (is_filled(&reader->cells[i]) || (reader->cells[i].is_quoted && !file->quotes_always)) {
             return false;
         }
     }
-    return true;
+    if (reader->cell_count != file->column_count) {
+        return true;
+    }
+    const bool is_kept = file->options.null_text && !*file->options.null_text;
+    reader->empty_row_count += !is_kept;
+    return !is_kept;
 }
 
 bergy_status bg_csv_next_row(const bg_csv_file *file, bg_record_reader *reader, bergy_error *error) {
     do {
         BG_TRY(bg_record_reader_next(reader, error));
-    } while (reader->cell_count > 0 && (reader->line <= file->header_line || is_empty_row(file, reader)));
+    } while (reader->cell_count > 0 && (reader->line <= file->header_line || skips_as_empty(file, reader)));
     if (reader->cell_count == 0) {
         return BERGY_OK;
     }

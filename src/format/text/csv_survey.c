@@ -61,6 +61,7 @@ static bergy_status survey_rows(bg_csv_file *file, bg_record_reader *reader, bg_
     for (;;) {
         BG_TRY(bg_csv_next_row(file, reader, error));
         if (reader->cell_count == 0) {
+            file->empty_row_count = reader->empty_row_count;
             return BERGY_OK;
         }
         for (size_t i = 0; i < file->column_count; i++) {
@@ -231,6 +232,15 @@ bergy_status bg_csv_report(const bg_csv_file *file, bg_arena *arena, bergy_error
                                     bg_encoding_name(file->encoding),
                                     file->delimiter == '\t' ? "tabs" : delimiter, file->header_line),
                     error));
+    }
+
+    if (file->empty_row_count > 0) {
+        BG_TRY(
+            tell(file,
+                 bg_arena_format(
+                     arena, "%s: skipped %" PRId64 " empty %s; --null '' loads such lines as rows of nulls",
+                     file->location, file->empty_row_count, file->empty_row_count == 1 ? "line" : "lines"),
+                 error));
     }
 
     /* A row of totals or units, or one slip, turns a column into text. */

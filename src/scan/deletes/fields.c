@@ -2,32 +2,6 @@
 
 #include "column/builder.h"
 
-static const bg_type NO_FIELDS = {BG_STRUCT};
-
-/* A copy of `part`, a part of the struct `whole`, that reaches a field. NULL when out of memory. */
-static const bg_type *extend(const bg_type *part, const bg_type *whole, int32_t id, bg_arena *arena) {
-    bg_type *copy = bg_arena_copy(arena, part, sizeof *part);
-    bergy_field *fields = bg_arena_extend(arena, part->fields, part->field_count, sizeof *fields);
-    if (!copy || !fields) {
-        return NULL;
-    }
-    copy->fields = fields;
-
-    const bergy_field *wanted = bg_type_field_toward(whole, id);
-    size_t index = 0;
-    while (index < part->field_count && fields[index].id != wanted->id) {
-        index++;
-    }
-    if (index == part->field_count) {
-        fields[copy->field_count++] = *wanted;
-        fields[index].type = wanted->type->id == BG_STRUCT ? &NO_FIELDS : wanted->type;
-    }
-    if (wanted->id != id) {
-        fields[index].type = extend(fields[index].type, wanted->type, id, arena);
-    }
-    return fields[index].type ? copy : NULL;
-}
-
 bergy_status bg_projection_add_field(const bg_read_request *request, int32_t id, bg_arena *arena,
                                      const bg_type **projection, bergy_error *error) {
     const bg_schema *newest = NULL;
@@ -46,7 +20,7 @@ bergy_status bg_projection_add_field(const bg_read_request *request, int32_t id,
     if (!bg_schema_is_in_structs(whole, id)) {
         return BG_FAIL(error, BERGY_CORRUPT, "field %d lies in a list or a map", id);
     }
-    *projection = extend(*projection ? *projection : &NO_FIELDS, whole, id, arena);
+    *projection = bg_schema_include(*projection, whole, id, arena);
     BG_TRY_ALLOC(*projection, error);
     return BERGY_OK;
 }

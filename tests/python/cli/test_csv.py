@@ -153,3 +153,12 @@ def test_options_settle_what_the_file_leaves_open(command):
     command.run("load", "a.c", name, "--date-order", "dmy", "--decimal", ".")
     assert command.json("scan", "a.b") == [{"day": "2026-03-04", "n": 1230}]
     assert command.json("scan", "a.c") == [{"day": "2026-04-03", "n": 1.23}]
+
+
+@pytest.mark.parametrize("text", ["a,b\n1,2\n,\n3,4\n", "a\n1\n\n3\n"])
+def test_an_empty_line_is_skipped_with_a_note_or_kept_on_request(command, text):
+    assert command.json("load", "a.skipped", command.file(text))["rows_inserted"] == 2
+    assert "skipped 1 empty line;" in command.stderr
+
+    command.run("load", "a.kept", command.file(text), "--null", "")
+    assert (command.stderr, command.run("scan", "a.kept")) == ("", text)
