@@ -133,6 +133,8 @@ typedef struct bergy_file_info {
     size_t partition_count;
     size_t statistics_count;
     int64_t first_row_id; /* -1 when absent */
+    const int64_t *split_offsets;
+    size_t split_count;
 
     /* Of delete files. */
     const int32_t *equality_ids;

@@ -82,6 +82,15 @@ class DataFile:
         return self._number("first_row_id")
 
     @property
+    def split_offsets(self) -> list[int] | None:
+        return list(self._detail("split_offsets")) or None
+
+    @property
+    def key_metadata(self) -> bytes | None:
+        """Always None, since planning refuses encrypted files."""
+        return None
+
+    @property
     def equality_ids(self) -> list[int] | None:
         """The key columns of an equality delete file."""
         return list(self._detail("equality_ids")) or None

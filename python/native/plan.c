@@ -178,11 +178,15 @@ PYTHON_FUNCTION(file_details) {
     for (size_t i = 0; equality_ids && i < info.equality_id_count; i++) {
         append_item(&equality_ids, PyLong_FromLong(info.equality_ids[i]));
     }
-    return Py_BuildValue("{sisssisisNsNszsLsLsL}", "content", info.content, "format", info.format, "spec_id",
-                         info.spec_id, "sort_order_id", info.sort_order_id, "partition", partition,
-                         "equality_ids", equality_ids, "referenced_data_file", info.referenced_data_file,
-                         COUNTER(info, first_row_id), COUNTER(info, content_offset),
-                         COUNTER(info, content_size_in_bytes));
+    PyObject *splits = equality_ids ? PyList_New(0) : NULL;
+    for (size_t i = 0; splits && i < info.split_count; i++) {
+        append_item(&splits, PyLong_FromLongLong(info.split_offsets[i]));
+    }
+    return Py_BuildValue("{sNsisssisisNsNszsLsLsL}", "split_offsets", splits, "content", info.content,
+                         "format", info.format, "spec_id", info.spec_id, "sort_order_id", info.sort_order_id,
+                         "partition", partition, "equality_ids", equality_ids, "referenced_data_file",
+                         info.referenced_data_file, COUNTER(info, first_row_id),
+                         COUNTER(info, content_offset), COUNTER(info, content_size_in_bytes));
 }
 
 PYTHON_FUNCTION(file_statistics) {

@@ -16,6 +16,16 @@ bg_value bg_missing_field_value(const bergy_file *file, const bergy_field *field
     return default_of(field);
 }
 
+bergy_status bg_stand_in_for_field(const bergy_file *file, const bergy_field *field, bg_value *value,
+                                   bergy_error *error) {
+    if (file->content != BG_CONTENT_DATA) {
+        return BG_FAIL(error, BERGY_CORRUPT, "column '%s' says what is deleted, but the file lacks it",
+                       field->name);
+    }
+    *value = bg_missing_field_value(file, field);
+    return BERGY_OK;
+}
+
 bg_value bg_struct_value_field(const bg_value *value, const bergy_field *field) {
     if (value->is_null) {
         return NULL_VALUE;

@@ -8,6 +8,10 @@
 /* The field's identity partition value, else its initial default, else null. */
 bg_value bg_missing_field_value(const bergy_file *file, const bergy_field *field);
 
+/* The same for a field that is to be read, which fails for a delete file: it must have all that is asked. */
+bergy_status bg_stand_in_for_field(const bergy_file *file, const bergy_field *field, bg_value *value,
+                                   bergy_error *error);
+
 /* One field of a struct's default, which may be null. */
 bg_value bg_struct_value_field(const bg_value *value, const bergy_field *field);
 

@@ -188,9 +188,10 @@ static bergy_status plan_children(const planner *plans, bg_planned_field *field,
             const char *name = is_item ? child->arrow->name : found->arrow.name;
             BG_TRY(plan_field(plans, child, found, bg_name_mapping_find(mapping, name)));
         } else {
-            BG_TRY(make_constant(plans, child,
-                                 wanted ? bg_missing_field_value(plans->request->file, wanted)
-                                        : (bg_value){.is_null = true}));
+            bg_value constant = {.is_null = true};
+            BG_TRY(wanted ? bg_stand_in_for_field(plans->request->file, wanted, &constant, plans->error)
+                          : BERGY_OK);
+            BG_TRY(make_constant(plans, child, constant));
         }
     }
     return BERGY_OK;

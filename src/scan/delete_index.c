@@ -7,7 +7,7 @@
 bool bg_delete_note_referenced_file(bergy_file *file, bg_arena *arena) {
     const bg_column_metrics *paths = bg_file_metrics(file, BG_ID_DELETED_FILE_PATH);
     if (file->content != BG_CONTENT_POSITION_DELETES || file->referenced_data_file || !paths ||
-        !paths->lower_bound.data || !paths->upper_bound.data ||
+        !paths->lower_bound.data || paths->lower_bound.size == 0 || !paths->upper_bound.data ||
         !bg_bytes_equal(paths->lower_bound, paths->upper_bound)) {
         return true;
     }

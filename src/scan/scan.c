@@ -86,7 +86,8 @@ static bergy_status choose_snapshots(bergy_scan *scan, const bergy_scan_options 
     if (options->kind == BERGY_SCAN_ROWS && options->has_from_snapshot_id) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "a scan of one snapshot takes no starting snapshot");
     }
-    BG_TRY(bg_choose_snapshot(scan->metadata, options, &scan->snapshot, &scan->schema, error));
+    BG_TRY(bg_choose_snapshot(&scan->metadata, options, &scan->snapshot, &scan->schema, error));
+    scan->request.table = scan->metadata;
     scan->request.snapshots = &scan->snapshot;
     scan->request.snapshot_count = scan->snapshot != NULL;
     return options->kind == BERGY_SCAN_ROWS ? BERGY_OK : choose_range(scan, options, error);
@@ -114,8 +115,7 @@ static bergy_status bind_scan(bergy_scan *scan, const bergy_scan_options *option
     }
     scan->limit = options->has_limit ? options->limit : -1;
     scan->is_of_changes = options->kind == BERGY_SCAN_CHANGES;
-    scan->request =
-        (bg_plan_request){scan->table->storage, scan->metadata, .keep_statistics = options->keep_statistics};
+    scan->request = (bg_plan_request){scan->table->storage, .keep_statistics = options->keep_statistics};
     BG_TRY(choose_snapshots(scan, options, error));
     BG_TRY(choose_columns(scan, options, error));
     BG_TRY(bg_filter_bind(options->filter, scan->columns, options->ignore_case, &scan->arena,

@@ -35,8 +35,8 @@ static bergy_status find_by_time(const bergy_metadata *table, int64_t time_ms, c
     return BERGY_INVALID_ARGUMENT;
 }
 
-bergy_status bg_choose_snapshot(const bergy_metadata *table, const bergy_scan_options *options,
-                                const bg_snapshot **snapshot, const bg_schema **schema, bergy_error *error) {
+static bergy_status choose(const bergy_metadata *table, const bergy_scan_options *options,
+                           const bg_snapshot **snapshot, const bg_schema **schema, bergy_error *error) {
     if (options->has_snapshot_id + options->has_as_of + (options->ref != NULL) > 1) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "give only one of a snapshot id, a time and a ref");
     }
@@ -61,6 +61,57 @@ bergy_status bg_choose_snapshot(const bergy_metadata *table, const bergy_scan_op
     const bg_schema *own = bg_metadata_find_schema(table, (*snapshot)->schema_id);
     *schema = own && options->kind == BERGY_SCAN_ROWS ? own : table->schema;
     return BERGY_OK;
+}
+
+static bool has_replaced_source(const bergy_metadata *table, const bg_schema *old) {
+    for (const bg_partition_spec *spec = table->specs; spec < table->specs + table->spec_count; spec++) {
+        for (size_t i = 0; i < spec->field_count; i++) {
+            const bergy_field *source = bg_type_find_field(old->root.type, spec->fields[i].source_id);
+            if (source && spec->fields[i].source_type &&
+                !bg_type_reads_as(source->type, spec->fields[i].source_type)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bergy_status bind_to_old_schema(bergy_metadata *view, const bg_schema *old, bergy_error *error) {
+    bg_partition_spec *specs = bg_arena_copy(&view->arena, view->specs, view->spec_count * sizeof *specs);
+    BG_TRY_ALLOC(specs, error);
+    for (bg_partition_spec *spec = specs; spec < specs + view->spec_count; spec++) {
+        bg_partition_field *fields =
+            bg_arena_copy(&view->arena, spec->fields, spec->field_count * sizeof *fields);
+        BG_TRY_ALLOC(fields, error);
+        spec->fields = fields;
+        for (size_t i = 0; i < spec->field_count; i++) {
+            const bergy_field *source = bg_type_find_field(old->root.type, fields[i].source_id);
+            bg_partition_field_bind(&fields[i], source ? source->type : fields[i].source_type);
+        }
+    }
+    view->spec = specs + (view->spec - view->specs);
+    view->specs = specs;
+    view->schema = old;
+    view->file = view->base->file;
+    return BERGY_OK;
+}
+
+bergy_status bg_choose_snapshot(bergy_metadata **table, const bergy_scan_options *options,
+                                const bg_snapshot **snapshot, const bg_schema **schema, bergy_error *error) {
+    BG_TRY(choose(*table, options, snapshot, schema, error));
+    const bg_schema *own = *snapshot ? bg_metadata_find_schema(*table, (*snapshot)->schema_id) : NULL;
+    const bool is_chosen = options->has_snapshot_id || options->has_as_of ||
+                           (options->ref && strcmp(options->ref, BG_MAIN_BRANCH) != 0);
+    if (!is_chosen || !own || own == (*table)->schema || !has_replaced_source(*table, own)) {
+        return BERGY_OK;
+    }
+
+    bergy_metadata *view;
+    BG_TRY(bg_metadata_draft(*table, &view, error));
+    bergy_metadata_free(*table);
+    *table = view;
+    *schema = own;
+    return bind_to_old_schema(view, own, error);
 }
 
 bergy_status bg_lineage_of(const bergy_metadata *table, const bg_snapshot *last, bg_arena *arena,

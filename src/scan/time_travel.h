@@ -6,8 +6,10 @@
 
 #include "spec/metadata.h"
 
-/* The snapshot is NULL for a table that has none yet. */
-bergy_status bg_choose_snapshot(const bergy_metadata *table, const bergy_scan_options *options,
+/* The snapshot is NULL for a table that has none yet. Replacing a table can give a partition column a new
+ * type under its old id: for a snapshot from before that, `*table` is swapped for a view with the old types.
+ */
+bergy_status bg_choose_snapshot(bergy_metadata **table, const bergy_scan_options *options,
                                 const bg_snapshot **snapshot, const bg_schema **schema, bergy_error *error);
 
 /* What made a snapshot current last, at or before a time; or NULL. */

@@ -44,7 +44,8 @@ bool bg_file_keep(bergy_file *file, bg_arena *arena) {
 
 bg_value bg_file_partition_value(const bergy_file *file, int32_t partition_field_id) {
     for (size_t i = 0; i < file->spec->field_count; i++) {
-        if (file->spec->fields[i].field_id == partition_field_id && file->spec->fields[i].result_type) {
+        if (bg_partition_field_key(&file->spec->fields[i]) == partition_field_id &&
+            file->spec->fields[i].result_type) {
             return file->partition[i];
         }
     }
@@ -69,6 +70,8 @@ void bergy_file_describe(const bergy_file *file, bergy_file_info *info) {
         .referenced_data_file = file->referenced_data_file,
         .content_offset = file->content_offset,
         .content_size_in_bytes = file->content_size,
+        .split_offsets = file->split_offsets,
+        .split_count = file->split_count,
     };
     bg_sized_write(info, &full, sizeof full);
 }

@@ -20,10 +20,11 @@ static bool has_name(const bg_type *type, const char *name) {
 /* The newest spec names a field. In version 1 a dropped field turns void, and its type is the old one's. */
 static bool add_partition_field(bg_type *unified, const bg_partition_field *field, int32_t id_offset,
                                 bg_arena *arena) {
-    if (!field->result_type || field->field_id < 0 || field->field_id >= PARTITION_ID_LIMIT) {
+    const int64_t key = bg_partition_field_key(field);
+    if (!field->result_type || key < 0 || key >= PARTITION_ID_LIMIT) {
         return true;
     }
-    bergy_field *known = (bergy_field *)bg_type_find_field(unified, field->field_id + id_offset);
+    bergy_field *known = (bergy_field *)bg_type_find_field(unified, (int32_t)key + id_offset);
     if (known) {
         known->type = field->transform.kind == BG_VOID ? known->type : field->result_type;
         return true;
@@ -36,8 +37,7 @@ static bool add_partition_field(bg_type *unified, const bg_partition_field *fiel
     if (!name || !fields) {
         return false;
     }
-    fields[unified->field_count++] =
-        (bergy_field){field->field_id + id_offset, false, name, field->result_type};
+    fields[unified->field_count++] = (bergy_field){(int32_t)key + id_offset, false, name, field->result_type};
     unified->fields = fields;
     return true;
 }

@@ -108,6 +108,27 @@ static bergy_status read_schemas(const bg_json *root, bergy_metadata *table, ber
     return table->schema ? BERGY_OK : fail_unknown_id(KEY_CURRENT_SCHEMA_ID, id, error);
 }
 
+/* A void field stands in the place of the one that it replaced. */
+static int32_t count_reuses(const bergy_metadata *table, const bg_partition_spec *own,
+                            const bg_partition_field *field) {
+    int32_t count = 0;
+    for (const bg_partition_spec *spec = table->specs; spec < own; spec++) {
+        for (const bg_partition_field *other = spec->fields; other < spec->fields + spec->field_count;
+             other++) {
+            if (other->field_id != field->field_id || other->transform.kind == BG_VOID) {
+                continue;
+            }
+            if (field->transform.kind == BG_VOID ||
+                (other->source_id == field->source_id &&
+                 strcmp(other->transform.name, field->transform.name) == 0)) {
+                return other->reuse_count;
+            }
+            count = BG_MAX(count, other->reuse_count + 1);
+        }
+    }
+    return count;
+}
+
 static void bind_spec(bergy_metadata *table, const bg_partition_spec *spec) {
     for (size_t i = 0; i < spec->field_count; i++) {
         bg_partition_field *field = (bg_partition_field *)&spec->fields[i];
@@ -116,6 +137,7 @@ static void bind_spec(bergy_metadata *table, const bg_partition_spec *spec) {
             source = bg_type_find_field(table->schemas[older - 1].root.type, field->source_id);
         }
         bg_partition_field_bind(field, source ? source->type : NULL);
+        field->reuse_count = count_reuses(table, spec, field);
         table->last_partition_id = BG_MAX(table->last_partition_id, field->field_id);
     }
 }

@@ -16,7 +16,15 @@ typedef struct bg_partition_field {
      * the result also for an unknown transform. */
     const bg_type *source_type;
     const bg_type *result_type;
+    /* Early writers numbered every spec from 1000. Where another field had its id first, this sets it apart.
+     */
+    int32_t reuse_count;
 } bg_partition_field;
+
+/* Tells the fields of all a table's specs apart. It is the field id, unless that was reused. */
+static inline int64_t bg_partition_field_key(const bg_partition_field *field) {
+    return field->field_id + ((int64_t)field->reuse_count << 20);
+}
 
 /* A value whose type is unknown is kept as its encoded bytes, which still tell partitions apart. */
 static inline const bg_type *bg_partition_value_type(const bg_partition_field *field) {

@@ -197,3 +197,13 @@ bool bg_type_append_path(bg_buffer *text, const bg_type *type, int32_t id) {
     }
     return false;
 }
+
+bool bg_type_reads_as(const bg_type *stored, const bg_type *wanted) {
+    if (stored->id == wanted->id) {
+        return stored->scale == wanted->scale && stored->precision <= wanted->precision &&
+               stored->length == wanted->length;
+    }
+    return stored->id == BG_UNKNOWN || (stored->id == BG_INT && wanted->id == BG_LONG) ||
+           (stored->id == BG_FLOAT && wanted->id == BG_DOUBLE) ||
+           (stored->id == BG_DATE && (wanted->id == BG_TIMESTAMP || wanted->id == BG_TIMESTAMP_NS));
+}

@@ -78,6 +78,9 @@ static inline bool bg_type_has_zone(const bg_type *type) {
 /* Ticks a second of a time or timestamp type, and 0 for the others. */
 int64_t bg_type_per_second(const bg_type *type);
 
+/* True when values of one type read as the other: it is the same, or wider. Not for nested types. */
+bool bg_type_reads_as(const bg_type *stored, const bg_type *wanted);
+
 /* The first format version that has the type, and all that is nested in it. */
 int bg_type_format_version(const bg_type *type);
 

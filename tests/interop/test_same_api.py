@@ -74,6 +74,7 @@ def both_tables(catalog, pyiceberg_catalog):
         "table.scan(selected_fields=('ts', 'id')).projection()",
         "table.scan('id > 3', ('ts', 'id')).to_arrow().sort_by('id').to_pylist()",
         "[(t.file.file_path, t.file.partition) for t in table.scan('id = 3').plan_files()]",
+        "[(t.file.split_offsets, t.file.key_metadata) for t in table.scan('id = 3').plan_files()]",
         "[(dict(t.file.upper_bounds), t.file.file_format) for t in table.scan('id = 3').plan_files()]",
     ],
 )

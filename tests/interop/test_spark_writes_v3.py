@@ -125,3 +125,25 @@ def test_initial_defaults_fill_older_rows_only(spark, java_table, catalog, file_
         assert (ids(table.scan(text)), table.scan(text).count()) == (wanted, len(wanted)), text
     for column, value in added.items():
         assert ids(table.scan(EqualTo(column, value))) == [0, 1, 2], column
+
+
+def test_a_variant_that_a_rewrite_shreds_is_no_change(spark, catalog):
+    spark.sql("""
+        CREATE TABLE db.reshredded
+        TBLPROPERTIES ('format-version' = '3', 'read.parquet.vectorization.enabled' = 'false')
+        AS SELECT id, v, array(v) AS many FROM (
+            SELECT id, parse_json(concat('{"z":', id, ',"a":"x","m":{"q":1.50,"b":[1,300]}}')) AS v
+            FROM range(0, 6, 1, 1))
+    """)
+    spark.sql("ALTER TABLE db.reshredded SET TBLPROPERTIES ('write.parquet.shred-variants' = 'true')")
+    spark.sql(
+        """UPDATE db.reshredded
+        SET v = parse_json('{"z":1,"a":"x","m":{"q":1.50,"b":[300,1]}}') WHERE id = 1"""
+    )
+    table = catalog.load_table("db.reshredded")
+
+    changes = table.changes(table.snapshots()[0].snapshot_id).to_arrow()
+    assert changes.select(["id", "_change_type"]).to_pydict() == {
+        "id": [1, 1],
+        "_change_type": ["DELETE", "INSERT"],
+    }

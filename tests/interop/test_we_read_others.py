@@ -129,3 +129,22 @@ def test_pyiceberg_writes_every_type(pyiceberg_catalog, catalog, version):
     write_with_pyiceberg(pyiceberg_catalog, name, ENGINE_SCHEMAS["pyiceberg"], properties=properties)
 
     assert_we_read(catalog.load_table(name), ENGINE_SCHEMAS["pyiceberg"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "value"),
+    [("string", "dec(9, 2)", "1"), ("dec(5, 2)", "string", 1), ("string", "int", "1"), ("int", "string", 1)],
+)
+def test_the_past_of_a_table_whose_partition_column_was_replaced(spark, catalog, old, new, value):
+    name = f"db.replaced_{old[:3]}_{new[:3]}"
+    for verb, kind in [("CREATE", old), ("REPLACE", new)]:
+        spark.sql(
+            f"{verb} TABLE {name} USING iceberg PARTITIONED BY (p) "
+            f"AS SELECT id, CAST(id AS {kind}) p FROM range(3)"
+        )
+    table = catalog.load_table(name)
+    past = table.snapshots()[0].snapshot_id
+
+    assert ids(table.scan(f"p = {value!r}", snapshot_id=past)) == [1]
+    assert ids(table.changes(to_snapshot_id=past)) == ids(table.scan()) == [0, 1, 2]
+    assert {"p": value} in table.inspect.files(past)["partition"].to_pylist()

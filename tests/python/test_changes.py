@@ -1,7 +1,9 @@
 """The rows that a range of snapshots inserted and deleted, and those that its appends added."""
 
+import struct
 import tempfile
 from collections import Counter
+from pathlib import Path
 from random import Random
 
 import pyarrow as pa
@@ -12,6 +14,7 @@ from hypothesis import strategies as st
 
 import bergy
 from bergy.table import StaticTable
+from support.crafted_tables import CraftedTable
 from support.delete_histories import SCHEMA, History
 from support.rows import comparable, ids
 from support.samples import orders, output_of, start_python
@@ -157,6 +160,30 @@ def test_an_empty_table_has_no_changes_and_a_clashing_name_is_refused(catalog, m
     assert catalog.create_table("db.empty", orders().schema).changes().to_arrow().num_rows == 0
     with pytest.raises(ValueError, match="_change_type"):
         make_table(pa.table({"_change_type": ["x"]})).changes().to_arrow()
+
+
+def test_new_keys_spare_the_files_beyond_their_bounds(tmp_path):
+    def described(entry, keys):
+        present = [key for key in keys if key is not None]
+        bounds = {"lower_bounds": min(present), "upper_bounds": max(present)}
+        metrics = {name: struct.pack("<i", key) for name, key in bounds.items()} | {
+            "null_value_counts": keys.count(None)
+        }
+        return entry | {name: [{"key": 3, "value": value}] for name, value in metrics.items()}
+
+    crafted = CraftedTable(tmp_path, SCHEMA.select("id", "small"))
+    groups = [[1, 2], [3, 5], [5, 6], [8, None], [10, 11]]
+    files = [
+        described(crafted.data({"id": [2 * n, 2 * n + 1], "small": keys}), keys)
+        for n, keys in enumerate(groups)
+    ]
+    crafted.commit(*files)
+    for keys in ([5], [4, None]):
+        metadata = crafted.commit(described(crafted.equality(["small"], {"small": keys}), keys))
+    for spared in (files[0], files[-1]):
+        Path(spared["file_path"]).unlink()
+
+    assert sorted(brief(StaticTable.from_metadata(metadata).changes(1))) == ["0-3", "0-4", "1-7"]
 
 
 CHANGES_IN_LITTLE_MEMORY = """

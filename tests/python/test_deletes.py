@@ -19,7 +19,7 @@ from pyiceberg.types import (
 
 from bergy.exceptions import CorruptFileError
 from bergy.table import StaticTable
-from support.crafted_tables import CraftedTable
+from support.crafted_tables import PATH_ID, CraftedTable
 from support.delete_histories import History, value_of
 
 ID = NestedField(1, "id", LongType(), required=True)
@@ -282,6 +282,7 @@ def test_any_changed_byte_of_a_vector_is_an_error(table):
         (lambda t, _: t.equality(["id"], {"id": [1]}) | {"equality_ids": [3]}, "not of a primitive type"),
         (lambda t, _: t.equality(["id"], {"id": [1]}) | {"equality_ids": [4]}, "lies in a list"),
         (lambda t, _: t.equality(["word"], {"word": ["a"]}) | {"equality_ids": [1]}, "the file lacks it"),
+        (lambda t, _: t.equality(["id"], {"id": [1]}) | {"equality_ids": [2]}, "the file lacks it"),
     ],
 )
 def test_a_delete_file_that_makes_no_sense_is_an_error_that_names_it(table, make, words):
@@ -291,6 +292,13 @@ def test_a_delete_file_that_makes_no_sense_is_an_error_that_names_it(table, make
     deletes = make(table, file)
     with pytest.raises(CorruptFileError, match=f"{Path(deletes['file_path']).name}.*{words}"):
         ids(table.commit(deletes))
+
+
+def test_empty_bounds_on_the_path_name_no_data_file(table):
+    file = table.data(numbered(3))
+    bounds = {name: [{"key": PATH_ID, "value": b""}] for name in ("lower_bounds", "upper_bounds")}
+
+    assert ids(table.commit(file, table.positions([(file, 1)]) | bounds)) == [0, 2]
 
 
 def test_a_missing_delete_file_fails_the_scan(table):

@@ -219,6 +219,17 @@ def evolved_struct(first_id):
     )
 
 
+def test_specs_that_reuse_a_field_id_keep_their_values_apart(old):
+    old.add({"id": [1], "s": ["a"]}, (1000, "string", "a"))
+    old.add({"id": [1000], "s": ["b"]}, (1000, "long", 1000), spec_id=1)
+    specs = [{"spec-id": n, "fields": spec_fields((2 - n, "identity"))} for n in (0, 1)]
+    table = old.load(ID, NestedField(2, "s", "string"), partition_specs=specs, default_spec_id=1)
+
+    wanted = [{"identity_2": "a", "identity_1": None}, {"identity_2": None, "identity_1": 1000}]
+    assert table.scan(selected_fields=["_partition"]).to_arrow()["_partition"].to_pylist() == wanted
+    assert table.inspect.files()["partition"].to_pylist() == wanted
+
+
 @pytest.mark.parametrize("has_ids", [True, False], ids=["ids", "mapping"])
 def test_renamed_dropped_reordered_and_promoted_fields_at_any_depth(old, has_ids):
     field = with_id if has_ids else lambda _, name, kind: pa.field(name, kind)

@@ -40,8 +40,8 @@ def record(name, *fields):
     }
 
 
-def bounds_type(key_id):
-    pair = record(f"k{key_id}_v{key_id + 1}", (key_id, "key", "int"), (key_id + 1, "value", "bytes"))
+def map_type(key_id, kind="bytes"):
+    pair = record(f"k{key_id}_v{key_id + 1}", (key_id, "key", "int"), (key_id + 1, "value", kind))
     return {"type": "array", "logicalType": "map", "items": pair}
 
 
@@ -54,8 +54,9 @@ def entry_type(partition_fields):
         (102, "partition", record("r102", *partition_fields)),
         (103, "record_count", "long"),
         (104, "file_size_in_bytes", "long"),
-        (125, "lower_bounds?", bounds_type(126)),
-        (128, "upper_bounds?", bounds_type(129)),
+        (110, "null_value_counts?", map_type(121, "long")),
+        (125, "lower_bounds?", map_type(126)),
+        (128, "upper_bounds?", map_type(129)),
         (135, "equality_ids?", {"type": "array", "element-id": 136, "items": "int"}),
         (142, "first_row_id?", "long"),
         (143, "referenced_data_file?", "string"),
@@ -254,6 +255,8 @@ class CraftedTable:
             "summary": {"operation": "overwrite"},
             "manifest-list": str(self._write_avro(MANIFEST_TYPE, self._manifests, {})),
         }
+        if keys := sum(file["record_count"] for file in files if file["content"] == EQUALITY):
+            snapshot["summary"]["added-equality-deletes"] = str(keys)
         if number > 1:
             snapshot["parent-snapshot-id"] = number - 1
         if self.version >= 3:

@@ -71,6 +71,13 @@ typedef struct bg_variant {
 /* Reads the value at the start of the bytes. */
 bergy_status bg_variant_open(bg_bytes bytes, bg_variant *value, bergy_error *error);
 
+/* Of an integer, or of a decimal without its scale. */
+static inline bg_int128 bg_variant_exact_number(const bg_variant *value) {
+    bg_int128 number = value->content.data[value->content.size - 1] > INT8_MAX ? -1 : 0;
+    memcpy(&number, value->content.data, value->content.size);
+    return number;
+}
+
 /* Take each member once: together they must fit their parent, so that overlapping ones cannot make a
  * few bytes stand for a huge value. */
 bergy_status bg_variant_take_member(bg_variant *parent, size_t index, bg_variant *member, bergy_error *error);

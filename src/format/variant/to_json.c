@@ -28,12 +28,6 @@ static bergy_status put_string(bg_buffer *out, bg_bytes text, bergy_error *error
     return BERGY_OK;
 }
 
-static bg_int128 load_signed(bg_bytes content) {
-    bg_int128 number = content.data[content.size - 1] > INT8_MAX ? -1 : 0;
-    memcpy(&number, content.data, content.size);
-    return number;
-}
-
 static bergy_status put_counterpart(bg_buffer *out, const bg_variant *value, bergy_error *error) {
     const bg_type *type = bg_type_of(COUNTERPARTS[value->type]);
     bg_value converted = {0};
@@ -59,13 +53,13 @@ static bergy_status put_primitive(bg_buffer *out, const bg_variant *value, bergy
     case BG_VARIANT_INT16:
     case BG_VARIANT_INT32:
     case BG_VARIANT_INT64:
-        bg_json_put_int(out, NULL, (int64_t)load_signed(value->content));
+        bg_json_put_int(out, NULL, (int64_t)bg_variant_exact_number(value));
         return BERGY_OK;
     case BG_VARIANT_DECIMAL4:
     case BG_VARIANT_DECIMAL8:
     case BG_VARIANT_DECIMAL16:
         bg_json_begin_value(out, NULL);
-        bg_append_decimal(out, load_signed(value->content), value->scale);
+        bg_append_decimal(out, bg_variant_exact_number(value), value->scale);
         return BERGY_OK;
     case BG_VARIANT_BINARY:
         bg_json_begin_value(out, NULL);

@@ -5,6 +5,7 @@
 
 #include "base/resources.h"
 #include "column/row_key.h"
+#include "format/variant/digest.h"
 
 #define TABLES_IN_BUDGET 4
 #define MOST_ROWS_PER_PASS ((size_t)1 << 30)
@@ -35,7 +36,15 @@ static bergy_status find_digests(canceller *state, const bg_arrow_field *type, c
     bg_row_digest *room = bg_pile_reserve(&state->digests, rows->length * sizeof *room);
     BG_TRY_ALLOC(room, error);
     *digests = room;
-    return bg_row_digests(type, rows, room, error);
+
+    bg_arena arena = {0};
+    bg_column comparable;
+    bergy_status status = bg_view_variants_as_digests(type, rows, &arena, &comparable, error);
+    if (status == BERGY_OK) {
+        status = bg_row_digests(type, &comparable, room, error);
+    }
+    bg_arena_release(&arena);
+    return status;
 }
 
 static bool is_in_pass(const canceller *state, bg_row_digest digest) {

@@ -11,6 +11,9 @@
 
 #include <inttypes.h>
 
+/* The bounds of such keys may spare data files from being read. */
+#define SUMMARY_ADDED_KEYS "added-equality-deletes"
+
 enum {
     DELETED,
     INSERTED,
@@ -53,7 +56,8 @@ static bergy_status plan_whole(changes_source *state, const bg_snapshot *snapsho
                                bergy_error *error) {
     bg_plan_request request = state->planning;
     request.snapshots = &snapshot;
-    request.snapshot_count = snapshot != NULL;
+    request.snapshot_count = 1;
+    request.keep_statistics = bergy_properties_get(&snapshot->summary, SUMMARY_ADDED_KEYS) != NULL;
     return bg_plan_make(&request, plan, error);
 }
 
@@ -104,8 +108,8 @@ static bergy_status next_snapshot(changes_source *state, bergy_error *error) {
         state->ordinal += state->snapshot != NULL;
         state->snapshot = snapshot;
         state->side = DELETED;
-        return bg_find_difference(&state->model, state->request.columns, &state->before, &state->after,
-                                  &state->sides[DELETED], &state->sides[INSERTED], error);
+        return bg_find_difference(&state->model, state->request.columns, snapshot, &state->before,
+                                  &state->after, &state->sides[DELETED], &state->sides[INSERTED], error);
     }
     return BERGY_OK;
 }

@@ -1,23 +1,14 @@
 /* Each step is dearer than the last, and works only on what that left:
- * 1. A file that both plans have, with the same deletes, is dropped unread.
+ * 1. A file that both plans have, with the same deletes or with new keys beyond its bounds, is dropped
+ * unread.
  * 2. A file that both have, with other deletes, keeps the positions that are live on one side only.
  * 3. Rows that a rewrite carried over cancel out. */
 #include "scan/changes/difference.h"
 
 #include "scan/changes/carried_rows.h"
+#include "scan/changes/same_deletes.h"
 
 #include <stdlib.h>
-
-static bool have_same_deletes(const bg_scan_task *a, const bg_scan_task *b) {
-    const size_t count = bg_task_delete_count(a);
-    bool is_same = count == bg_task_delete_count(b);
-    for (size_t i = 0; is_same && i < count; i++) {
-        const bergy_file *first = &bg_task_delete_at(a, i)->file;
-        const bergy_file *second = &bg_task_delete_at(b, i)->file;
-        is_same = first->content_offset == second->content_offset && strcmp(first->path, second->path) == 0;
-    }
-    return is_same;
-}
 
 static int compare_paths(const void *a, const void *b) {
     return strcmp((*(const bg_scan_task *const *)a)->file.path, (*(const bg_scan_task *const *)b)->file.path);
@@ -51,7 +42,8 @@ static void add_unpaired(const pairing *files, bg_side *side) {
 }
 
 /* Files whose deletes differ come first, at the same place on both sides. Returns how many there are. */
-static size_t pair_files(const pairing *before, const pairing *after, bg_side *deleted, bg_side *inserted) {
+static size_t pair_files(const bg_new_keys *added, const pairing *before, const pairing *after,
+                         bg_side *deleted, bg_side *inserted) {
     for (size_t i = 0, j = 0; i < before->count && j < after->count;) {
         const bg_scan_task *earlier = before->by_path[i];
         const bg_scan_task *later = after->by_path[j];
@@ -63,7 +55,7 @@ static size_t pair_files(const pairing *before, const pairing *after, bg_side *d
         }
         before->is_paired[earlier - before->plan->tasks] = true;
         after->is_paired[later - after->plan->tasks] = true;
-        if (!have_same_deletes(earlier, later)) {
+        if (!bg_deletes_leave_same_rows(added, earlier, later)) {
             deleted->tasks[deleted->count++] = *earlier;
             inserted->tasks[inserted->count++] = *later;
         }
@@ -102,17 +94,18 @@ static bergy_status drop_shared_positions(const bg_read_request *model, size_t s
     return BERGY_OK;
 }
 
-bergy_status bg_find_difference(const bg_read_request *model, const bg_type *columns, const bg_plan *before,
-                                const bg_plan *after, bg_side *deleted, bg_side *inserted,
-                                bergy_error *error) {
+bergy_status bg_find_difference(const bg_read_request *model, const bg_type *columns,
+                                const bg_snapshot *snapshot, const bg_plan *before, const bg_plan *after,
+                                bg_side *deleted, bg_side *inserted, bergy_error *error) {
+    const bg_new_keys added = bg_find_new_keys(snapshot, after, columns);
     bg_arena arena = {0};
     pairing earlier;
     pairing later;
     bergy_status status = BERGY_OK;
     BG_TRY_OR_DONE(begin_pairing(before, &arena, &earlier, deleted, error));
     BG_TRY_OR_DONE(begin_pairing(after, &arena, &later, inserted, error));
-    BG_TRY_OR_DONE(drop_shared_positions(model, pair_files(&earlier, &later, deleted, inserted), deleted,
-                                         inserted, error));
+    BG_TRY_OR_DONE(drop_shared_positions(model, pair_files(&added, &earlier, &later, deleted, inserted),
+                                         deleted, inserted, error));
     status = bg_cancel_carried_rows(model, columns, deleted, inserted, error);
 done:
     bg_arena_release(&arena);

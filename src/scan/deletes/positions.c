@@ -6,11 +6,18 @@
 
 #include <stdlib.h>
 
+typedef struct bg_position_file {
+    bg_pile positions;
+    bg_buffer stretches;
+    bg_arena paths;
+} bg_position_file;
+
 /* Consecutive rows of a delete file that name the same data file. */
 typedef struct stretch {
     bg_bytes path;
     size_t first;
     size_t count;
+    size_t place; /* of the delete file, in its run */
 } stretch;
 
 static size_t stretch_count(const bg_position_file *loaded) {
@@ -60,15 +67,8 @@ static bergy_status add_batch(void *context, const bg_column *batch, bergy_error
     return BERGY_OK;
 }
 
-static int compare_stretches(const void *left, const void *right) {
-    const stretch *a = left;
-    const stretch *b = right;
-    const int order = bg_bytes_compare(a->path, b->path);
-    return order ? order : BG_COMPARE(a->first, b->first);
-}
-
-bergy_status bg_position_file_load(const bg_read_request *request, const bergy_file *file,
-                                   bg_position_file *loaded, bergy_error *error) {
+static bergy_status load_file(const bg_read_request *request, const bergy_file *file,
+                              bg_position_file *loaded, bergy_error *error) {
     const bergy_field fields[] = {{BG_ID_DELETED_POSITION, true, "pos", bg_type_of(BG_LONG)},
                                   {BG_ID_DELETED_FILE_PATH, true, "file_path", bg_type_of(BG_STRING)}};
     /* The paths cost far more than the positions, and are not read when the manifest gives the only one. */
@@ -80,37 +80,79 @@ bergy_status bg_position_file_load(const bg_read_request *request, const bergy_f
         return add_stretch(
             loaded, (stretch){bg_bytes_of_text(only_path), 0, position_count(&loaded->positions)}, error);
     }
-    if (stretch_count(loaded) > 1) {
-        qsort(loaded->stretches.data, stretch_count(loaded), sizeof(stretch), compare_stretches);
-    }
     return BERGY_OK;
 }
 
-void bg_position_file_release(bg_position_file *loaded) {
+static void release_file(bg_position_file *loaded) {
     bg_pile_release(&loaded->positions);
     bg_buffer_release(&loaded->stretches);
     bg_arena_release(&loaded->paths);
 }
 
-bergy_status bg_position_file_collect(const bg_position_file *loaded, const char *path, bg_pile *positions,
-                                      bergy_error *error) {
+bergy_status bg_position_run_init(bg_position_run *loaded, size_t file_count, bergy_error *error) {
+    loaded->files = bg_calloc(file_count, sizeof *loaded->files);
+    BG_TRY_ALLOC(loaded->files, error);
+    loaded->file_count = file_count;
+    return BERGY_OK;
+}
+
+bergy_status bg_position_run_load(bg_position_run *loaded, const bg_read_request *request,
+                                  const bergy_file *file, size_t place, bergy_error *error) {
+    return load_file(request, file, &loaded->files[place], error);
+}
+
+static int compare_stretches(const void *left, const void *right) {
+    const stretch *a = left;
+    const stretch *b = right;
+    const int order = bg_bytes_compare(a->path, b->path);
+    return order ? order : BG_COMPARE(a->place, b->place);
+}
+
+bergy_status bg_position_run_seal(bg_position_run *loaded, bergy_error *error) {
+    for (size_t place = 0; place < loaded->file_count; place++) {
+        bg_position_file *file = &loaded->files[place];
+        for (size_t i = 0; i < stretch_count(file); i++) {
+            stretch own = ((const stretch *)file->stretches.data)[i];
+            own.place = place;
+            bg_buffer_append(&loaded->stretches, &own, sizeof own);
+        }
+        bg_buffer_release(&file->stretches);
+    }
+    if (loaded->stretches.size > 0) {
+        qsort(loaded->stretches.data, loaded->stretches.size / sizeof(stretch), sizeof(stretch),
+              compare_stretches);
+    }
+    return bg_buffer_check(&loaded->stretches, error);
+}
+
+void bg_position_run_release(bg_position_run *loaded) {
+    for (size_t place = 0; place < loaded->file_count; place++) {
+        release_file(&loaded->files[place]);
+    }
+    bg_free(loaded->files);
+    bg_buffer_release(&loaded->stretches);
+}
+
+bergy_status bg_position_run_collect(const bg_position_run *loaded, const char *path, size_t first_place,
+                                     bg_pile *positions, bergy_error *error) {
     const stretch *stretches = (const stretch *)loaded->stretches.data;
-    const bg_bytes wanted = bg_bytes_of_text(path);
+    const size_t count = loaded->stretches.size / sizeof *stretches;
+    const stretch wanted = {bg_bytes_of_text(path), .place = first_place};
     size_t index = 0;
-    for (size_t end = stretch_count(loaded); index < end;) {
+    for (size_t end = count; index < end;) {
         const size_t middle = index + (end - index) / 2;
-        if (bg_bytes_compare(stretches[middle].path, wanted) < 0) {
+        if (compare_stretches(&stretches[middle], &wanted) < 0) {
             index = middle + 1;
         } else {
             end = middle;
         }
     }
 
-    const int64_t *all = bg_pile_data(&loaded->positions);
-    for (; all && index < stretch_count(loaded) && bg_bytes_equal(stretches[index].path, wanted); index++) {
-        BG_TRY_ALLOC(
-            bg_pile_append(positions, all + stretches[index].first, stretches[index].count * sizeof *all),
-            error);
+    for (; index < count && bg_bytes_equal(stretches[index].path, wanted.path); index++) {
+        const stretch *found = &stretches[index];
+        const int64_t *all = bg_pile_data(&loaded->files[found->place].positions);
+        BG_TRY_ALLOC(!all || bg_pile_append(positions, all + found->first, found->count * sizeof *all),
+                     error);
     }
     return BERGY_OK;
 }

@@ -1,4 +1,4 @@
-/* Position deletes: those of one delete file, and those of one data file. */
+/* Position deletes: those of a run of delete files, and those of one data file. */
 #ifndef BG_SCAN_DELETES_POSITIONS_H
 #define BG_SCAN_DELETES_POSITIONS_H
 
@@ -6,20 +6,22 @@
 #include "scan/read.h"
 
 /* Zeroed is empty. */
-typedef struct bg_position_file {
-    bg_pile positions;
-    bg_buffer stretches; /* of positions in one data file, by its path */
-    bg_arena paths;
-} bg_position_file;
+typedef struct bg_position_run {
+    struct bg_position_file *files;
+    size_t file_count;
+    bg_buffer stretches; /* of positions in one data file, from all the files, by its path */
+} bg_position_run;
 
-/* Fills a zeroed one, which the caller releases on failure too. */
-bergy_status bg_position_file_load(const bg_read_request *request, const bergy_file *file,
-                                   bg_position_file *loaded, bergy_error *error);
-void bg_position_file_release(bg_position_file *loaded);
+/* Initialise, load each file, on any thread, and seal. Release the run on failure too. */
+bergy_status bg_position_run_init(bg_position_run *loaded, size_t file_count, bergy_error *error);
+bergy_status bg_position_run_load(bg_position_run *loaded, const bg_read_request *request,
+                                  const bergy_file *file, size_t place, bergy_error *error);
+bergy_status bg_position_run_seal(bg_position_run *loaded, bergy_error *error);
+void bg_position_run_release(bg_position_run *loaded);
 
-/* Adds the positions that it has for a data file to a pile of int64_t. */
-bergy_status bg_position_file_collect(const bg_position_file *loaded, const char *path, bg_pile *positions,
-                                      bergy_error *error);
+/* Adds to a pile of int64_t the positions that the files from `first_place` on have for a data file. */
+bergy_status bg_position_run_collect(const bg_position_run *loaded, const char *path, size_t first_place,
+                                     bg_pile *positions, bergy_error *error);
 
 void bg_positions_sort(bg_pile *positions);
 

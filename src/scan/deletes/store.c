@@ -83,11 +83,9 @@ static bergy_status begin_run(const bg_read_request *request, bg_loaded_run *loa
     if (first->content == BG_CONTENT_EQUALITY_DELETES) {
         return bg_equality_sets_create(request, loaded->run, &loaded->equality_sets, error);
     }
-    if (first->format != BG_FORMAT_PUFFIN) {
-        loaded->position_files = bg_calloc(loaded->run.count, sizeof *loaded->position_files);
-        BG_TRY_ALLOC(loaded->position_files, error);
-    }
-    return BERGY_OK;
+    return first->format == BG_FORMAT_PUFFIN
+               ? BERGY_OK
+               : bg_position_run_init(&loaded->positions, loaded->run.count, error);
 }
 
 static bergy_status load_file(const bg_read_request *request, bg_loaded_run *loaded, size_t place,
@@ -96,8 +94,8 @@ static bergy_status load_file(const bg_read_request *request, bg_loaded_run *loa
     if (loaded->equality_sets) {
         return bg_equality_sets_load(request, loaded->run, place, loaded->equality_sets, error);
     }
-    if (loaded->position_files) {
-        return bg_position_file_load(request, file, &loaded->position_files[place], error);
+    if (loaded->positions.files) {
+        return bg_position_run_load(&loaded->positions, request, file, place, error);
     }
     BG_TRY(bg_deletion_vector_read(request->storage, file, &loaded->vector, error));
     request->counters->bytes_read += file->content_size;
@@ -106,10 +104,7 @@ static bergy_status load_file(const bg_read_request *request, bg_loaded_run *loa
 
 static void unload(bg_loaded_run *loaded) {
     bg_deletion_vector_release(&loaded->vector);
-    for (size_t i = 0; loaded->position_files && i < loaded->run.count; i++) {
-        bg_position_file_release(&loaded->position_files[i]);
-    }
-    bg_free(loaded->position_files);
+    bg_position_run_release(&loaded->positions);
     bg_equality_sets_free(loaded->equality_sets);
     *loaded = (bg_loaded_run){loaded->run};
 }
@@ -142,7 +137,9 @@ static bergy_status load_unclaimed_files(void *context, size_t helper, bergy_err
 
         if (status == BERGY_OK && ++shared->loaded_count == count) {
             pthread_mutex_unlock(&store->lock);
-            status = bg_equality_sets_seal(shared->loaded.equality_sets, &error);
+            status = shared->loaded.equality_sets
+                         ? bg_equality_sets_seal(shared->loaded.equality_sets, &error)
+                         : bg_position_run_seal(&shared->loaded.positions, &error);
             pthread_mutex_lock(&store->lock);
             shared->is_ready = status == BERGY_OK;
             pthread_cond_broadcast(&store->changed);

@@ -13,7 +13,7 @@ typedef struct bg_delete_store bg_delete_store;
 typedef struct bg_loaded_run {
     bg_delete_run run;
     bg_deletion_vector vector;
-    bg_position_file *position_files; /* one for each of the run's files */
+    bg_position_run positions;
     bg_equality_set *equality_sets;
 } bg_loaded_run;
 

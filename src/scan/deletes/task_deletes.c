@@ -25,11 +25,9 @@ static bergy_status load_scope(const bg_scan_task *task, size_t scope, bg_task_d
             bg_buffer_append(&deletes->equalities, &(equality){set, first_place}, sizeof(equality));
         }
     }
-    if (loaded->position_files) {
-        for (size_t place = first_place; place < loaded->run.count; place++) {
-            BG_TRY(bg_position_file_collect(&loaded->position_files[place], task->file.path,
-                                            &deletes->positions, error));
-        }
+    if (loaded->positions.files) {
+        BG_TRY(bg_position_run_collect(&loaded->positions, task->file.path, first_place, &deletes->positions,
+                                       error));
         release_run(deletes, scope);
     }
     return bg_buffer_check(&deletes->equalities, error);

@@ -94,7 +94,7 @@ static bergy_status prepare(bg_inspection *inspection, const char *kind, const b
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT,
                        "a metadata table takes only a snapshot, and partitions also a filter");
     }
-    BG_TRY(bg_choose_snapshot(inspection->table, options, &inspection->snapshot, &schema, error));
+    BG_TRY(bg_choose_snapshot(&inspection->table, options, &inspection->snapshot, &schema, error));
     BG_TRY(bg_filter_bind(options->filter, schema->root.type, options->ignore_case, &inspection->arena,
                           &inspection->filter, error));
     BG_TRY(inspection->kind->prepare(inspection, error));

@@ -204,7 +204,9 @@ def test_inspect_prints_metadata_tables(command, first_load):
 
 
 @pytest.mark.parametrize("form", ["table", "csv", "jsonl", "parquet"])
-def test_each_metadata_table_goes_to_each_format(command, first_load, form):
+@pytest.mark.parametrize("layout", [[], ["--partition-by", "day(ts)"]], ids=["flat", "partitioned"])
+def test_each_metadata_table_goes_to_each_format(command, layout, form):
+    command.run("load", "shop.orders", command.file(ORDERS), *layout)
     kinds = command.fails("inspect", "shop.orders", "?").partition("there are: ")[2].strip().split(", ")
     assert len(kinds) == 15
 

@@ -171,9 +171,11 @@ static bergy_status plan_children(planner *plans, bg_output_node *node, place fr
             continue;
         }
         BG_TRY(find_child(plans, from, field, &next, &found, error));
-        BG_TRY(found.stored
-                   ? plan_node(plans, child, found, error)
-                   : make_constant(plans, child, bg_missing_field_value(plans->request->file, field), error));
+        bg_value constant = {0};
+        BG_TRY(found.stored ? BERGY_OK
+                            : bg_stand_in_for_field(plans->request->file, field, &constant, error));
+        BG_TRY(found.stored ? plan_node(plans, child, found, error)
+                            : make_constant(plans, child, constant, error));
     }
     return BERGY_OK;
 }

@@ -79,11 +79,17 @@ static void put_logical_type(bg_thrift_writer *element, const bg_type *type, bg_
     bg_thrift_end(&choices);
 }
 
-/* Fields of the unknown type hold only nulls, and are not stored. */
-static size_t stored_field_count(const bg_type *type) {
+/* The unknown type holds only nulls. Parquet has no empty struct, which a plain file therefore goes without.
+ */
+static bool is_stored(const builder *state, const bg_type *type) {
+    return type->id != BG_UNKNOWN &&
+           !(state->options->keeps_names && type->id == BG_STRUCT && type->field_count == 0);
+}
+
+static size_t stored_field_count(const builder *state, const bg_type *type) {
     size_t count = 0;
     for (size_t i = 0; i < type->field_count; i++) {
-        count += type->fields[i].type->id != BG_UNKNOWN;
+        count += is_stored(state, type->fields[i].type);
     }
     return count;
 }
@@ -108,7 +114,7 @@ static void add_element(builder *state, const bergy_field *field, const char *na
     bg_thrift_put_bytes(&element, BG_PQ_ELEMENT_NAME, bg_bytes_of_text(name));
     if (bg_type_is_nested(type)) {
         bg_thrift_put_i32(&element, BG_PQ_ELEMENT_NUM_CHILDREN,
-                          type->id == BG_STRUCT ? (int64_t)stored_field_count(type) : 1);
+                          type->id == BG_STRUCT ? (int64_t)stored_field_count(state, type) : 1);
     }
 
     if (form.converted_type != NO_CONVERTED_TYPE) {
@@ -132,7 +138,7 @@ static void add_group(builder *state, const bg_type *type, const char *name) {
         bg_thrift_put_i32(&element, BG_PQ_ELEMENT_REPETITION_TYPE, BG_REPETITION_REPEATED);
     }
     bg_thrift_put_bytes(&element, BG_PQ_ELEMENT_NAME, bg_bytes_of_text(name));
-    bg_thrift_put_i32(&element, BG_PQ_ELEMENT_NUM_CHILDREN, (int64_t)stored_field_count(type));
+    bg_thrift_put_i32(&element, BG_PQ_ELEMENT_NUM_CHILDREN, (int64_t)stored_field_count(state, type));
     bg_thrift_end(&element);
 }
 
@@ -191,8 +197,9 @@ static const char *stored_name(const builder *state, const bg_type *parent, cons
     return changed;
 }
 
-static bergy_status check_storable(const bg_type *type, const char *path, size_t depth, bergy_error *error) {
-    const size_t stored_count = stored_field_count(type);
+static bergy_status check_storable(const builder *state, const bg_type *type, const char *path, size_t depth,
+                                   bergy_error *error) {
+    const size_t stored_count = stored_field_count(state, type);
     const bool is_hollow = type->id == BG_STRUCT ? stored_count == 0 : stored_count < type->field_count;
     if (is_hollow && depth == 0) {
         return BG_FAIL(error, BERGY_UNSUPPORTED, "Parquet cannot store rows that have no columns");
@@ -216,7 +223,7 @@ static bergy_status add_fields(builder *state, const bg_type *type, const char *
 
     for (size_t i = 0; i < type->field_count; i++) {
         const bergy_field *field = &type->fields[i];
-        if (field->type->id == BG_UNKNOWN) {
+        if (!is_stored(state, field->type)) {
             continue;
         }
 
@@ -224,7 +231,7 @@ static bergy_status add_fields(builder *state, const bg_type *type, const char *
         const char *field_path =
             depth ? bg_arena_format(state->arena, "%s.%s", path, field->name) : field->name;
         BG_TRY_ALLOC(name && field_path, error);
-        BG_TRY(check_storable(field->type, field_path, depth + 1, error));
+        BG_TRY(check_storable(state, field->type, field_path, depth + 1, error));
 
         state->steps[depth] = (bg_leaf_step){i, !field->required, group_name, name};
         add_element(state, field, name);
@@ -237,9 +244,9 @@ static bergy_status add_fields(builder *state, const bg_type *type, const char *
 bergy_status bg_parquet_layout_create(const bg_type *schema, const bg_parquet_options *options,
                                       bg_arena *arena, bg_parquet_layout *layout, bergy_error *error) {
     *layout = (bg_parquet_layout){0};
-    BG_TRY(check_storable(schema, "", 0, error));
-
     builder state = {options, arena, layout};
+    BG_TRY(check_storable(&state, schema, "", 0, error));
+
     add_group(&state, schema, "table");
     const bergy_status status = add_fields(&state, schema, "", 0, error);
 
