@@ -34,6 +34,10 @@ class Answer:
             f"SELECT *, {', '.join(self.metadata_columns)}, array({verdicts}) AS passes FROM {history.name}"
         )
         self.rows = spark.sql(query).toArrow().to_pylist()
+        # The spec has both lineage columns null in a file from before an upgrade. Spark's Avro reader does not.
+        for row in self.rows:
+            if row.get("_row_id", 0) is None and row["_file"].endswith(".avro"):
+                row["_last_updated_sequence_number"] = None
         self.matches = [
             (row_filter, [row for row in self.rows if row["passes"][place]])
             for place, row_filter in enumerate(filters)

@@ -5,6 +5,8 @@ import itertools
 from decimal import Decimal
 from random import Random
 
+from pyspark.errors import IllegalArgumentException
+
 from bergy import types
 from support.engines import sql_condition, sql_literal
 from support.filters import COMPARISONS, Logic, Predicate
@@ -264,7 +266,12 @@ class History:
         self._run(f"CALL system.rewrite_data_files('{self.name}', options => map('rewrite-all', 'true'))")
 
     def compact_deletes(self):
-        self._run(f"CALL system.rewrite_position_delete_files('{self.name}', map('rewrite-all', 'true'))")
+        try:
+            self._run(f"CALL system.rewrite_position_delete_files('{self.name}', map('rewrite-all', 'true'))")
+        except IllegalArgumentException as error:
+            # Java groups equal partition values of different specs, and then gives up.
+            if "expected to have same spec id" not in str(error):
+                raise
 
     def compact_manifests(self):
         self._run(f"CALL system.rewrite_manifests('{self.name}')")
