@@ -34,7 +34,7 @@ class Answer:
             f"SELECT *, {', '.join(self.metadata_columns)}, array({verdicts}) AS passes FROM {history.name}"
         )
         self.rows = spark.sql(query).toArrow().to_pylist()
-        # The spec has both lineage columns null in a file from before an upgrade. Spark's Avro reader does not.
+        # Before an upgrade both lineage columns are null, says the spec, but not Spark's Avro reader.
         for row in self.rows:
             if row.get("_row_id", 0) is None and row["_file"].endswith(".avro"):
                 row["_last_updated_sequence_number"] = None
