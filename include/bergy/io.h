@@ -30,8 +30,8 @@ typedef struct bergy_read_options {
     char delimiter;
     char decimal_mark;
     bergy_date_order date_order;
-    const char
-        *null_text; /* stands for null in every column, of text too; "" also keeps lines of only delimiters */
+    /* Stands for null in every column, of text too; "" also keeps lines of only delimiters. */
+    const char *null_text;
 
     /* Is told, before the call returns, of each CSV file that is not plain UTF-8 with commas or has empty
      * lines, and of each column that a few odd values turn into text. */

@@ -1,11 +1,12 @@
 #include "base/clock.h"
 
+#include "base/calendar.h"
+
 #include <errno.h>
 #include <stdatomic.h>
 #include <sys/random.h>
 #include <time.h>
 
-#define MILLIS_PER_SECOND 1000
 #define NANOS_PER_MILLI 1000000
 
 static _Atomic int64_t frozen_ms;
@@ -17,7 +18,7 @@ void bg_clock_freeze(int64_t now_ms) {
 int64_t bg_clock_now_ms(void) {
     struct timespec now = {0};
     clock_gettime(CLOCK_REALTIME, &now);
-    return frozen_ms ? frozen_ms : now.tv_sec * MILLIS_PER_SECOND + now.tv_nsec / NANOS_PER_MILLI;
+    return frozen_ms ? frozen_ms : now.tv_sec * BG_MILLIS_PER_SECOND + now.tv_nsec / NANOS_PER_MILLI;
 }
 
 void bg_clock_sleep_ms(int64_t milliseconds) {
@@ -26,8 +27,8 @@ void bg_clock_sleep_ms(int64_t milliseconds) {
         return;
     }
     /* A signal may cut this short, which only brings a retry forward. */
-    const struct timespec span = {milliseconds / MILLIS_PER_SECOND,
-                                  milliseconds % MILLIS_PER_SECOND * NANOS_PER_MILLI};
+    const struct timespec span = {milliseconds / BG_MILLIS_PER_SECOND,
+                                  milliseconds % BG_MILLIS_PER_SECOND * NANOS_PER_MILLI};
     nanosleep(&span, NULL);
 }
 

@@ -112,3 +112,17 @@ void bg_mask_extract(const uint64_t *bits, const uint64_t *mask, size_t count, u
 #endif
     extract_portable(bits, mask, bg_mask_words(count), to);
 }
+
+/* Goes backwards, so that no bit is overwritten before it has moved. */
+void bg_mask_deposit(const uint64_t *bits, const uint64_t *mask, size_t count, uint64_t *to) {
+    size_t unmoved = bg_mask_count(mask, count);
+    for (size_t word = bg_mask_words(count); word > 0; word--) {
+        uint64_t spread = 0;
+        unmoved -= (size_t)__builtin_popcountll(mask[word - 1]);
+        size_t next = unmoved;
+        for (uint64_t rest = mask[word - 1]; rest; rest &= rest - 1) {
+            spread |= (uint64_t)bg_mask_has(bits, next++) << bg_lowest_bit(rest);
+        }
+        to[word - 1] = spread;
+    }
+}

@@ -73,6 +73,9 @@ void bg_mask_keep(uint64_t *rows, size_t count, const uint8_t *bitmap, bool want
 /* Packs together those of `bits` that `mask` selects. */
 void bg_mask_extract(const uint64_t *bits, const uint64_t *mask, size_t count, uint64_t *to);
 
+/* The reverse: spreads packed `bits` over the rows of `mask`, and clears the rest. `to` may be either. */
+void bg_mask_deposit(const uint64_t *bits, const uint64_t *mask, size_t count, uint64_t *to);
+
 /* A word from 64 bytes that are each 0 or 1. */
 BG_ALWAYS_INLINE uint64_t bg_word_from_flags(const uint8_t flags[BG_WORD_BITS]) {
     /* The product moves the low bit of each byte to its own place in the top byte. */

@@ -1,6 +1,10 @@
 #include "format/selecting.h"
 
+#include "base/resources.h"
 #include "column/mask.h"
+
+#define BUFFERS_IN_BUDGET 16
+#define LARGEST_BUFFER (128 * BG_MIB)
 
 bergy_status bg_slice_begin_selection(bg_slice *slice, bg_slice_bounds bounds, bergy_error *error) {
     slice->selection = bg_block_create(bg_mask_size(slice->row_count));
@@ -23,4 +27,8 @@ void bg_slice_end_selection(bg_slice *slice, bg_slice_bounds bounds) {
         bg_block_release(slice->selection);
         slice->selection = NULL;
     }
+}
+
+size_t bg_slice_buffer_limit(void) {
+    return BG_MIN(bergy_runtime_memory_limit() / BUFFERS_IN_BUDGET, LARGEST_BUFFER);
 }

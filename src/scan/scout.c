@@ -25,16 +25,6 @@ static bergy_status read_slice(bg_scout *scout, bergy_error *error) {
     return slice->is_too_large ? BERGY_OK : format->finish(scout->part, slice, error);
 }
 
-/* Narrows a selection by a mask of its selected rows. */
-static void narrow(uint64_t *selection, size_t count, const uint64_t *kept) {
-    size_t next = 0;
-    for (size_t word = 0; word < bg_mask_words(count); word++) {
-        for (uint64_t rest = selection[word]; rest; rest &= rest - 1) {
-            selection[word] ^= (uint64_t)!bg_mask_has(kept, next++) << bg_lowest_bit(rest);
-        }
-    }
-}
-
 static bergy_status judge_slice(bg_scout *scout, bergy_error *error) {
     bg_slice *slice = &scout->ahead;
     bg_block *kept = bg_block_create(bg_mask_size(slice->selected_count));
@@ -44,7 +34,8 @@ static bergy_status judge_slice(bg_scout *scout, bergy_error *error) {
 
     const bergy_status status = scout->judge(scout->context, &slice->batch, rows, error);
     if (slice->selection) {
-        narrow((uint64_t *)slice->selection->data, slice->row_count, rows);
+        uint64_t *selection = (uint64_t *)slice->selection->data;
+        bg_mask_deposit(rows, selection, slice->row_count, selection);
         bg_block_release(kept);
     } else {
         slice->selection = kept;

@@ -4,8 +4,6 @@
 #include "base/limits.h"
 #include "base/number.h"
 
-#define MILLIS_PER_SECOND 1000
-
 static const bg_arrow_field PLAIN_TYPES[] = {
     [BG_AVRO_NULL] = {.type = BG_ARROW_NULL},
     [BG_AVRO_BOOLEAN] = {.type = BG_ARROW_BOOLEAN},
@@ -30,12 +28,12 @@ static const struct {
     int64_t per_second;
 } TEMPORAL_TYPES[] = {
     {"date", BG_AVRO_INT, BG_ARROW_DATE, 0},
-    {"time-millis", BG_AVRO_INT, BG_ARROW_TIME, MILLIS_PER_SECOND},
+    {"time-millis", BG_AVRO_INT, BG_ARROW_TIME, BG_MILLIS_PER_SECOND},
     {"time-micros", BG_AVRO_LONG, BG_ARROW_TIME, BG_MICROS_PER_SECOND},
-    {"timestamp-millis", BG_AVRO_LONG, BG_ARROW_TIMESTAMP, MILLIS_PER_SECOND},
+    {"timestamp-millis", BG_AVRO_LONG, BG_ARROW_TIMESTAMP, BG_MILLIS_PER_SECOND},
     {"timestamp-micros", BG_AVRO_LONG, BG_ARROW_TIMESTAMP, BG_MICROS_PER_SECOND},
     {"timestamp-nanos", BG_AVRO_LONG, BG_ARROW_TIMESTAMP, BG_NANOS_PER_SECOND},
-    {"local-timestamp-millis", BG_AVRO_LONG, BG_ARROW_TIMESTAMP, MILLIS_PER_SECOND},
+    {"local-timestamp-millis", BG_AVRO_LONG, BG_ARROW_TIMESTAMP, BG_MILLIS_PER_SECOND},
     {"local-timestamp-micros", BG_AVRO_LONG, BG_ARROW_TIMESTAMP, BG_MICROS_PER_SECOND},
     {"local-timestamp-nanos", BG_AVRO_LONG, BG_ARROW_TIMESTAMP, BG_NANOS_PER_SECOND},
 };

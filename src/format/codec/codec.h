@@ -31,7 +31,7 @@ bergy_status bg_compress(bg_codec codec, int32_t level, bg_bytes from, bg_buffer
 bergy_status bg_decompress(bg_codec codec, bg_bytes from, uint8_t *to, size_t size, bergy_error *error);
 
 /* Appends what `from` decompresses to, which may be at most `limit` bytes. LZ4, LZO and brotli reserve
- * that much, and take more for damage. */
+ * that much, and report a longer result as damage. */
 bergy_status bg_decompress_unsized(bg_codec codec, bg_bytes from, size_t limit, bg_buffer *to,
                                    bergy_error *error);
 

@@ -43,20 +43,6 @@ bergy_status bg_orc_column_open(bg_orc_reading *reading, const bg_planned_field 
     return BERGY_OK;
 }
 
-/* Moves bits that lie together to the chosen ones of `count` places, and clears the others. */
-static void spread_bits(uint64_t *bits, const uint64_t *chosen, size_t count) {
-    size_t unmoved = bg_mask_count(chosen, count);
-    for (size_t word = bg_mask_words(count); word > 0; word--) {
-        uint64_t spread = 0;
-        unmoved -= (size_t)__builtin_popcountll(chosen[word - 1]);
-        size_t next = unmoved;
-        for (uint64_t rest = chosen[word - 1]; rest; rest &= rest - 1) {
-            spread |= (uint64_t)bg_mask_has(bits, next++) << bg_lowest_bit(rest);
-        }
-        bits[word - 1] = spread;
-    }
-}
-
 /* Marks the rows that have a value, of those that `entries` marks. NULL stands for all. */
 static bergy_status read_validity(bg_orc_column *column, const uint64_t *entries, bg_column *rows,
                                   bergy_error *error) {
@@ -76,7 +62,7 @@ static bergy_status read_validity(bg_orc_column *column, const uint64_t *entries
         return BG_FAIL(error, BERGY_CORRUPT, BG_NULL_IN_REQUIRED);
     }
     if (entries) {
-        spread_bits(valid, entries, rows->length);
+        bg_mask_deposit(valid, entries, rows->length, valid);
     }
     return BERGY_OK;
 }
@@ -95,7 +81,8 @@ static bergy_status read_own_buffers(bg_orc_column *column, const uint64_t *entr
     } else if (valid && rows->layout == BG_LAYOUT_FIXED) {
         bg_spread_values(rows->values_block->data, rows->width, valid, rows->length);
     } else if (valid && rows->layout == BG_LAYOUT_BITS) {
-        spread_bits((uint64_t *)rows->values_block->data, valid, rows->length);
+        uint64_t *bits = (uint64_t *)rows->values_block->data;
+        bg_mask_deposit(bits, valid, rows->length, bits);
     }
     return BERGY_OK;
 }

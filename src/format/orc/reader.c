@@ -2,14 +2,11 @@
  * other wanted ones is a lane, which opens when a slice first has rows for it. */
 #include "format/orc/reader.h"
 
-#include "base/resources.h"
 #include "format/decoded_batch.h"
 #include "format/orc/column.h"
 #include "format/orc/statistics.h"
+#include "format/selecting.h"
 
-#define MOST_TESTED_ROWS (64 * BG_KIB)
-#define BUFFERS_IN_BUDGET 16
-#define LARGEST_BUFFER (128 * BG_MIB)
 #define COLUMN_MEMORY BG_MIB
 /* Decoded bytes to stored ones, until the scan has seen a batch. */
 #define EXPECTED_GROWTH 4
@@ -142,8 +139,7 @@ static bergy_status read_column(orc_part *part, size_t index, bg_slice *slice, b
     top->position = slice->first_position + (int64_t)slice->row_count;
 
     const bool can_shrink = slice->row_count > 1;
-    top->reading.size_limit =
-        can_shrink ? BG_MIN(bergy_runtime_memory_limit() / BUFFERS_IN_BUDGET, LARGEST_BUFFER) : INT32_MAX;
+    top->reading.size_limit = can_shrink ? bg_slice_buffer_limit() : INT32_MAX;
     const bergy_status status =
         bg_orc_column_read(top->column, slice->row_count, &slice->batch.children[index], error);
     if (status != BERGY_OK && top->reading.is_over_limit && can_shrink) {
@@ -158,7 +154,7 @@ static bergy_status select_rows(bg_part *base, bg_slice_bounds bounds, bg_slice 
     const bg_decode_plan *plan = &part->orc->plan;
     const size_t most_rows =
         BG_MIN(bounds.row_count,
-               bg_batch_filter_is_idle(&part->filter, bounds) ? bounds.selected_count : MOST_TESTED_ROWS);
+               bg_batch_filter_is_idle(&part->filter, bounds) ? bounds.selected_count : BG_MOST_TESTED_ROWS);
 
     while (slice->selected_count == 0 && !base->is_exhausted) {
         const size_t count = BG_MIN((size_t)(end_of(part) - part->next_position), most_rows);

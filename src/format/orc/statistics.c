@@ -1,10 +1,10 @@
 #include "format/orc/statistics.h"
 
+#include "base/calendar.h"
 #include "format/orc/protobuf.h"
 
 #include <math.h>
 
-#define MILLIS_PER_SECOND 1000
 #define JAVA_WRITER 0
 /* The writer versions that mended the statistics of stripes (HIVE-8732), and of short decimals (ORC-517). */
 #define FIRST_SOUND_VERSION 1
@@ -48,7 +48,7 @@ static bool read_timestamp_bound(const bg_planned_field *field, int64_t millis, 
                                  bg_value *value) {
     const bool changes_clock = field->arrow->zone && bg_orc_type_of(field)->kind == BG_ORC_TIMESTAMP;
     const int64_t slack = bg_orc_timestamp_slack(changes_clock);
-    const int64_t seconds = millis / MILLIS_PER_SECOND + (is_upper ? slack : -slack);
+    const int64_t seconds = millis / BG_MILLIS_PER_SECOND + (is_upper ? slack : -slack);
     return field->arrow->per_second > 0 &&
            BG_MULTIPLY_FITS(seconds, field->arrow->per_second, &value->integer);
 }

@@ -26,8 +26,8 @@ typedef struct bg_record_reader {
     bg_buffer window;
     size_t position;
     int64_t next_line;
-    int64_t
-        empty_row_count; /* of those that bg_csv_next_row passed over, which may have been rows of nulls */
+    /* Of those that bg_csv_next_row passed over, which may have been rows of nulls. */
+    int64_t empty_row_count;
 
     /* The last record, which lasts until the next is read. There are no cells only at the end. */
     bg_buffer cell_list;

@@ -51,8 +51,8 @@ static bergy_status find_digest(const bg_variant_names *names, bg_variant *value
 
 /* One that cannot be taken apart stands for its bytes. */
 static bg_uint128 digest_of_row(const bg_column *variants, size_t row) {
-    const bg_bytes metadata = bg_column_bytes_at(&variants->children[0], row);
-    const bg_bytes encoded = bg_column_bytes_at(&variants->children[1], row);
+    const bg_bytes metadata = bg_column_bytes_at(&variants->children[BG_VARIANT_METADATA_PART], row);
+    const bg_bytes encoded = bg_column_bytes_at(&variants->children[BG_VARIANT_VALUE_PART], row);
     bg_variant_names names;
     bg_variant value;
     bg_uint128 digest = 0;

@@ -3,7 +3,6 @@
 #include "base/calendar.h"
 #include "format/parquet/read/thrift.h"
 
-#define MILLIS_PER_SECOND (BG_MICROS_PER_SECOND / BG_MICROS_PER_MILLI)
 #define ENCODING_BIT(encoding) (UINT64_C(1) << (encoding))
 #define NO_RANGE ((bg_file_range){-1, -1})
 
@@ -15,11 +14,11 @@ static const bg_annotation CONVERTED_TYPES[] = {
     [BG_CONVERTED_ENUM] = {.type = BG_LOGICAL_ENUM},
     [BG_CONVERTED_DECIMAL] = {.type = BG_LOGICAL_DECIMAL},
     [BG_CONVERTED_DATE] = {.type = BG_LOGICAL_DATE},
-    [BG_CONVERTED_TIME_MILLIS] = {.type = BG_LOGICAL_TIME, .per_second = MILLIS_PER_SECOND},
+    [BG_CONVERTED_TIME_MILLIS] = {.type = BG_LOGICAL_TIME, .per_second = BG_MILLIS_PER_SECOND},
     [BG_CONVERTED_TIME_MICROS] = {.type = BG_LOGICAL_TIME, .per_second = BG_MICROS_PER_SECOND},
     [BG_CONVERTED_TIMESTAMP_MILLIS] = {.type = BG_LOGICAL_TIMESTAMP,
                                        .is_utc = true,
-                                       .per_second = MILLIS_PER_SECOND},
+                                       .per_second = BG_MILLIS_PER_SECOND},
     [BG_CONVERTED_TIMESTAMP_MICROS] = {.type = BG_LOGICAL_TIMESTAMP,
                                        .is_utc = true,
                                        .per_second = BG_MICROS_PER_SECOND},
@@ -38,7 +37,7 @@ static const bg_annotation CONVERTED_TYPES[] = {
 static int64_t ticks_per_second(int32_t unit) {
     switch (unit) {
     case BG_UNIT_MILLIS:
-        return MILLIS_PER_SECOND;
+        return BG_MILLIS_PER_SECOND;
     case BG_UNIT_MICROS:
         return BG_MICROS_PER_SECOND;
     case BG_UNIT_NANOS:

@@ -9,14 +9,6 @@ typedef struct survey {
     int64_t row_count;
 } survey;
 
-static bool keep_bound(bg_bytes *bound, bg_arena *arena) {
-    if (!bound->data) {
-        return true;
-    }
-    bound->data = bg_arena_copy(arena, bound->data, bound->size);
-    return bound->data != NULL;
-}
-
 static bergy_status note_page(survey *state, bergy_error *error) {
     const bg_page *page = &state->page;
     bg_stored_statistics stored = {0};
@@ -24,7 +16,9 @@ static bergy_status note_page(survey *state, bergy_error *error) {
         const int64_t offset = page->offset + (int64_t)page->header.statistics_offset;
         bg_thrift_reader reader = bg_thrift_reader_of(bg_window_from(&state->chunk->window, offset));
         bg_statistics_parse(&reader, &stored);
-        BG_TRY_ALLOC(keep_bound(&stored.min, state->arena) && keep_bound(&stored.max, state->arena), error);
+        BG_TRY_ALLOC(bg_arena_keep_bytes(state->arena, &stored.min) &&
+                         bg_arena_keep_bytes(state->arena, &stored.max),
+                     error);
     }
     /* Few readers use these, so only what stays true if a writer forgot to reset them is believed. */
     stored.null_count = -1;

@@ -1,7 +1,6 @@
 #include "format/parquet/read/row_group.h"
 
 #include "base/limits.h"
-#include "base/resources.h"
 #include "format/parquet/read/batch.h"
 #include "format/parquet/read/filter.h"
 #include "format/selecting.h"
@@ -11,11 +10,6 @@
 /* Small chunks with no more than this between them share a read, up to a size. */
 #define COALESCING_GAP ((int64_t)(4 * BG_KIB))
 #define COALESCED_SIZE ((int64_t)BG_MIB)
-/* A batch of several rows is cut when one buffer outgrows this share of the memory budget, or this size. */
-#define BUFFERS_IN_BUDGET 16
-#define LARGEST_BUFFER (128 * BG_MIB)
-/* Keeps the filter's columns in the cache. */
-#define MOST_TESTED_ROWS (64 * BG_KIB)
 /* Caps what a damaged footer can make us guess. */
 #define LARGEST_GUESS (INT64_C(1) << 40)
 
@@ -194,7 +188,7 @@ static bergy_status coalesce_small_chunks(row_group *group, bergy_error *error) 
 }
 
 static bg_row_request request_rows(const row_group *group, const bg_slice *slice) {
-    const size_t bound = BG_MIN(bergy_runtime_memory_limit() / BUFFERS_IN_BUDGET, LARGEST_BUFFER);
+    const size_t bound = bg_slice_buffer_limit();
     return (bg_row_request){
         .first = slice->first_position - group->request.first_position,
         .count = slice->row_count,
@@ -265,7 +259,7 @@ bergy_status bg_row_group_select(bg_part *part, bg_slice_bounds bounds, bg_slice
     row_group *group = (row_group *)part;
     const bool is_filtered = bounds.sieve || group->filter.residual->kind != BG_EXPR_TRUE;
     while (slice->selected_count == 0 && !part->is_exhausted) {
-        take_rows(group, BG_MIN(bounds.row_count, is_filtered ? MOST_TESTED_ROWS : bounds.selected_count),
+        take_rows(group, BG_MIN(bounds.row_count, is_filtered ? BG_MOST_TESTED_ROWS : bounds.selected_count),
                   slice);
         if (is_filtered) {
             BG_TRY(apply_filter(group, bounds, slice, error));
