@@ -14,6 +14,7 @@
 
 #include <bergy/arrow.h>
 #include <bergy/catalog.h>
+#include <bergy/change.h>
 #include <bergy/error.h>
 #include <bergy/filter.h>
 #include <bergy/io.h>

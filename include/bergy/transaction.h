@@ -27,42 +27,6 @@ BERGY_API void bergy_transaction_free(bergy_transaction *transaction);
 /* The table as it would be after the changes staged so far. */
 BERGY_API void bergy_transaction_metadata(const bergy_transaction *transaction, bergy_metadata **metadata);
 
-typedef struct bergy_write_options {
-    size_t size;
-    const char *branch; /* NULL for main; a missing branch starts from main's head */
-    const bergy_properties *snapshot_properties;
-    bergy_monitor monitor;
-} bergy_write_options;
-
-typedef struct bergy_write_result {
-    size_t size;
-    int64_t snapshot_id;
-    int64_t rows_inserted;
-    int64_t rows_updated;
-    int64_t rows_deleted;
-    int64_t files_added;
-    int64_t bytes_added;
-} bergy_write_result;
-
-/* Writes the rows to new data files and stages a snapshot that adds them. Columns match by name, and a
- * missing optional column is null. A failure stages nothing. `result` may be NULL. */
-BERGY_API bergy_status bergy_transaction_append(bergy_transaction *transaction, struct ArrowArrayStream *rows,
-                                                const bergy_write_options *options,
-                                                bergy_write_result *result, bergy_error *error);
-
-/* Begins, appends and commits. */
-BERGY_API bergy_status bergy_table_append(bergy_table *table, struct ArrowArrayStream *rows,
-                                          const bergy_write_options *options, bergy_write_result *result,
-                                          bergy_error *error);
-
-/* Appends to the table `name`. If it is missing, the same commit creates it from `definition`, which
- * may be NULL; with no schema there, it takes that of the rows. */
-BERGY_API bergy_status bergy_catalog_write(bergy_catalog *catalog, const char *name,
-                                           struct ArrowArrayStream *rows,
-                                           const bergy_table_definition *definition,
-                                           const bergy_write_options *options, bergy_write_result *result,
-                                           bergy_error *error);
-
 BERGY_API bergy_status bergy_transaction_update_properties(bergy_transaction *transaction,
                                                            const bergy_properties *updates,
                                                            const char *const *removals, size_t removal_count,

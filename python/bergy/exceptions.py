@@ -41,6 +41,10 @@ class CommitFailedException(Exception):
     """The commit did not land, and its files are gone."""
 
 
+# PyIceberg has a class of its own for a change that conflicts with another writer's.
+ValidationException = CommitFailedException
+
+
 class CommitStateUnknownException(Exception):
     """The commit may have landed. Its files are kept: refresh the table and look before trying again."""
 

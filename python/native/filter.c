@@ -25,8 +25,7 @@ PYTHON_FUNCTION(filter_constant) {
     return succeeded(bergy_filter_constant(value, &filter, &error), &error) ? wrap_filter(filter) : NULL;
 }
 
-/* From (kind, value). The literal borrows the value's bytes. */
-static bool parse_literal(PyObject *pair, bergy_literal *literal) {
+bool parse_literal(PyObject *pair, bergy_literal *literal) {
     int kind = 0;
     PyObject *value = NULL;
     if (!PyArg_ParseTuple(pair, "iO", &kind, &value)) {
@@ -34,7 +33,9 @@ static bool parse_literal(PyObject *pair, bergy_literal *literal) {
     }
     literal->kind = (bergy_literal_kind)kind;
 
-    if (PyFloat_Check(value)) {
+    if (value == Py_None) {
+        literal->kind = BERGY_LITERAL_NULL;
+    } else if (PyFloat_Check(value)) {
         literal->real = PyFloat_AsDouble(value);
     } else if (PyLong_Check(value)) {
         literal->integer = PyLong_AsLongLong(value);

@@ -9,6 +9,7 @@
 #include <bergy/bergy.h>
 
 extern PyMethodDef catalog_functions[];
+extern PyMethodDef change_functions[];
 extern PyMethodDef filter_functions[];
 extern PyMethodDef handle_functions[];
 extern PyMethodDef plan_functions[];
@@ -72,6 +73,9 @@ int as_definition(PyObject *capsule, void *definition);
 int as_arrow_schema(PyObject *capsule, void *schema);
 /* The stream stays in its capsule until the library consumes it. */
 int as_arrow_stream(PyObject *capsule, void *stream);
+
+/* From (kind, value). The literal borrows the value's bytes. */
+bool parse_literal(PyObject *pair, bergy_literal *literal);
 
 /* Each of these consumes its argument. */
 PyObject *wrap_arrow_stream(struct ArrowArrayStream *value);

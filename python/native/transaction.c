@@ -1,12 +1,6 @@
 /* transaction.h. The Python package keeps two threads from using one transaction at once. */
 #include "native.h"
 
-static PyObject *result_to_tuple(const bergy_write_result *result) {
-    return Py_BuildValue("LLLLLL", (long long)result->snapshot_id, (long long)result->rows_inserted,
-                         (long long)result->rows_updated, (long long)result->rows_deleted,
-                         (long long)result->files_added, (long long)result->bytes_added);
-}
-
 PYTHON_FUNCTION(transaction_begin) {
     bergy_table *table = NULL;
     if (!PyArg_ParseTuple(arguments, "O&", as_table, &table)) {
@@ -56,43 +50,6 @@ PYTHON_FUNCTION(transaction_metadata) {
     bergy_metadata *metadata = NULL;
     bergy_transaction_metadata(transaction, &metadata);
     return wrap_metadata(metadata);
-}
-
-PYTHON_FUNCTION(transaction_append) {
-    bergy_transaction *transaction = NULL;
-    struct ArrowArrayStream *rows = NULL;
-    bergy_write_options options = BERGY_INIT(bergy_write_options);
-    if (!PyArg_ParseTuple(arguments, "O&O&zO&", as_transaction, &transaction, as_arrow_stream, &rows,
-                          &options.branch, as_properties, &options.snapshot_properties)) {
-        return NULL;
-    }
-
-    library_call call;
-    call_begin(&call);
-    options.monitor = call_monitor(&call);
-    bergy_status status = bergy_transaction_append(transaction, rows, &options, NULL, &call.error);
-    return call_end(&call, status) ? Py_NewRef(Py_None) : NULL;
-}
-
-PYTHON_FUNCTION(catalog_write) {
-    bergy_catalog *catalog = NULL;
-    const char *name = NULL;
-    struct ArrowArrayStream *rows = NULL;
-    const bergy_table_definition *definition = NULL;
-    bergy_write_options options = BERGY_INIT(bergy_write_options);
-    if (!PyArg_ParseTuple(arguments, "O&sO&O&zO&", as_catalog, &catalog, &name, as_arrow_stream, &rows,
-                          as_definition, &definition, &options.branch, as_properties,
-                          &options.snapshot_properties)) {
-        return NULL;
-    }
-
-    library_call call;
-    bergy_write_result result = BERGY_INIT(bergy_write_result);
-    call_begin(&call);
-    options.monitor = call_monitor(&call);
-    bergy_status status =
-        bergy_catalog_write(catalog, name, rows, definition, &options, &result, &call.error);
-    return call_end(&call, status) ? result_to_tuple(&result) : NULL;
 }
 
 PYTHON_FUNCTION(transaction_update_properties) {
@@ -151,8 +108,6 @@ PyMethodDef transaction_functions[] = {
     FUNCTION(transaction_begin_create),
     FUNCTION(transaction_commit),
     FUNCTION(transaction_metadata),
-    FUNCTION(transaction_append),
-    FUNCTION(catalog_write),
     FUNCTION(transaction_update_properties),
     FUNCTION(transaction_update_spec),
     {NULL},

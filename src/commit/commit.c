@@ -123,10 +123,22 @@ static void pause_before_retry(const bg_commit_settings *settings, int64_t retry
     bg_clock_sleep_ms(BG_MIN(wait_ms, settings->max_wait_ms));
 }
 
+static bool only_checks(const bergy_transaction *transaction) {
+    const bg_operation *operation = transaction->operations;
+    while (operation && operation->only_checks) {
+        operation = operation->next;
+    }
+    return !operation && committed_base(transaction);
+}
+
 static bergy_status attempt_until_settled(committer *state) {
     const int64_t start_ms = bg_clock_now_ms();
     for (int64_t retry = 0;; retry++) {
         BG_TRY(catch_up(state));
+        if (only_checks(state->transaction)) {
+            state->stored = bg_metadata_retain(state->transaction->base);
+            return BERGY_OK;
+        }
         BG_TRY(store(state));
         const bergy_status status = swap(state);
         if (status != BERGY_COMMIT_CONFLICT &&
@@ -174,7 +186,7 @@ static void settle(const committer *state, bergy_status status) {
     bergy_metadata_free(transaction->current);
     transaction->current = bg_metadata_retain(state->stored);
     bg_transaction_discard(transaction, BG_FILE_SUPERSEDED, 0);
-    if (state->settings.deletes_old_metadata) {
+    if (state->settings.deletes_old_metadata && state->stored != transaction->base) {
         delete_unlogged_metadata(state);
     }
 }

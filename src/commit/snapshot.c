@@ -67,6 +67,8 @@ static bergy_status add_snapshot(const snapshot_operation *change, bergy_transac
         .timestamp_ms =
             BG_MAX(BG_MAX(now, draft->last_updated_ms), parent ? bg_add_counts(parent->timestamp_ms, 1) : 0),
         .schema_id = draft->schema->id,
+        .first_row_id = BG_ABSENT,
+        .added_rows = BG_ABSENT,
     };
     BG_TRY(summarise(change, parent, &draft->arena, &snapshot.summary, error));
 
@@ -114,8 +116,8 @@ static bergy_status write_manifest(bergy_transaction *transaction, const bg_snap
         bg_manifest_writer_open(&writer, table, table->spec, change->id, &transaction->arena, error));
     do {
         BG_TRY_OR_DONE(
-            bg_manifest_writer_add(&writer, BG_ENTRY_ADDED, &request->added_files[(*next)++], error));
-    } while (*next < request->added_count && writer.avro.file.size < target_size);
+            bg_manifest_writer_add(&writer, BG_ENTRY_ADDED, &request->added.items[(*next)++], error));
+    } while (*next < request->added.count && writer.avro.file.size < target_size);
 
     BG_TRY_OR_DONE(
         bg_transaction_name_file(transaction, table, BG_FILE_STAGED, "", BG_MANIFEST_SUFFIX, &file, error));
@@ -130,7 +132,7 @@ done:
 
 static bergy_status describe(const bg_snapshot_request *request, size_t partition_limit, bg_arena *arena,
                              bergy_properties *summary, bergy_error *error) {
-    BG_TRY_ALLOC(bg_properties_set(summary, arena, BG_SUMMARY_OPERATION, request->operation) &&
+    BG_TRY_ALLOC(bg_properties_set(summary, arena, BG_SUMMARY_OPERATION, BG_OPERATION_APPEND) &&
                      bg_properties_set(summary, arena, "engine-name", "bergy") &&
                      bg_properties_set(summary, arena, "engine-version", bergy_runtime_version()),
                  error);
@@ -142,7 +144,7 @@ static bergy_status describe(const bg_snapshot_request *request, size_t partitio
         }
         BG_TRY_ALLOC(bg_properties_set(summary, arena, given->key, given->value), error);
     }
-    return bg_summary_add_files(summary, request->added_files, request->added_count, partition_limit, arena,
+    return bg_summary_add_files(summary, request->added.items, request->added.count, partition_limit, arena,
                                 error);
 }
 
@@ -160,7 +162,7 @@ bergy_status bg_snapshot_stage(bergy_transaction *transaction, const bg_snapshot
     *snapshot_id = change->id;
 
     BG_TRY(describe(request, (size_t)settings.summary_partition_limit, arena, &change->summary, error));
-    for (size_t next = 0; next < request->added_count;) {
+    for (size_t next = 0; next < request->added.count;) {
         BG_TRY(write_manifest(transaction, request, (size_t)settings.manifest_target_size, &next, change,
                               error));
     }

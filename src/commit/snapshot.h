@@ -6,11 +6,10 @@
 #include "spec/data_file.h"
 
 typedef struct bg_snapshot_request {
-    const char *operation; /* the summary's, such as "append" */
     const char *branch;
     const bergy_properties *properties; /* for the summary; may be NULL */
-    const bergy_file *added_files;      /* of the transaction's current spec, and already tracked */
-    size_t added_count;
+    bg_file_list added;
+    bool refuses_duplicates; /* an added file that the branch already has is an error, on a retry too */
 } bg_snapshot_request;
 
 /* Fails when the branch cannot take a snapshot, so that this is known before any data is written. */

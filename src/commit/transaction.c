@@ -7,15 +7,6 @@
 #include "spec/metadata_update.h"
 #include "storage/location.h"
 
-static bergy_status check_writable(const bergy_metadata *table, const char *name, bergy_error *error) {
-    if (table->format_version != BG_WRITTEN_FORMAT_VERSION) {
-        return BG_FAIL(error, BERGY_UNSUPPORTED,
-                       "%s has format version %d, and only version %d can be changed", name,
-                       table->format_version, BG_WRITTEN_FORMAT_VERSION);
-    }
-    return BERGY_OK;
-}
-
 bergy_status bergy_transaction_begin(bergy_table *table, bergy_transaction **transaction,
                                      bergy_error *error) {
     *transaction = NULL;
@@ -29,11 +20,6 @@ bergy_status bergy_transaction_begin(bergy_table *table, bergy_transaction **tra
     bergy_table_metadata(table, &begun->base);
     begun->current = bg_metadata_retain(begun->base);
 
-    const bergy_status status = check_writable(begun->base, table->name, error);
-    if (status != BERGY_OK) {
-        bergy_transaction_free(begun);
-        return status;
-    }
     *transaction = begun;
     return BERGY_OK;
 }
@@ -193,8 +179,33 @@ bergy_status bg_transaction_stage(bergy_transaction *transaction, bg_operation *
     return BERGY_OK;
 }
 
+bg_savepoint bg_transaction_save(bergy_transaction *transaction) {
+    bg_savepoint point = {bg_metadata_retain(transaction->current), &transaction->operations};
+    while (*point.end_of_operations) {
+        point.end_of_operations = &(*point.end_of_operations)->next;
+    }
+    for (size_t lifetime = 0; lifetime < BG_FILE_LIFETIME_COUNT; lifetime++) {
+        point.file_counts[lifetime] = transaction->files[lifetime].count;
+    }
+    return point;
+}
+
+bergy_status bg_transaction_keep_if_done(bergy_transaction *transaction, const bg_savepoint *point,
+                                         bergy_status status) {
+    if (status == BERGY_OK) {
+        bergy_metadata_free(point->current);
+        return status;
+    }
+    bg_transaction_discard(transaction, BG_FILE_STAGED, point->file_counts[BG_FILE_STAGED]);
+    bg_transaction_discard(transaction, BG_FILE_ATTEMPT, point->file_counts[BG_FILE_ATTEMPT]);
+    transaction->files[BG_FILE_SUPERSEDED].count = point->file_counts[BG_FILE_SUPERSEDED];
+    *point->end_of_operations = NULL;
+    bergy_metadata_free(transaction->current);
+    transaction->current = point->current;
+    return status;
+}
+
 bergy_status bg_transaction_rebase(bergy_transaction *transaction, bergy_metadata *base, bergy_error *error) {
-    BG_TRY(check_writable(base, transaction->table->name, error));
     bg_transaction_discard(transaction, BG_FILE_ATTEMPT, 0);
     transaction->files[BG_FILE_SUPERSEDED].count = 0;
     bergy_metadata_free(transaction->current);

@@ -26,6 +26,7 @@ typedef struct bg_operation {
     /* Checks that the change still holds for `draft`, and makes it. */
     bergy_status (*apply)(struct bg_operation *operation, bergy_transaction *transaction,
                           bergy_metadata *draft, bergy_error *error);
+    bool only_checks; /* it changes nothing, so alone it makes no new version */
     struct bg_operation *next;
 } bg_operation;
 
@@ -74,6 +75,18 @@ void bg_transaction_discard(bergy_transaction *transaction, bg_file_lifetime lif
 bergy_status bg_transaction_name_file(bergy_transaction *transaction, const bergy_metadata *table,
                                       bg_file_lifetime lifetime, const char *prefix, const char *suffix,
                                       const char **file, bergy_error *error);
+
+/* For a change that stages in several steps. */
+typedef struct bg_savepoint {
+    bergy_metadata *current;
+    bg_operation **end_of_operations;
+    size_t file_counts[BG_FILE_LIFETIME_COUNT];
+} bg_savepoint;
+
+bg_savepoint bg_transaction_save(bergy_transaction *transaction);
+/* Ends a savepoint, and returns `status`. After a failure, all that was staged or tracked since then goes. */
+bergy_status bg_transaction_keep_if_done(bergy_transaction *transaction, const bg_savepoint *point,
+                                         bergy_status status);
 
 /* Applies every operation again, to a newer base. */
 bergy_status bg_transaction_rebase(bergy_transaction *transaction, bergy_metadata *base, bergy_error *error);

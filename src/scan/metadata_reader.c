@@ -151,6 +151,9 @@ static bergy_status plan_column(metadata_reader *own, const bergy_field *field, 
 
     if (field->id == BG_ID_POSITION) {
         plan->source = POSITION;
+    } else if (file->first_row_id == BG_ROW_IDS_PENDING &&
+               (field->id == BG_ID_ROW_ID || field->id == BG_ID_LAST_UPDATED)) {
+        plan->source = STORED;
     } else if (field->id == BG_ID_ROW_ID || field->id == BG_ID_LAST_UPDATED) {
         plan->source = file->first_row_id == BG_ABSENT ? CONSTANT : LINEAGE;
     } else if (!bg_file_constant_column(file, field->id, field->type, &plan->constant)) {

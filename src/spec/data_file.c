@@ -42,6 +42,15 @@ bool bg_file_keep(bergy_file *file, bg_arena *arena) {
     return is_kept;
 }
 
+bool bg_file_list_add(bg_file_list *list, const bergy_file *file, bg_arena *arena) {
+    bergy_file *items = bg_arena_grow(arena, list->items, list->count, sizeof *items);
+    if (items) {
+        items[list->count++] = *file;
+        list->items = items;
+    }
+    return items != NULL;
+}
+
 bg_value bg_file_partition_value(const bergy_file *file, int32_t partition_field_id) {
     for (size_t i = 0; i < file->spec->field_count; i++) {
         if (bg_partition_field_key(&file->spec->fields[i]) == partition_field_id &&

@@ -9,6 +9,9 @@
 /* A count, id or offset that is not recorded. */
 #define BG_ABSENT (-1)
 
+/* As the first row id of a file to read: its rows inherit no lineage yet, and have only what is stored. */
+#define BG_ROW_IDS_PENDING (-2)
+
 typedef enum bg_content {
     BG_CONTENT_DATA = 0,
     BG_CONTENT_POSITION_DELETES = 1,
@@ -97,6 +100,15 @@ static inline const bg_column_metrics *bg_file_metrics(const bergy_file *file, i
 
 /* The file's value of a field of bg_unified_partition_type; null if its spec lacks that field. */
 bg_value bg_file_partition_value(const bergy_file *file, int32_t partition_field_id);
+
+/* Zeroed is empty. */
+typedef struct bg_file_list {
+    bergy_file *items;
+    size_t count;
+} bg_file_list;
+
+/* The copy points to what the file does. False when out of memory. */
+bool bg_file_list_add(bg_file_list *list, const bergy_file *file, bg_arena *arena);
 
 /* Copies all that the file points to, but its spec, into the arena. False when out of memory. */
 bool bg_file_keep(bergy_file *file, bg_arena *arena);

@@ -11,10 +11,12 @@
 #include "spec/sort_order.h"
 
 #define BG_NEWEST_FORMAT_VERSION 3
-#define BG_WRITTEN_FORMAT_VERSION 2
+#define BG_DEFAULT_FORMAT_VERSION 2
 #define BG_MAIN_BRANCH "main"
 #define BG_SUMMARY_OPERATION "operation"
 #define BG_OPERATION_APPEND "append"
+#define BG_OPERATION_DELETE "delete"
+#define BG_OPERATION_OVERWRITE "overwrite"
 #define BG_OPERATION_REPLACE "replace"
 #define BG_SUMMARY_TOTAL_FILES "total-data-files"
 
@@ -30,6 +32,8 @@ typedef struct bg_snapshot {
     const char *const *manifests;
     size_t manifest_count;
     bergy_properties summary;
+    int64_t first_row_id; /* negative before the table had row lineage */
+    int64_t added_rows;
     bool is_encrypted;
     const char *other_members; /* JSON members that we keep without using them, or NULL */
 } bg_snapshot;
@@ -65,6 +69,7 @@ struct bergy_metadata {
     const char *uuid;
     const char *location;
     int64_t last_sequence_number;
+    int64_t next_row_id; /* from version 3 on */
     int64_t last_updated_ms;
     int32_t last_column_id;
     int32_t last_partition_id;

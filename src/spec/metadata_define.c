@@ -60,8 +60,8 @@ static bergy_status define_schema(definer *state) {
         if (column->initial_default || bg_type_format_version(column->type) > draft->format_version) {
             return BG_FAIL(
                 state->error, BERGY_UNSUPPORTED,
-                "column %s has a type or default of format version 3, and only version %d is written",
-                column->name, BG_WRITTEN_FORMAT_VERSION);
+                "column %s has a type or default of format version 3, but the table has version %d",
+                column->name, draft->format_version);
         }
     }
 
@@ -160,7 +160,6 @@ static bergy_status define_table(definer *state, const bg_type *columns, const c
     draft->uuid = bg_arena_text(&draft->arena, uuid);
     draft->location = bg_arena_text(&draft->arena, location);
     BG_TRY_ALLOC(draft->uuid && draft->location, state->error);
-    draft->format_version = BG_WRITTEN_FORMAT_VERSION;
     draft->last_partition_id = BG_FIRST_PARTITION_FIELD_ID - 1;
 
     BG_TRY(bg_metadata_update_properties(draft, state->definition->properties, NULL, 0, state->error));

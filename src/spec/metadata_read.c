@@ -13,6 +13,7 @@ static const char *const table_keys[] = {KEY_FORMAT_VERSION,
                                          KEY_TABLE_UUID,
                                          KEY_LOCATION,
                                          KEY_LAST_SEQUENCE_NUMBER,
+                                         KEY_NEXT_ROW_ID,
                                          KEY_LAST_UPDATED,
                                          KEY_LAST_COLUMN_ID,
                                          KEY_LEGACY_SCHEMA,
@@ -31,9 +32,17 @@ static const char *const table_keys[] = {KEY_FORMAT_VERSION,
                                          KEY_SNAPSHOT_LOG,
                                          KEY_METADATA_LOG,
                                          NULL};
-static const char *const snapshot_keys[] = {
-    KEY_SNAPSHOT_ID,   KEY_PARENT_SNAPSHOT_ID, KEY_SEQUENCE_NUMBER, KEY_TIMESTAMP, KEY_SUMMARY,
-    KEY_MANIFEST_LIST, KEY_MANIFESTS,          KEY_SCHEMA_ID,       NULL};
+static const char *const snapshot_keys[] = {KEY_SNAPSHOT_ID,
+                                            KEY_PARENT_SNAPSHOT_ID,
+                                            KEY_SEQUENCE_NUMBER,
+                                            KEY_TIMESTAMP,
+                                            KEY_SUMMARY,
+                                            KEY_MANIFEST_LIST,
+                                            KEY_MANIFESTS,
+                                            KEY_SCHEMA_ID,
+                                            KEY_FIRST_ROW_ID,
+                                            KEY_ADDED_ROWS,
+                                            NULL};
 static const char *const ref_keys[] = {KEY_SNAPSHOT_ID,           KEY_REF_TYPE,         KEY_MAX_REF_AGE,
                                        KEY_MIN_SNAPSHOTS_TO_KEEP, KEY_MAX_SNAPSHOT_AGE, NULL};
 
@@ -206,6 +215,9 @@ static bergy_status read_snapshot(const bg_json *json, bg_arena *arena, bg_snaps
     BG_TRY(bg_json_get_int64(json, KEY_SEQUENCE_NUMBER, BG_OPTIONAL, &snapshot->sequence_number, error));
     BG_TRY(bg_json_get_int64(json, KEY_TIMESTAMP, BG_REQUIRED, &snapshot->timestamp_ms, error));
     BG_TRY(bg_json_get_int32(json, KEY_SCHEMA_ID, BG_OPTIONAL, &snapshot->schema_id, error));
+    snapshot->first_row_id = snapshot->added_rows = -1;
+    BG_TRY(bg_json_get_int64(json, KEY_FIRST_ROW_ID, BG_OPTIONAL, &snapshot->first_row_id, error));
+    BG_TRY(bg_json_get_int64(json, KEY_ADDED_ROWS, BG_OPTIONAL, &snapshot->added_rows, error));
     BG_TRY(read_properties(json, KEY_SUMMARY, arena, &snapshot->summary, error));
 
     const bg_presence list_presence = bg_json_member(json, KEY_MANIFESTS) ? BG_OPTIONAL : BG_REQUIRED;
@@ -322,6 +334,7 @@ static bergy_status read_table(const bg_json *root, bergy_metadata *table, bergy
     BG_TRY(bg_json_get_text(root, KEY_LOCATION, BG_REQUIRED, &table->arena, &table->location, error));
     BG_TRY(bg_json_get_int64(root, KEY_LAST_SEQUENCE_NUMBER, since_version_2, &table->last_sequence_number,
                              error));
+    BG_TRY(bg_json_get_int64(root, KEY_NEXT_ROW_ID, BG_OPTIONAL, &table->next_row_id, error));
     BG_TRY(bg_json_get_int64(root, KEY_LAST_UPDATED, BG_REQUIRED, &table->last_updated_ms, error));
     BG_TRY(bg_json_get_int32(root, KEY_LAST_COLUMN_ID, BG_REQUIRED, &table->last_column_id, error));
     BG_TRY(read_properties(root, KEY_PROPERTIES, &table->arena, &table->properties, error));

@@ -1,18 +1,28 @@
 #include "spec/metadata_update.h"
 
 #include "base/clock.h"
+#include "spec/data_file.h"
 #include "spec/table_properties.h"
+
+static bergy_status set_format_version(bergy_metadata *draft, const bergy_properties *updates,
+                                       bergy_error *error) {
+    int64_t wanted = draft->format_version ? draft->format_version : BG_DEFAULT_FORMAT_VERSION;
+    BG_TRY(bg_properties_get_int(updates, BG_PROPERTY_FORMAT_VERSION, 1, INT32_MAX, &wanted, error));
+    if (wanted > BG_NEWEST_FORMAT_VERSION) {
+        return BG_FAIL(error, BERGY_UNSUPPORTED, "Unsupported table format version: %d", (int)wanted);
+    }
+    if (wanted < draft->format_version) {
+        return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "Cannot downgrade v%d table to v%d",
+                       draft->format_version, (int)wanted);
+    }
+    draft->format_version = (int32_t)wanted;
+    return BERGY_OK;
+}
 
 bergy_status bg_metadata_update_properties(bergy_metadata *draft, const bergy_properties *updates,
                                            const char *const *removals, size_t removal_count,
                                            bergy_error *error) {
-    const char *version = bergy_properties_get(updates, BG_PROPERTY_FORMAT_VERSION);
-    int64_t wanted;
-    if (version && !(bg_parse_int64(bg_bytes_of_text(version), &wanted) && wanted == draft->format_version)) {
-        return BG_FAIL(error, BERGY_UNSUPPORTED,
-                       "cannot make a table of format version %s: only version %d is written", version,
-                       BG_WRITTEN_FORMAT_VERSION);
-    }
+    BG_TRY(set_format_version(draft, updates, error));
 
     bergy_properties changed = {0};
     BG_TRY_ALLOC(bg_properties_set_all(&changed, &draft->arena, &draft->properties) &&
@@ -50,7 +60,10 @@ bergy_status bg_metadata_add_snapshot(bergy_metadata *draft, const bg_snapshot *
     draft->snapshots = snapshots;
     draft->last_sequence_number = snapshot->sequence_number;
     draft->last_updated_ms = snapshot->timestamp_ms;
-    return move_branch(draft, branch, snapshot->id, error);
+    if (snapshot->first_row_id >= 0) {
+        draft->next_row_id = bg_add_counts(snapshot->first_row_id, snapshot->added_rows);
+    }
+    return branch ? move_branch(draft, branch, snapshot->id, error) : BERGY_OK;
 }
 
 /* Only where main ends up is logged: the steps of a transaction were never current. */

@@ -30,7 +30,7 @@ bergy_status bg_spec_builder_add(bg_spec_builder *builder, const bergy_field *co
                                  const bg_transform *transform, const char *name, bergy_error *error);
 bergy_status bg_spec_builder_finish(bg_spec_builder *builder, bergy_error *error);
 
-/* Adds a snapshot, whose parts must be in the draft's arena, as the head of a branch. */
+/* Adds a snapshot, whose parts must be in the draft's arena, as the head of a branch unless that is NULL. */
 bergy_status bg_metadata_add_snapshot(bergy_metadata *draft, const bg_snapshot *snapshot, const char *branch,
                                       bergy_error *error);
 

@@ -72,6 +72,12 @@ static void put_snapshot(bg_buffer *out, const bg_snapshot *snapshot, int32_t fo
     if (snapshot->schema_id >= 0) {
         bg_json_put_int(out, KEY_SCHEMA_ID, snapshot->schema_id);
     }
+    if (snapshot->first_row_id >= 0) {
+        bg_json_put_int(out, KEY_FIRST_ROW_ID, snapshot->first_row_id);
+    }
+    if (snapshot->added_rows >= 0) {
+        bg_json_put_int(out, KEY_ADDED_ROWS, snapshot->added_rows);
+    }
     close_with_other_members(out, snapshot->other_members);
 }
 
@@ -134,6 +140,9 @@ void bg_metadata_put_json(bg_buffer *out, const bergy_metadata *metadata) {
     bg_json_put_text(out, KEY_LOCATION, metadata->location);
     if (metadata->format_version > 1) {
         bg_json_put_int(out, KEY_LAST_SEQUENCE_NUMBER, metadata->last_sequence_number);
+    }
+    if (metadata->format_version > 2) {
+        bg_json_put_int(out, KEY_NEXT_ROW_ID, metadata->next_row_id);
     }
     bg_json_put_int(out, KEY_LAST_UPDATED, metadata->last_updated_ms);
     bg_json_put_int(out, KEY_LAST_COLUMN_ID, metadata->last_column_id);

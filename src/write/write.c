@@ -39,11 +39,17 @@ static bergy_status set_up_partitions(bg_writer *writer, const bg_partition_spec
     return BERGY_OK;
 }
 
+bergy_status bg_write_target(const bg_type *schema, bg_arena *arena, bg_arrow_field *target,
+                             bergy_error *error) {
+    BG_TRY(bg_struct_to_arrow(schema, arena, target, error));
+    target->nullable = false;
+    return BERGY_OK;
+}
+
 static bergy_status set_up(bg_writer *writer, const bg_write_request *request, const bg_arrow_field *source,
                            bergy_error *error) {
     BG_TRY(bg_write_settings_init(&writer->settings, request, &writer->arena, error));
-    BG_TRY(bg_struct_to_arrow(request->schema, &writer->arena, &writer->target, error));
-    writer->target.nullable = false;
+    BG_TRY(bg_write_target(request->schema, &writer->arena, &writer->target, error));
     BG_TRY(bg_import_plan_create(source, &writer->target, &writer->arena, &writer->plan, error));
     writer->intake = (bg_intake){&writer->plan, writer->settings.parcel_size};
 

@@ -7,6 +7,7 @@
 
 #include "column/stream.h"
 #include "spec/data_file.h"
+#include "spec/sort_order.h"
 #include "storage/storage.h"
 
 typedef struct bg_write_request {
@@ -17,6 +18,7 @@ typedef struct bg_write_request {
     const bergy_properties *properties; /* the table's */
     const int32_t *identifier_field_ids;
     size_t identifier_field_count;
+    const bg_sort_order *sort_order; /* or NULL */
     bergy_monitor monitor;
     /* For a plain file outside any table: its location. It is written even with no rows, replaces what
      * is there, and keeps its columns' names as they are. */
@@ -49,6 +51,11 @@ bergy_status bg_writer_finish(bg_writer *writer, bg_arena *arena, bg_written_fil
 
 /* Removes the files unless the writer has finished. NULL is safe. */
 void bg_writer_free(bg_writer *writer);
+
+/* The Arrow form into which rows are imported for a schema, so that a missing column gets its write default.
+ */
+bergy_status bg_write_target(const bg_type *schema, bg_arena *arena, bg_arrow_field *target,
+                             bergy_error *error);
 
 /* Fails, naming the key, when a write.* property has a value that would fail every write. */
 bergy_status bg_write_check_properties(const bergy_properties *properties, bergy_error *error);

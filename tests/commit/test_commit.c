@@ -37,7 +37,7 @@ static bergy_status append(void *unused) {
     (void)unused;
     struct ArrowArrayStream rows;
     BG_TRY(bergy_io_read_files(&the.csv, 1, NULL, &rows, &test_error));
-    return bergy_table_append(the.table, &rows, NULL, NULL, &test_error);
+    return bergy_table_write(the.table, &rows, NULL, NULL, &test_error);
 }
 
 static int set_up(void **state) {

@@ -17,9 +17,11 @@ from bergy.exceptions import (
     NoSuchTableError,
     TableAlreadyExistsError,
 )
+from bergy.expressions import BooleanExpression
 from bergy.partitioning import UNPARTITIONED_PARTITION_SPEC, PartitionSpec
 from bergy.schema import Schema
 from bergy.table import CreateTableTransaction, Table, WriteResult
+from bergy.table._row_changes import write_options
 from bergy.table.refs import MAIN_BRANCH
 from bergy.table.sorting import UNSORTED_SORT_ORDER, SortOrder
 from bergy.typedef import EMPTY_DICT, Identifier, Properties
@@ -191,31 +193,32 @@ class Catalog:
         data: Any,
         mode: str = "append",
         *,
+        where: str | BooleanExpression | None = None,
+        join_cols: Iterable[str] | None = None,
+        schema_mode: str | None = None,
         partition_by: Iterable[str] | None = None,
         table_properties: Properties = EMPTY_DICT,
         snapshot_properties: Properties = EMPTY_DICT,
         branch: str = MAIN_BRANCH,
     ) -> WriteResult:
-        """Appends `data`, as `Table.append` takes it, in one commit.
+        """Writes `data`, as `Table.append` takes it, in one commit, which also sets `table_properties`.
 
-        That commit creates the namespace and the table when they are missing, with `table_properties`,
-        and with `partition_by` terms such as "region", "day(ts)" or "bucket(8, id)".
+        `mode` is "append", "overwrite" (all rows, or those of `where`) or "upsert" (by `join_cols`).
+        `schema_mode` "merge" adds columns and widens types; "overwrite" also drops those that the data lacks.
+        A missing namespace and table are created, with `partition_by` terms such as "day(ts)".
         """
-        if mode in ("overwrite", "upsert"):
-            raise NotImplementedError(f'mode="{mode}" is not supported; only "append" is')
-        if mode != "append":
-            raise ValueError(f'unknown mode {mode!r}; use "append"')
-
         started = time.perf_counter()
         name = dotted(identifier)
         terms = _native.texts(*_convert.names(partition_by or ()))
         definition = _native.table_definition(
             None, None, None, terms, None, None, _convert.properties(table_properties)
         )
-        properties = _convert.properties(snapshot_properties)
+        options = write_options(
+            branch, snapshot_properties, mode=mode, schema_mode=schema_mode, where=where, join_cols=join_cols
+        )
         counts = _arrow.write_rows(
             data,
-            lambda rows: _native.catalog_write(self._handle, name, rows, definition, branch, properties),
+            lambda rows: _native.catalog_write(self._handle, name, rows, definition, options),
             lambda: self._schema_for_no_batches(name),
         )
         return WriteResult(*counts, seconds=time.perf_counter() - started)

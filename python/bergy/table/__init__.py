@@ -1,7 +1,7 @@
 """Tables: reading them through scans, and changing them through transactions."""
 
 from bergy.table._plan import FileScanTask
-from bergy.table._reports import ScanExplanation, ScanMetrics, WriteResult
+from bergy.table._reports import ScanExplanation, ScanMetrics, UpsertResult, WriteResult
 from bergy.table._scan import ALWAYS_TRUE, ChangesScan, DataScan, IncrementalAppendScan
 from bergy.table._table import StaticTable, Table
 from bergy.table._transaction import CreateTableTransaction, Transaction
@@ -18,5 +18,6 @@ __all__ = [
     "StaticTable",
     "Table",
     "Transaction",
+    "UpsertResult",
     "WriteResult",
 ]

@@ -1,5 +1,6 @@
 """What writes and scans report about themselves."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 
@@ -13,13 +14,19 @@ def _aligned(report: NamedTuple) -> str:
 class WriteResult(NamedTuple):
     """One commit of rows."""
 
-    snapshot_id: int
+    snapshot_id: int | None  # None when nothing changed
     rows_inserted: int
     rows_updated: int
     rows_deleted: int
     files_added: int
     bytes_added: int
     seconds: float
+
+
+@dataclass
+class UpsertResult:
+    rows_updated: int = 0
+    rows_inserted: int = 0
 
 
 class ScanExplanation(NamedTuple):

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from bergy import _convert, _native
 from bergy.expressions import BooleanExpression
 from bergy.partitioning import PartitionSpec
 from bergy.schema import Schema
+from bergy.table._row_changes import RowChanges
 from bergy.table._scan import ALWAYS_TRUE, ChangesScan, DataScan, IncrementalAppendScan
 from bergy.table._transaction import Transaction
 from bergy.table.inspect import InspectTable
 from bergy.table.metadata import TableMetadata
-from bergy.table.refs import MAIN_BRANCH, SnapshotRef
+from bergy.table.refs import SnapshotRef
 from bergy.table.snapshots import Snapshot, SnapshotLogEntry
 from bergy.table.sorting import SortOrder
 from bergy.table.update.spec import UpdateSpec
@@ -25,7 +26,10 @@ if TYPE_CHECKING:
     from bergy.catalog import Catalog
 
 
-class Table:
+_Result = TypeVar("_Result")
+
+
+class Table(RowChanges):
     """Get one from a catalog. Threads may share it. Other writers' commits show after `refresh()`."""
 
     def __init__(self, handle: _native.Table, catalog: Catalog | None) -> None:
@@ -150,16 +154,12 @@ class Table:
     def transaction(self) -> Transaction:
         return Transaction(self)
 
-    def append(
-        self, df: Any, snapshot_properties: Properties = EMPTY_DICT, branch: str | None = MAIN_BRANCH
-    ) -> None:
-        """Adds rows in one commit. Columns match by name, and a missing optional one is null.
-
-        `df` is anything that offers an Arrow C stream or array (pyarrow, Polars, a DuckDB relation, a scan),
-        a pandas frame, whose index is left out, or an iterator of these. It is streamed.
-        """
+    def _change(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
         with self.transaction() as transaction:
-            transaction.append(df, snapshot_properties, branch)
+            return transaction._change(function, *arguments)
+
+    def _schema(self) -> Schema:
+        return self.schema()
 
     def update_spec(self, case_sensitive: bool = True) -> UpdateSpec:
         return UpdateSpec(Transaction(self, autocommit=True), case_sensitive)

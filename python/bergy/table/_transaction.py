@@ -6,19 +6,20 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from bergy import _arrow, _convert, _native
+from bergy import _convert, _native
+from bergy.table._row_changes import RowChanges
 from bergy.table.metadata import TableMetadata
-from bergy.table.refs import MAIN_BRANCH
 from bergy.table.update.spec import UpdateSpec
 from bergy.typedef import EMPTY_DICT, Properties
 
 if TYPE_CHECKING:
+    from bergy.schema import Schema
     from bergy.table._table import Table
 
 _Result = TypeVar("_Result")
 
 
-class Transaction:
+class Transaction(RowChanges):
     """Changes that commit together, or not at all. A `with` block commits unless it raises.
 
     If another writer commits first, the changes are rebuilt on the new version and tried again.
@@ -51,11 +52,18 @@ class Transaction:
             finally:
                 self._is_in_library = False
 
-    def _stage(self, function: Callable[..., None], *arguments: Any) -> Transaction:
-        self._call(function, *arguments)
+    def _change(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
+        result = self._call(function, *arguments)
         if self._autocommit:
             self.commit_transaction()
+        return result
+
+    def _stage(self, function: Callable[..., None], *arguments: Any) -> Transaction:
+        self._change(function, *arguments)
         return self
+
+    def _schema(self) -> Schema:
+        return self.table_metadata.schema()
 
     @property
     def table_metadata(self) -> TableMetadata:
@@ -63,19 +71,6 @@ class Transaction:
         if self._handle is None:
             return self._get_table().metadata
         return TableMetadata(self._call(_native.transaction_metadata))
-
-    def append(
-        self, df: Any, snapshot_properties: Properties = EMPTY_DICT, branch: str | None = MAIN_BRANCH
-    ) -> None:
-        """Writes the rows now, and adds them at the commit. See `Table.append`."""
-        if branch is None:
-            raise NotImplementedError("a snapshot outside every branch is not supported; name a branch")
-        properties = _convert.properties(snapshot_properties)
-        _arrow.write_rows(
-            df,
-            lambda rows: self._stage(_native.transaction_append, rows, branch, properties),
-            lambda: self.table_metadata.schema().as_arrow(),
-        )
 
     def set_properties(self, properties: Properties = EMPTY_DICT, **kwargs: Any) -> Transaction:
         if properties and kwargs:

@@ -1,0 +1,77 @@
+#include "change/change.h"
+
+#include "base/resources.h"
+#include "base/sized.h"
+#include "spec/table_properties.h"
+
+bergy_status bg_change_begin(bg_change *change, bergy_transaction *transaction,
+                             const bergy_write_options *options, bergy_error *error) {
+    *change = (bg_change){transaction, .savepoint = bg_transaction_save(transaction), .error = error};
+    bg_sized_read(&change->options, sizeof change->options, options);
+    change->snapshot.branch = change->options.branch ? change->options.branch : BG_MAIN_BRANCH;
+    change->snapshot.properties = change->options.snapshot_properties;
+
+    BG_TRY(bg_resources_check(error));
+    BG_TRY(bg_transaction_check_open(transaction, error));
+    BG_TRY(bg_snapshot_check_branch(transaction->current, change->snapshot.branch, error));
+    if (bergy_properties_get(&transaction->current->properties, BG_PROPERTY_ENCRYPTION_KEY)) {
+        return BG_FAIL(error, BERGY_UNSUPPORTED, "the table is encrypted, which is not supported");
+    }
+    return BERGY_OK;
+}
+
+bergy_status bg_change_end(bg_change *change, bergy_status status, const char *verb,
+                           bergy_write_result *result) {
+    bg_arena_release(&change->arena);
+    if (status == BERGY_OK) {
+        bg_sized_write(result, &change->result, sizeof change->result);
+    } else {
+        bg_error_add_context(change->error, "cannot %s %s", verb, change->transaction->table->name);
+    }
+    return bg_transaction_keep_if_done(change->transaction, &change->savepoint, status);
+}
+
+bg_write_request bg_change_write_request(const bg_change *change) {
+    const bergy_metadata *table = change->transaction->current;
+    return (bg_write_request){
+        .storage = change->transaction->table->storage,
+        .table_location = table->location,
+        .schema = table->schema->root.type,
+        .spec = table->spec,
+        .properties = &table->properties,
+        .identifier_field_ids = table->schema->identifier_field_ids,
+        .identifier_field_count = table->schema->identifier_field_count,
+        .sort_order = table->sort_order,
+        .monitor = change->options.monitor,
+    };
+}
+
+bergy_status bg_change_add_files(bg_change *change, bg_written_files files) {
+    for (size_t i = 0; i < files.count; i++) {
+        BG_TRY_ALLOC(bg_file_list_add(&change->snapshot.added, &files.files[i], &change->arena),
+                     change->error);
+        change->result.files_added++;
+        change->result.bytes_added += files.files[i].file_size;
+    }
+    return BERGY_OK;
+}
+
+bergy_status bg_change_own_files(bg_change *change, bg_written_files files) {
+    bergy_transaction *transaction = change->transaction;
+    bergy_status status = BERGY_OK;
+    for (size_t i = 0; i < files.count; i++) {
+        if (status == BERGY_OK) {
+            status = bg_transaction_track(transaction, BG_FILE_STAGED, files.files[i].path, change->error);
+        }
+        if (status != BERGY_OK) {
+            bg_storage_discard(transaction->table->storage, files.files[i].path);
+        }
+    }
+    return status == BERGY_OK ? bg_change_add_files(change, files) : status;
+}
+
+bergy_status bg_change_stage(bg_change *change) {
+    change->result.has_snapshot = true;
+    return bg_snapshot_stage(change->transaction, &change->snapshot, &change->result.snapshot_id,
+                             change->error);
+}
