@@ -2,7 +2,7 @@
 #ifndef BG_SPEC_NAME_MAPPING_H
 #define BG_SPEC_NAME_MAPPING_H
 
-#include "base/arena.h"
+#include "spec/type.h"
 
 /* The root has no names, and the table's columns as its fields. A list's field is named "element", and
  * a map's are "key" and "value". */
@@ -20,5 +20,13 @@ bergy_status bg_name_mapping_parse(const char *json, bg_arena *arena, const bg_n
 
 /* The field of `parent`, which may be NULL, that has a name; or NULL. */
 const bg_name_mapping *bg_name_mapping_find(const bg_name_mapping *parent, const char *name);
+
+/* The JSON mapping that gives each field of a struct its own name. NULL when out of memory. */
+const char *bg_name_mapping_of_schema(const bg_type *columns, bg_arena *arena);
+
+/* The JSON of a mapping after a schema change. Fields keep their old names as aliases, but for a name that
+ * has passed to another field, and new fields are added. NULL when out of memory. */
+const char *bg_name_mapping_evolve(const bg_name_mapping *mapping, const bg_type *before,
+                                   const bg_type *after, bg_arena *arena);
 
 #endif

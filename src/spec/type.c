@@ -178,6 +178,15 @@ const bergy_field *bg_type_find_field(const bg_type *type, int32_t id) {
     return NULL;
 }
 
+const bergy_field *bg_type_field_named(const bg_type *type, const char *name) {
+    for (size_t i = 0; i < type->field_count; i++) {
+        if (strcmp(type->fields[i].name, name) == 0) {
+            return &type->fields[i];
+        }
+    }
+    return NULL;
+}
+
 const bergy_field *bg_type_field_toward(const bg_type *type, int32_t id) {
     for (size_t i = 0; i < type->field_count; i++) {
         if (type->fields[i].id == id || bg_type_find_field(type->fields[i].type, id)) {

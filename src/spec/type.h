@@ -97,6 +97,9 @@ const char *bg_type_name(const bg_type *type, char name[BG_TYPE_NAME_SIZE]);
 /* The field with an id, at any depth, or NULL. */
 const bergy_field *bg_type_find_field(const bg_type *type, int32_t id);
 
+/* The type's own field that has the name, or NULL. */
+const bergy_field *bg_type_field_named(const bg_type *type, const char *name);
+
 /* The type's own field that has the id, or holds the field that has it; or NULL. */
 const bergy_field *bg_type_field_toward(const bg_type *type, int32_t id);
 
