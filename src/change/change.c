@@ -9,6 +9,7 @@ bergy_status bg_change_begin(bg_change *change, bergy_transaction *transaction,
     *change = (bg_change){transaction, .savepoint = bg_transaction_save(transaction), .error = error};
     bg_sized_read(&change->options, sizeof change->options, options);
     change->snapshot.branch = change->options.branch ? change->options.branch : BG_MAIN_BRANCH;
+    change->snapshot.moves_no_branch = change->options.moves_no_branch;
     change->snapshot.properties = change->options.snapshot_properties;
 
     BG_TRY(bg_resources_check(error));

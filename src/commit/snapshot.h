@@ -1,22 +1,34 @@
 /* The operation that adds a snapshot to a branch. */
-#ifndef BG_COMMIT_SNAPSHOT_H
-#define BG_COMMIT_SNAPSHOT_H
+#ifndef BG_SNAPSHOT_H
+#define BG_SNAPSHOT_H
 
-#include "commit/transaction.h"
-#include "spec/data_file.h"
+#include "commit/conflicts.h"
 
 typedef struct bg_snapshot_request {
+    const char *operation; /* the summary's; with NULL, the files decide among append, delete and overwrite */
     const char *branch;
+    bool moves_no_branch;
     const bergy_properties *properties; /* for the summary; may be NULL */
+    bool replaces_partitions;           /* said in the summary */
+
     bg_file_list added;
-    bool refuses_duplicates; /* an added file that the branch already has is an error, on a retry too */
+    bool keeps_sequence_numbers; /* the added files have their own data sequence numbers */
+    bool refuses_duplicates;     /* an added file that the branch already has is an error, on a retry too */
+    bg_file_list removed;        /* as a plan of the branch's head gave them */
+    bg_reliance reliance;        /* its filter is in the transaction's arena, types and all */
 } bg_snapshot_request;
 
 /* Fails when the branch cannot take a snapshot, so that this is known before any data is written. */
 bergy_status bg_snapshot_check_branch(const bergy_metadata *table, const char *branch, bergy_error *error);
 
-/* Writes the added files' manifests once, and stages the snapshot. Its id stays the same through retries. */
+/* What a snapshot on the branch builds on: its head, else main's, else NULL. */
+const bg_snapshot *bg_snapshot_parent_on(const bergy_metadata *table, const char *branch);
+
+/* Copies the files, and stages the snapshot. Its id stays the same through retries. */
 bergy_status bg_snapshot_stage(bergy_transaction *transaction, const bg_snapshot_request *request,
                                int64_t *snapshot_id, bergy_error *error);
+/* For a change that found nothing to do: makes no snapshot, but the commit checks that this still holds. */
+bergy_status bg_snapshot_stage_check(bergy_transaction *transaction, const bg_snapshot_request *request,
+                                     bergy_error *error);
 
 #endif

@@ -3,35 +3,81 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define ADDED_FILES "added-data-files"
-#define ADDED_RECORDS "added-records"
-#define ADDED_SIZE "added-files-size"
+typedef enum measure {
+    DATA_FILES,
+    RECORDS,
+    SIZE,
+    DELETE_FILES,
+    POSITION_FILES,
+    VECTORS,
+    EQUALITY_FILES,
+    POSITIONS,
+    EQUALITIES,
+    MEASURE_COUNT,
+} measure;
 
-static const struct {
-    const char *total;
-    const char *added;
-} totals[] = {
-    {"total-records", ADDED_RECORDS},
-    {"total-files-size", ADDED_SIZE},
-    {BG_SUMMARY_TOTAL_FILES, ADDED_FILES},
-    {"total-delete-files", "added-delete-files"},
-    {"total-position-deletes", "added-position-deletes"},
-    {"total-equality-deletes", "added-equality-deletes"},
+typedef enum role {
+    ADDED,
+    REMOVED,
+    TOTAL,
+    ROLE_COUNT,
+} role;
+
+static const char *const KEYS[MEASURE_COUNT][ROLE_COUNT] = {
+    [DATA_FILES] = {"added-data-files", "deleted-data-files", BG_SUMMARY_TOTAL_FILES},
+    [RECORDS] = {"added-records", "deleted-records", "total-records"},
+    [SIZE] = {"added-files-size", "removed-files-size", "total-files-size"},
+    [DELETE_FILES] = {"added-delete-files", "removed-delete-files", "total-delete-files"},
+    [POSITION_FILES] = {"added-position-delete-files", "removed-position-delete-files"},
+    [VECTORS] = {"added-dvs", "removed-dvs"},
+    [EQUALITY_FILES] = {"added-equality-delete-files", "removed-equality-delete-files"},
+    [POSITIONS] = {"added-position-deletes", "removed-position-deletes", "total-position-deletes"},
+    [EQUALITIES] = {"added-equality-deletes", "removed-equality-deletes", "total-equality-deletes"},
 };
 
+typedef struct changed_file {
+    const bergy_file *file;
+    role role;
+} changed_file;
+
 typedef struct tally {
-    int64_t files;
-    int64_t records;
-    int64_t size;
+    int64_t counts[TOTAL][MEASURE_COUNT];
 } tally;
 
 bool bg_summary_is_reserved(const char *key) {
-    for (size_t i = 0; i < BG_COUNT_OF(totals); i++) {
-        if (strcmp(key, totals[i].total) == 0 || strcmp(key, totals[i].added) == 0) {
-            return true;
+    for (size_t i = 0; i < MEASURE_COUNT; i++) {
+        for (size_t j = 0; j < ROLE_COUNT; j++) {
+            if (KEYS[i][j] && strcmp(key, KEYS[i][j]) == 0) {
+                return true;
+            }
         }
     }
     return strcmp(key, BG_SUMMARY_OPERATION) == 0;
+}
+
+static void count_file(const bergy_file *file, int64_t counts[MEASURE_COUNT]) {
+    const bool is_vector = file->format == BG_FORMAT_PUFFIN;
+    measure rows = RECORDS;
+    measure files = DATA_FILES;
+    if (file->content == BG_CONTENT_POSITION_DELETES) {
+        rows = POSITIONS;
+        files = is_vector ? VECTORS : POSITION_FILES;
+    } else if (file->content == BG_CONTENT_EQUALITY_DELETES) {
+        rows = EQUALITIES;
+        files = EQUALITY_FILES;
+    }
+    counts[files]++;
+    counts[DELETE_FILES] += file->content != BG_CONTENT_DATA;
+    counts[rows] = bg_add_counts(counts[rows], file->record_count);
+    counts[SIZE] = bg_add_counts(counts[SIZE], is_vector ? file->content_size : file->file_size);
+}
+
+static tally count_files(const changed_file *files, size_t count) {
+    tally sum = {0};
+    for (size_t i = 0; i < count; i++) {
+        count_file(files[i].file, sum.counts[files[i].role]);
+    }
+    return sum;
 }
 
 static bergy_status set_count(bergy_properties *summary, const char *key, int64_t count, bg_arena *arena,
@@ -40,22 +86,43 @@ static bergy_status set_count(bergy_properties *summary, const char *key, int64_
     return BERGY_OK;
 }
 
-static tally count_files(const bergy_file *const *files, size_t count) {
-    tally sum = {(int64_t)count};
-    for (size_t i = 0; i < count; i++) {
-        sum.records += files[i]->record_count;
-        sum.size += files[i]->file_size;
+static bergy_status set_counts(bergy_properties *summary, const tally *sum, bg_arena *arena,
+                               bergy_error *error) {
+    for (size_t i = 0; i < MEASURE_COUNT; i++) {
+        for (role side = ADDED; side <= REMOVED; side++) {
+            if (sum->counts[side][i] > 0) {
+                BG_TRY(set_count(summary, KEYS[i][side], sum->counts[side][i], arena, error));
+            }
+        }
     }
-    return sum;
+    return BERGY_OK;
+}
+
+static bergy_status set_totals(bergy_properties *summary, const tally *sum, const bg_snapshot *parent,
+                               bg_arena *arena, bergy_error *error) {
+    for (size_t i = 0; i < MEASURE_COUNT; i++) {
+        const char *key = KEYS[i][TOTAL];
+        const char *before = key && parent ? bergy_properties_get(&parent->summary, key) : "0";
+        int64_t total;
+        if (!key || !before || !bg_parse_int64(bg_bytes_of_text(before), &total)) {
+            continue;
+        }
+        total = bg_add_counts(total, sum->counts[ADDED][i]) - sum->counts[REMOVED][i];
+        if (total >= 0) {
+            BG_TRY(set_count(summary, key, total, arena, error));
+        }
+    }
+    return BERGY_OK;
 }
 
 static int compare_partitions(const void *a, const void *b) {
-    const bergy_file *first = *(const bergy_file *const *)a;
-    const bergy_file *second = *(const bergy_file *const *)b;
-    return bg_partition_compare(first->spec, first->partition, second->partition);
+    const bergy_file *first = ((const changed_file *)a)->file;
+    const bergy_file *second = ((const changed_file *)b)->file;
+    const int order = BG_COMPARE(first->spec->id, second->spec->id);
+    return order ? order : bg_partition_compare(first->spec, first->partition, second->partition);
 }
 
-static size_t end_of_partition(const bergy_file *const *sorted, size_t count, size_t start) {
+static size_t end_of_partition(const changed_file *sorted, size_t count, size_t start) {
     size_t end = start + 1;
     while (end < count && compare_partitions(&sorted[start], &sorted[end]) == 0) {
         end++;
@@ -63,68 +130,58 @@ static size_t end_of_partition(const bergy_file *const *sorted, size_t count, si
     return end;
 }
 
-static bergy_status describe_partition(bergy_properties *summary, const bergy_file *const *files,
-                                       size_t count, bg_arena *arena, bergy_error *error) {
-    bg_buffer path = {0};
-    bg_buffer_append_text(&path, "partitions.");
-    bg_partition_append_path(&path, files[0]->spec, files[0]->partition);
-    const char *key = bg_buffer_move_to_arena(&path, arena);
-
+static bergy_status describe_partition(bergy_properties *summary, const changed_file *files, size_t count,
+                                       bg_arena *arena, bergy_error *error) {
     const tally sum = count_files(files, count);
-    const char *value = bg_arena_format(
-        arena, ADDED_FILES "=%" PRId64 "," ADDED_RECORDS "=%" PRId64 "," ADDED_SIZE "=%" PRId64, sum.files,
-        sum.records, sum.size);
-    BG_TRY_ALLOC(key && bg_properties_set(summary, arena, key, value), error);
+    bergy_properties counts = {0};
+    BG_TRY(set_counts(&counts, &sum, arena, error));
+
+    bg_buffer key = {0};
+    bg_buffer value = {0};
+    bg_buffer_append_text(&key, "partitions.");
+    bg_partition_append_path(&key, files->file->spec, files->file->partition);
+    for (size_t i = 0; i < counts.count; i++) {
+        bg_buffer_append_format(&value, "%s%s=%s", i ? "," : "", counts.items[i].key, counts.items[i].value);
+    }
+    const char *key_text = bg_buffer_move_to_arena(&key, arena);
+    const char *value_text = bg_buffer_move_to_arena(&value, arena);
+    BG_TRY_ALLOC(key_text && bg_properties_set(summary, arena, key_text, value_text) &&
+                     bg_properties_set(summary, arena, "partition-summaries-included", "true"),
+                 error);
     return BERGY_OK;
 }
 
-bergy_status bg_summary_add_files(bergy_properties *summary, const bergy_file *files, size_t count,
-                                  size_t partition_limit, bg_arena *arena, bergy_error *error) {
-    const bergy_file **sorted = BG_NEW(arena, const bergy_file *, count);
-    BG_TRY_ALLOC(sorted, error);
-    for (size_t i = 0; i < count; i++) {
-        sorted[i] = &files[i];
-    }
-    qsort(sorted, count, sizeof(bergy_file *), compare_partitions);
-
-    if (count > 0) {
-        const tally sum = count_files(sorted, count);
-        BG_TRY(set_count(summary, ADDED_FILES, sum.files, arena, error));
-        BG_TRY(set_count(summary, ADDED_RECORDS, sum.records, arena, error));
-        BG_TRY(set_count(summary, ADDED_SIZE, sum.size, arena, error));
-    }
-
+static bergy_status set_partitions(bergy_properties *summary, changed_file *files, size_t count, size_t limit,
+                                   bg_arena *arena, bergy_error *error) {
+    qsort(files, count, sizeof *files, compare_partitions);
     size_t partitions = 0;
-    for (size_t start = 0; start < count; start = end_of_partition(sorted, count, start)) {
+    for (size_t start = 0; start < count; start = end_of_partition(files, count, start)) {
         partitions++;
     }
     BG_TRY(set_count(summary, "changed-partition-count", (int64_t)partitions, arena, error));
-    if (partitions == 0 || partitions > partition_limit || files->spec->field_count == 0) {
-        return BERGY_OK;
-    }
 
-    BG_TRY_ALLOC(bg_properties_set(summary, arena, "partition-summaries-included", "true"), error);
-    for (size_t start = 0, end; start < count; start = end) {
-        end = end_of_partition(sorted, count, start);
-        BG_TRY(describe_partition(summary, sorted + start, end - start, arena, error));
-    }
-    return BERGY_OK;
-}
-
-static bool read_count(const bergy_properties *summary, const char *key, int64_t *count) {
-    const char *text = bergy_properties_get(summary, key);
-    return text && bg_parse_int64(bg_bytes_of_text(text), count);
-}
-
-bergy_status bg_summary_add_totals(bergy_properties *summary, const bg_snapshot *parent, bg_arena *arena,
-                                   bergy_error *error) {
-    for (size_t i = 0; i < BG_COUNT_OF(totals); i++) {
-        int64_t total = 0;
-        int64_t added;
-        if (!parent || read_count(&parent->summary, totals[i].total, &total)) {
-            total = read_count(summary, totals[i].added, &added) ? bg_add_counts(total, added) : total;
-            BG_TRY(set_count(summary, totals[i].total, total, arena, error));
+    for (size_t start = 0, end; partitions <= limit && start < count; start = end) {
+        end = end_of_partition(files, count, start);
+        if (files[start].file->spec->field_count > 0) {
+            BG_TRY(describe_partition(summary, files + start, end - start, arena, error));
         }
     }
     return BERGY_OK;
+}
+
+bergy_status bg_summary_count(bergy_properties *summary, const bg_summary_request *request, bg_arena *arena,
+                              bergy_error *error) {
+    const size_t added_count = request->added.count;
+    const size_t count = added_count + request->removed.count;
+    changed_file *files = BG_NEW(arena, changed_file, count);
+    BG_TRY_ALLOC(files, error);
+    for (size_t i = 0; i < count; i++) {
+        files[i] = i < added_count ? (changed_file){&request->added.items[i], ADDED}
+                                   : (changed_file){&request->removed.items[i - added_count], REMOVED};
+    }
+
+    const tally sum = count_files(files, count);
+    BG_TRY(set_counts(summary, &sum, arena, error));
+    BG_TRY(set_partitions(summary, files, count, request->partition_limit, arena, error));
+    return set_totals(summary, &sum, request->parent, arena, error);
 }

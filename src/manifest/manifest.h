@@ -68,9 +68,10 @@ bergy_status bg_manifest_read(const bg_storage *storage, const bergy_metadata *t
                               const bg_manifest *manifest, const bg_entry_visitor *visitor,
                               bergy_error *error);
 
-/* Writes the data files of one spec into one manifest. */
+/* Writes the data files, or the delete files, of one spec into one manifest. */
 typedef struct bg_manifest_writer {
     bg_arena *arena;
+    int format_version;
     const bg_partition_spec *spec;
     bg_avro_writer avro;
     bg_manifest manifest;
@@ -79,11 +80,11 @@ typedef struct bg_manifest_writer {
 
 /* What it says of the manifest goes into `arena`. Release the writer on failure too. */
 bergy_status bg_manifest_writer_open(bg_manifest_writer *writer, const bergy_metadata *table,
-                                     const bg_partition_spec *spec, int64_t snapshot_id, bg_arena *arena,
-                                     bergy_error *error);
+                                     const bg_partition_spec *spec, bool holds_deletes, int64_t snapshot_id,
+                                     bg_arena *arena, bergy_error *error);
 
-/* An added file takes the snapshot's id, and will inherit its sequence number. An existing one keeps its own.
- */
+/* An added or deleted file takes the snapshot's id. Only an added one's numbers may be BG_ABSENT, to be
+ * inherited. */
 bergy_status bg_manifest_writer_add(bg_manifest_writer *writer, bg_entry_status status,
                                     const bergy_file *file, bergy_error *error);
 

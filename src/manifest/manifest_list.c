@@ -276,24 +276,52 @@ static void write_summaries(bg_buffer *out, const bg_manifest *manifest) {
     bg_avro_write_long(out, 0);
 }
 
-static void write_manifest(bg_buffer *out, const bg_manifest *manifest, int64_t sequence_number) {
+static void write_counts(bg_buffer *out, int version, const int64_t counts[BG_ENTRY_STATUS_COUNT]) {
     static const bg_entry_status order[] = {BG_ENTRY_ADDED, BG_ENTRY_EXISTING, BG_ENTRY_DELETED};
+    for (size_t i = 0; i < BG_COUNT_OF(order); i++) {
+        if (version == 1) {
+            bg_avro_write_presence(out, true);
+        }
+        bg_avro_write_long(out, counts[order[i]]);
+    }
+}
+
+static void write_manifest(bg_buffer *out, int version, const bg_manifest *manifest,
+                           int64_t sequence_number) {
     bg_avro_write_bytes(out, bg_bytes_of_text(manifest->path));
     bg_avro_write_long(out, manifest->length);
     bg_avro_write_long(out, manifest->spec_id);
-    bg_avro_write_long(out, manifest->holds_deletes);
-    bg_avro_write_long(out, manifest->sequence_number < 0 ? sequence_number : manifest->sequence_number);
-    bg_avro_write_long(out,
-                       manifest->min_sequence_number < 0 ? sequence_number : manifest->min_sequence_number);
+    if (version > 1) {
+        bg_avro_write_long(out, manifest->holds_deletes);
+        bg_avro_write_long(out, manifest->sequence_number < 0 ? sequence_number : manifest->sequence_number);
+        bg_avro_write_long(out, manifest->min_sequence_number < 0 ? sequence_number
+                                                                  : manifest->min_sequence_number);
+    }
     bg_avro_write_long(out, manifest->snapshot_id);
-    for (size_t i = 0; i < BG_COUNT_OF(order); i++) {
-        bg_avro_write_long(out, manifest->file_counts[order[i]]);
+    write_counts(out, version, manifest->file_counts);
+    if (version == 1) {
+        write_summaries(out, manifest);
     }
-    for (size_t i = 0; i < BG_COUNT_OF(order); i++) {
-        bg_avro_write_long(out, manifest->row_counts[order[i]]);
+    write_counts(out, version, manifest->row_counts);
+    if (version > 1) {
+        write_summaries(out, manifest);
     }
-    write_summaries(out, manifest);
     bg_avro_write_optional_bytes(out, manifest->key_metadata);
+    if (version > 2 && bg_avro_write_presence(out, manifest->first_row_id >= 0)) {
+        bg_avro_write_long(out, manifest->first_row_id);
+    }
+}
+
+int64_t bg_manifest_list_assign_row_ids(bg_manifest_list *list, int64_t first) {
+    int64_t next = first;
+    for (size_t i = 0; i < list->count; i++) {
+        bg_manifest *manifest = &list->items[i];
+        if (!manifest->holds_deletes && manifest->first_row_id < 0) {
+            manifest->first_row_id = next;
+            next = bg_add_counts(next, bg_live_count(manifest->row_counts));
+        }
+    }
+    return next - first;
 }
 
 bergy_status bg_manifest_list_write(const bg_storage *storage, const bergy_metadata *table,
@@ -304,18 +332,22 @@ bergy_status bg_manifest_list_write(const bg_storage *storage, const bergy_metad
         {"snapshot-id", bg_arena_format(&scratch, "%" PRId64, snapshot->id)},
         {"parent-snapshot-id",
          snapshot->has_parent ? bg_arena_format(&scratch, "%" PRId64, snapshot->parent_id) : "null"},
-        {"sequence-number", bg_arena_format(&scratch, "%" PRId64, snapshot->sequence_number)},
         {HEADER_FORMAT_VERSION, bg_arena_format(&scratch, "%d", table->format_version)},
+        /* Versions 2 and 3 each added one. */
+        {"sequence-number", bg_arena_format(&scratch, "%" PRId64, snapshot->sequence_number)},
+        {"first-row-id", bg_arena_format(&scratch, "%" PRId64, snapshot->first_row_id)},
     };
+    const size_t header_count =
+        BG_COUNT_OF(header) - (size_t)(BG_NEWEST_FORMAT_VERSION - table->format_version);
 
     bg_avro_writer avro = {0};
     bg_avro_compression compression;
     bergy_status status;
     BG_TRY_OR_DONE(bg_manifest_compression(&table->properties, &compression, error));
-    BG_TRY_OR_DONE(bg_avro_writer_open(&avro, bg_manifest_list_schema(&scratch), header, BG_COUNT_OF(header),
-                                       compression, error));
+    BG_TRY_OR_DONE(bg_avro_writer_open(&avro, bg_manifest_list_schema(table->format_version, &scratch),
+                                       header, header_count, compression, error));
     for (size_t i = 0; i < list->count; i++) {
-        write_manifest(&avro.records, &list->items[i], snapshot->sequence_number);
+        write_manifest(&avro.records, table->format_version, &list->items[i], snapshot->sequence_number);
         BG_TRY_OR_DONE(bg_avro_writer_end_record(&avro, error));
     }
     BG_TRY_OR_DONE(bg_avro_writer_flush(&avro, error));

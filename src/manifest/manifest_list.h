@@ -21,6 +21,8 @@ bergy_status bg_manifest_list_read(const bg_storage *storage, const bergy_metada
                                    const bg_snapshot *snapshot, bg_arena *arena, bg_manifest_list *list,
                                    bergy_error *error);
 
+/* Gives first row ids, from `first` on, to the data manifests that have none. Returns how many it used up. */
+int64_t bg_manifest_list_assign_row_ids(bg_manifest_list *list, int64_t first);
 /* Stores the list where the snapshot says. New manifests take its sequence number. */
 bergy_status bg_manifest_list_write(const bg_storage *storage, const bergy_metadata *table,
                                     const bg_snapshot *snapshot, const bg_manifest_list *list,

@@ -297,6 +297,9 @@ static void inherit_numbers(const bg_manifest *manifest, bg_entry_status status,
 /* A manifest with no first row id is from before the table had row ids, so its files have none. */
 static void inherit_row_id(entry_reader *reader) {
     bergy_file *file = &reader->file;
+    if (reader->manifest->sequence_number == BG_ABSENT) {
+        return; /* in no list yet, so its files have only the ids that they brought */
+    }
     if (reader->next_row_id < 0 || file->content != BG_CONTENT_DATA) {
         file->first_row_id = BG_ABSENT;
     } else if (file->first_row_id < 0 && reader->status != BG_ENTRY_DELETED) {

@@ -7,6 +7,8 @@
 #include <math.h>
 
 #define HIGHEST_LEVEL 22
+/* Version 1 requires one, and nothing reads it. */
+#define UNUSED_BLOCK_SIZE (64 * BG_MIB)
 
 typedef struct bg_partition_range {
     bool contains_null;
@@ -53,24 +55,27 @@ static bergy_status open_file(bg_manifest_writer *writer, const bergy_metadata *
         {"partition-spec", bg_buffer_move_to_arena(&fields, scratch)},
         {HEADER_SPEC_ID, bg_arena_format(scratch, "%d", writer->spec->id)},
         {HEADER_FORMAT_VERSION, bg_arena_format(scratch, "%d", table->format_version)},
-        {"content", "data"},
+        {"content", writer->manifest.holds_deletes ? "deletes" : "data"},
     };
 
     bg_avro_compression compression;
     BG_TRY(bg_manifest_compression(&table->properties, &compression, error));
-    return bg_avro_writer_open(&writer->avro, bg_manifest_schema(writer->spec, scratch), header,
-                               BG_COUNT_OF(header), compression, error);
+    return bg_avro_writer_open(&writer->avro,
+                               bg_manifest_schema(table->format_version, writer->spec, scratch), header,
+                               BG_COUNT_OF(header) - (table->format_version == 1), compression, error);
 }
 
 bergy_status bg_manifest_writer_open(bg_manifest_writer *writer, const bergy_metadata *table,
-                                     const bg_partition_spec *spec, int64_t snapshot_id, bg_arena *arena,
-                                     bergy_error *error) {
+                                     const bg_partition_spec *spec, bool holds_deletes, int64_t snapshot_id,
+                                     bg_arena *arena, bergy_error *error) {
     *writer = (bg_manifest_writer){
         .arena = arena,
+        .format_version = table->format_version,
         .spec = spec,
         .manifest = {.spec_id = spec->id,
+                     .holds_deletes = holds_deletes,
                      .snapshot_id = snapshot_id,
-                     .sequence_number = BG_ABSENT,
+                     .sequence_number = table->format_version == 1 ? 0 : BG_ABSENT,
                      .min_sequence_number = BG_ABSENT,
                      .first_row_id = BG_ABSENT},
         .ranges = BG_NEW(arena, bg_partition_range, spec->field_count),
@@ -151,8 +156,39 @@ static void write_metrics(bg_buffer *out, const bergy_file *file) {
     }
 }
 
-static void write_file(bg_buffer *out, const bg_partition_spec *spec, const bergy_file *file) {
-    bg_avro_write_long(out, file->content);
+static void write_equality_ids(bg_buffer *out, const bergy_file *file) {
+    if (bg_avro_write_presence(out, file->equality_id_count > 0)) {
+        bg_avro_write_long(out, (int64_t)file->equality_id_count);
+        for (size_t i = 0; i < file->equality_id_count; i++) {
+            bg_avro_write_long(out, file->equality_ids[i]);
+        }
+        bg_avro_write_long(out, 0);
+    }
+}
+
+/* The fields after the split offsets. */
+static void write_later_fields(bg_buffer *out, int version, const bergy_file *file) {
+    const bool is_vector = file->format == BG_FORMAT_PUFFIN;
+    if (version > 1) {
+        write_equality_ids(out, file);
+    }
+    write_optional_count(out, file->sort_order_id);
+    if (version > 2) {
+        write_optional_count(out, file->first_row_id);
+    }
+    if (version > 1 && bg_avro_write_presence(out, file->referenced_data_file != NULL)) {
+        bg_avro_write_bytes(out, bg_bytes_of_text(file->referenced_data_file));
+    }
+    if (version > 2) {
+        write_optional_count(out, is_vector ? file->content_offset : BG_ABSENT);
+        write_optional_count(out, is_vector ? file->content_size : BG_ABSENT);
+    }
+}
+
+static void write_file(bg_buffer *out, int version, const bg_partition_spec *spec, const bergy_file *file) {
+    if (version > 1) {
+        bg_avro_write_long(out, file->content);
+    }
     bg_avro_write_bytes(out, bg_bytes_of_text(file->path));
     bg_avro_write_bytes(out, bg_bytes_of_text(bg_file_format_name(file->format)));
     for (size_t i = 0; i < spec->field_count; i++) {
@@ -160,6 +196,9 @@ static void write_file(bg_buffer *out, const bg_partition_spec *spec, const berg
     }
     bg_avro_write_long(out, file->record_count);
     bg_avro_write_long(out, file->file_size);
+    if (version == 1) {
+        bg_avro_write_long(out, UNUSED_BLOCK_SIZE);
+    }
     write_metrics(out, file);
     bg_avro_write_optional_bytes(out, file->key_metadata);
 
@@ -170,9 +209,7 @@ static void write_file(bg_buffer *out, const bg_partition_spec *spec, const berg
         }
         bg_avro_write_long(out, 0);
     }
-    bg_avro_write_presence(out, false); /* equality ids */
-    write_optional_count(out, file->sort_order_id);
-    bg_avro_write_presence(out, false); /* referenced data file */
+    write_later_fields(out, version, file);
 }
 
 static bool widen_range(bg_partition_range *range, const bg_type *type, const bg_value *value,
@@ -197,8 +234,7 @@ static bool widen_range(bg_partition_range *range, const bg_type *type, const bg
 bergy_status bg_manifest_writer_add(bg_manifest_writer *writer, bg_entry_status status,
                                     const bergy_file *file, bergy_error *error) {
     bg_manifest *manifest = &writer->manifest;
-    const bool is_added = status == BG_ENTRY_ADDED;
-    if (!is_added && file->sequence_number < 0) {
+    if (status != BG_ENTRY_ADDED && file->sequence_number < 0) {
         return BG_FAIL(error, BERGY_CORRUPT, "the entry of %s has no sequence number", file->path);
     }
 
@@ -206,12 +242,14 @@ bergy_status bg_manifest_writer_add(bg_manifest_writer *writer, bg_entry_status 
     bg_avro_write_long(out, status);
     bg_avro_write_presence(out, true);
     bg_avro_write_long(out, status == BG_ENTRY_EXISTING ? file->snapshot_id : manifest->snapshot_id);
-    write_optional_count(out, is_added ? BG_ABSENT : file->sequence_number);
-    write_optional_count(out, is_added ? BG_ABSENT : file->file_sequence_number);
-    write_file(out, writer->spec, file);
+    if (writer->format_version > 1) {
+        write_optional_count(out, file->sequence_number);
+        write_optional_count(out, file->file_sequence_number);
+    }
+    write_file(out, writer->format_version, writer->spec, file);
 
     bg_manifest_count(manifest, status, file);
-    if (status == BG_ENTRY_EXISTING &&
+    if (status != BG_ENTRY_DELETED && file->sequence_number >= 0 &&
         (manifest->min_sequence_number < 0 || file->sequence_number < manifest->min_sequence_number)) {
         manifest->min_sequence_number = file->sequence_number;
     }

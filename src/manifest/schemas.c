@@ -19,25 +19,28 @@ typedef struct schema_field {
     const char *type;
     shape shape;
     int32_t key_id;
+    int first_version;
+    int last_version; /* 0 for none */
 } schema_field;
 
 /* The writers encode in the order of these tables. */
 static const schema_field entry_fields[] = {
     {"status", ENTRY_STATUS, BG_REQUIRED, "int"},
     {"snapshot_id", ENTRY_SNAPSHOT_ID, BG_OPTIONAL, "long"},
-    {"sequence_number", ENTRY_SEQUENCE_NUMBER, BG_OPTIONAL, "long"},
-    {"file_sequence_number", ENTRY_FILE_SEQUENCE_NUMBER, BG_OPTIONAL, "long"},
+    {"sequence_number", ENTRY_SEQUENCE_NUMBER, BG_OPTIONAL, "long", .first_version = 2},
+    {"file_sequence_number", ENTRY_FILE_SEQUENCE_NUMBER, BG_OPTIONAL, "long", .first_version = 2},
     {"data_file", ENTRY_DATA_FILE, BG_REQUIRED, NULL, ENTRY_FILE},
     {NULL},
 };
 
 static const schema_field file_fields[] = {
-    {"content", FILE_CONTENT, BG_REQUIRED, "int"},
+    {"content", FILE_CONTENT, BG_REQUIRED, "int", .first_version = 2},
     {"file_path", FILE_PATH, BG_REQUIRED, "string"},
     {"file_format", FILE_FORMAT, BG_REQUIRED, "string"},
     {"partition", FILE_PARTITION, BG_REQUIRED, NULL, PARTITION},
     {"record_count", FILE_RECORD_COUNT, BG_REQUIRED, "long"},
     {"file_size_in_bytes", FILE_SIZE, BG_REQUIRED, "long"},
+    {"block_size_in_bytes", FILE_BLOCK_SIZE, BG_REQUIRED, "long", .last_version = 1},
     {"column_sizes", FILE_COLUMN_SIZES, BG_OPTIONAL, "long", MAP, 117},
     {"value_counts", FILE_VALUE_COUNTS, BG_OPTIONAL, "long", MAP, 119},
     {"null_value_counts", FILE_NULL_COUNTS, BG_OPTIONAL, "long", MAP, 121},
@@ -46,9 +49,12 @@ static const schema_field file_fields[] = {
     {"upper_bounds", FILE_UPPER_BOUNDS, BG_OPTIONAL, "bytes", MAP, 129},
     {"key_metadata", FILE_KEY_METADATA, BG_OPTIONAL, "bytes"},
     {"split_offsets", FILE_SPLIT_OFFSETS, BG_OPTIONAL, "long", LIST},
-    {"equality_ids", FILE_EQUALITY_IDS, BG_OPTIONAL, "int", LIST},
+    {"equality_ids", FILE_EQUALITY_IDS, BG_OPTIONAL, "int", LIST, .first_version = 2},
     {"sort_order_id", FILE_SORT_ORDER_ID, BG_OPTIONAL, "int"},
-    {"referenced_data_file", FILE_REFERENCED_DATA_FILE, BG_OPTIONAL, "string"},
+    {"first_row_id", FILE_FIRST_ROW_ID, BG_OPTIONAL, "long", .first_version = 3},
+    {"referenced_data_file", FILE_REFERENCED_DATA_FILE, BG_OPTIONAL, "string", .first_version = 2},
+    {"content_offset", FILE_CONTENT_OFFSET, BG_OPTIONAL, "long", .first_version = 3},
+    {"content_size_in_bytes", FILE_CONTENT_SIZE, BG_OPTIONAL, "long", .first_version = 3},
     {NULL},
 };
 
@@ -67,6 +73,23 @@ static const schema_field manifest_fields[] = {
     {"existing_rows_count", MANIFEST_EXISTING_ROWS, BG_REQUIRED, "long"},
     {"deleted_rows_count", MANIFEST_DELETED_ROWS, BG_REQUIRED, "long"},
     {"partitions", MANIFEST_PARTITIONS, BG_OPTIONAL, NULL, SUMMARIES},
+    {"key_metadata", MANIFEST_KEY_METADATA, BG_OPTIONAL, "bytes"},
+    {"first_row_id", MANIFEST_FIRST_ROW_ID, BG_OPTIONAL, "long", .first_version = 3},
+    {NULL},
+};
+
+static const schema_field version_1_manifest_fields[] = {
+    {"manifest_path", MANIFEST_PATH, BG_REQUIRED, "string"},
+    {"manifest_length", MANIFEST_LENGTH, BG_REQUIRED, "long"},
+    {"partition_spec_id", MANIFEST_SPEC_ID, BG_REQUIRED, "int"},
+    {"added_snapshot_id", MANIFEST_SNAPSHOT_ID, BG_REQUIRED, "long"},
+    {"added_files_count", MANIFEST_ADDED_FILES, BG_OPTIONAL, "int"},
+    {"existing_files_count", MANIFEST_EXISTING_FILES, BG_OPTIONAL, "int"},
+    {"deleted_files_count", MANIFEST_DELETED_FILES, BG_OPTIONAL, "int"},
+    {"partitions", MANIFEST_PARTITIONS, BG_OPTIONAL, NULL, SUMMARIES},
+    {"added_rows_count", MANIFEST_ADDED_ROWS, BG_OPTIONAL, "long"},
+    {"existing_rows_count", MANIFEST_EXISTING_ROWS, BG_OPTIONAL, "long"},
+    {"deleted_rows_count", MANIFEST_DELETED_ROWS, BG_OPTIONAL, "long"},
     {"key_metadata", MANIFEST_KEY_METADATA, BG_OPTIONAL, "bytes"},
     {NULL},
 };
@@ -172,7 +195,8 @@ static void close_field(bg_buffer *out, int32_t id, bg_presence presence) {
     bg_json_close(out, '}');
 }
 
-static void put_fields(bg_buffer *out, const schema_field *fields, const bg_partition_spec *spec);
+static void put_fields(bg_buffer *out, const schema_field *fields, int version,
+                       const bg_partition_spec *spec);
 
 #define RECORD_START(name) "{\"type\":\"record\",\"name\":\"" name "\",\"fields\":["
 #define ARRAY_START "{\"type\":\"array\",\"items\":"
@@ -182,7 +206,7 @@ static void put_map(bg_buffer *out, const schema_field *field) {
                                  {"value", field->key_id + 1, BG_REQUIRED, field->type},
                                  {NULL}};
     bg_buffer_append_format(out, ARRAY_START RECORD_START("k%d_v%d"), pair[0].id, pair[1].id);
-    put_fields(out, pair, NULL);
+    put_fields(out, pair, 0, NULL);
     bg_buffer_append_text(out, ",\"logicalType\":\"map\"}");
 }
 
@@ -197,8 +221,12 @@ static void put_partition(bg_buffer *out, const bg_partition_spec *spec) {
 }
 
 /* Ends the record too. */
-static void put_fields(bg_buffer *out, const schema_field *fields, const bg_partition_spec *spec) {
+static void put_fields(bg_buffer *out, const schema_field *fields, int version,
+                       const bg_partition_spec *spec) {
     for (const schema_field *field = fields; field->name; field++) {
+        if (version < field->first_version || (field->last_version && version > field->last_version)) {
+            continue;
+        }
         open_field(out, field->name, field->presence);
         switch (field->shape) {
         case PLAIN:
@@ -212,14 +240,14 @@ static void put_fields(bg_buffer *out, const schema_field *fields, const bg_part
             break;
         case ENTRY_FILE:
             bg_buffer_append_format(out, RECORD_START("r%d"), field->id);
-            put_fields(out, file_fields, spec);
+            put_fields(out, file_fields, version, spec);
             break;
         case PARTITION:
             put_partition(out, spec);
             break;
         case SUMMARIES:
             bg_buffer_append_format(out, ARRAY_START RECORD_START("r%d"), SUMMARY_RECORD);
-            put_fields(out, summary_fields, spec);
+            put_fields(out, summary_fields, version, spec);
             bg_buffer_append_format(out, ",\"element-id\":%d}", SUMMARY_RECORD);
             break;
         }
@@ -228,16 +256,16 @@ static void put_fields(bg_buffer *out, const schema_field *fields, const bg_part
     bg_buffer_append_text(out, "]}");
 }
 
-const char *bg_manifest_schema(const bg_partition_spec *spec, bg_arena *arena) {
+const char *bg_manifest_schema(int format_version, const bg_partition_spec *spec, bg_arena *arena) {
     bg_buffer out = {0};
     bg_buffer_append_text(&out, RECORD_START("manifest_entry"));
-    put_fields(&out, entry_fields, spec);
+    put_fields(&out, entry_fields, format_version, spec);
     return bg_buffer_move_to_arena(&out, arena);
 }
 
-const char *bg_manifest_list_schema(bg_arena *arena) {
+const char *bg_manifest_list_schema(int format_version, bg_arena *arena) {
     bg_buffer out = {0};
     bg_buffer_append_text(&out, RECORD_START("manifest_file"));
-    put_fields(&out, manifest_fields, NULL);
+    put_fields(&out, format_version == 1 ? version_1_manifest_fields : manifest_fields, format_version, NULL);
     return bg_buffer_move_to_arena(&out, arena);
 }

@@ -17,6 +17,7 @@ enum {
     FILE_PARTITION = 102,
     FILE_RECORD_COUNT = 103,
     FILE_SIZE = 104,
+    FILE_BLOCK_SIZE = 105,
     FILE_COLUMN_SIZES = 108,
     FILE_VALUE_COUNTS = 109,
     FILE_NULL_COUNTS = 110,
@@ -61,7 +62,7 @@ enum {
 #define HEADER_FORMAT_VERSION "format-version"
 
 /* Both return NULL when out of memory. */
-const char *bg_manifest_schema(const bg_partition_spec *spec, bg_arena *arena);
-const char *bg_manifest_list_schema(bg_arena *arena);
+const char *bg_manifest_schema(int format_version, const bg_partition_spec *spec, bg_arena *arena);
+const char *bg_manifest_list_schema(int format_version, bg_arena *arena);
 
 #endif

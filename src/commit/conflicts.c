@@ -1,0 +1,177 @@
+#include "commit/conflicts.h"
+
+#include "commit/file_order.h"
+#include "scan/plan.h"
+#include "spec/metadata_columns.h"
+
+#include <inttypes.h>
+
+/* Judges one snapshot of another writer. */
+typedef struct judge {
+    const bg_new_snapshot *ours;
+    const bg_reliance *reliance;
+    const bg_snapshot *theirs;
+    bg_arena arena;
+    bg_buffer deletes; /* bg_delete_file */
+    bergy_error *error;
+} judge;
+
+static bool is_staged(const bergy_transaction *transaction, const bg_snapshot *snapshot) {
+    return !bg_metadata_find_snapshot(transaction->base, snapshot->id);
+}
+
+bg_read_point bg_read_point_of(const bergy_transaction *transaction, const bg_snapshot *head) {
+    while (head && is_staged(transaction, head)) {
+        head = bg_metadata_parent(transaction->current, head);
+    }
+    return (bg_read_point){head != NULL, head ? head->id : 0};
+}
+
+static bergy_status fail_conflict(const judge *state, const char *deed, const char *path) {
+    const char *operation = bergy_properties_get(&state->theirs->summary, BG_SUMMARY_OPERATION);
+    const char *engine = bergy_properties_get(&state->theirs->summary, "engine-name");
+    return BG_FAIL(state->error, BERGY_COMMIT_CONFLICT,
+                   "the change to %s conflicts with snapshot %" PRId64
+                   " (%s%s%s), which meanwhile %s %s; refresh the table and run the change again",
+                   state->ours->transaction->table->name, state->theirs->id,
+                   operation ? operation : "a commit", engine ? " by " : "", engine ? engine : "", deed,
+                   path);
+}
+
+static bool is_tolerated(const judge *state, const bergy_file *deletes) {
+    if (deletes->format == BG_FORMAT_PUFFIN) {
+        return false;
+    }
+    return bg_snapshot_is(state->theirs, BG_OPERATION_REPLACE) ||
+           (deletes->content == BG_CONTENT_EQUALITY_DELETES ? state->reliance->tolerates_equality_deletes
+                                                            : state->reliance->tolerates_position_deletes);
+}
+
+typedef struct findings {
+    judge *judge;
+    const char *removed_path;
+} findings;
+
+static bergy_status note_entry(void *context, bg_entry_status status, const bergy_file *entry,
+                               bergy_error *error) {
+    findings *found = context;
+    judge *state = found->judge;
+    const bg_file_list files = state->reliance->files;
+    if (entry->snapshot_id != state->theirs->id) {
+        return BERGY_OK;
+    }
+    if (entry->content == BG_CONTENT_DATA) {
+        const size_t place =
+            status == BG_ENTRY_DELETED ? bg_files_find_path(files, entry->path) : files.count;
+        found->removed_path = place < files.count ? files.items[place].path : found->removed_path;
+        return BERGY_OK;
+    }
+    if (status != BG_ENTRY_ADDED || is_tolerated(state, entry)) {
+        return BERGY_OK;
+    }
+
+    bg_delete_file kept = {*entry};
+    BG_TRY_ALLOC(bg_delete_note_referenced_file(&kept.file, &state->arena) &&
+                     bg_file_keep(&kept.file, &state->arena),
+                 error);
+    bg_buffer_append(&state->deletes, &kept, sizeof kept);
+    return bg_buffer_check(&state->deletes, error);
+}
+
+static bergy_status check_new_deletes(judge *state) {
+    bg_delete_index index;
+    BG_TRY(bg_delete_index_build(&index, (bg_delete_file *)state->deletes.data,
+                                 state->deletes.size / sizeof(bg_delete_file), state->error));
+    for (size_t i = 0; i < state->reliance->files.count; i++) {
+        bg_scan_task task = {state->reliance->files.items[i]};
+        BG_TRY(bg_delete_index_match(&index, &task, &state->arena, state->error));
+        if (task.deletes) {
+            return fail_conflict(state, "added deletes for", task.file.path);
+        }
+    }
+    return BERGY_OK;
+}
+
+static bergy_status check_files(judge *state) {
+    static const int32_t path_id = BG_ID_DELETED_FILE_PATH;
+    const bg_storage *storage = state->ours->transaction->table->storage;
+    bg_manifest_list list = {0};
+    BG_TRY(bg_manifest_list_read(storage, state->ours->table, state->theirs, &state->arena, &list,
+                                 state->error));
+
+    findings found = {state};
+    for (size_t i = 0; i < list.count; i++) {
+        const bg_manifest *manifest = &list.items[i];
+        const bg_entry_visitor visitor = {note_entry, &found, false, &path_id, manifest->holds_deletes};
+        if (manifest->snapshot_id == state->theirs->id &&
+            manifest->file_counts[manifest->holds_deletes ? BG_ENTRY_ADDED : BG_ENTRY_DELETED] > 0) {
+            BG_TRY(bg_manifest_read(storage, state->ours->table, manifest, &visitor, state->error));
+        }
+    }
+    if (found.removed_path) {
+        return fail_conflict(state, "removed", found.removed_path);
+    }
+    return state->deletes.size > 0 ? check_new_deletes(state) : BERGY_OK;
+}
+
+static bergy_status check_new_data(const judge *state) {
+    const bg_plan_request request = {
+        state->ours->transaction->table->storage, state->ours->table, &state->theirs, 1, .only_added = true,
+        .filter = state->reliance->filter};
+    bg_plan plan;
+    BG_TRY(bg_plan_make(&request, &plan, state->error));
+    const bergy_status status =
+        plan.summary.files_planned > 0
+            ? fail_conflict(state, "added rows that may match, in", plan.tasks->file.path)
+            : BERGY_OK;
+    bg_plan_release(&plan);
+    return status;
+}
+
+static bergy_status check_snapshot(const bg_new_snapshot *ours, const bg_reliance *reliance,
+                                   const bg_snapshot *theirs, bergy_error *error) {
+    judge state = {ours, reliance, theirs, .error = error};
+    bergy_status status = BERGY_OK;
+    if (reliance->files.count > 0 && !bg_snapshot_is(theirs, BG_OPERATION_APPEND)) {
+        status = check_files(&state);
+    }
+    /* The rows of a replacement are not new. */
+    if (status == BERGY_OK && reliance->filter.root && !bg_snapshot_is(theirs, BG_OPERATION_REPLACE)) {
+        status = check_new_data(&state);
+    }
+    bg_buffer_release(&state.deletes);
+    bg_arena_release(&state.arena);
+    return status;
+}
+
+bergy_status bg_check_conflicts(const bg_new_snapshot *snapshot, bg_read_point since,
+                                const bg_reliance *reliance, bool *has_others, bergy_error *error) {
+    *has_others = false;
+    if (!reliance->has_read) {
+        return BERGY_OK;
+    }
+
+    bg_read_point at = {snapshot->parent != NULL, snapshot->parent ? snapshot->parent->id : 0};
+    /* The count ends a walk through parents that form a circle. */
+    for (size_t steps = 0; steps <= snapshot->table->snapshot_count; steps++) {
+        if (at.has_snapshot == since.has_snapshot &&
+            (!at.has_snapshot || at.snapshot_id == since.snapshot_id)) {
+            return BERGY_OK;
+        }
+        const bg_snapshot *other =
+            at.has_snapshot ? bg_metadata_find_snapshot(snapshot->table, at.snapshot_id) : NULL;
+        if (!other) {
+            break;
+        }
+        if (!is_staged(snapshot->transaction, other)) {
+            *has_others = true;
+            BG_TRY(check_snapshot(snapshot, reliance, other, error));
+        }
+        at = (bg_read_point){other->has_parent, other->parent_id};
+    }
+    return BG_FAIL(error, BERGY_COMMIT_CONFLICT,
+                   "the history of %s from snapshot %" PRId64
+                   " back to what the change read was meanwhile rolled "
+                   "back or expired; refresh the table and run the change again",
+                   snapshot->transaction->table->name, snapshot->parent ? snapshot->parent->id : 0);
+}
