@@ -39,6 +39,14 @@ typedef enum bg_arrow_form {
 
 #define BG_EXTENSION_UUID "arrow.uuid"
 
+/* What import puts in place of a column that its input lacks. The maker's own state follows these fields. */
+typedef struct bg_filler {
+    /* Fills a zeroed column, which the caller releases even after a failure. Any thread may call it. */
+    bergy_status (*fill)(const struct bg_filler *filler, size_t length, bg_column *column,
+                         bergy_error *error);
+    size_t row_size; /* about */
+} bg_filler;
+
 typedef struct bg_arrow_field {
     const char *name;
     bool nullable;
@@ -58,6 +66,8 @@ typedef struct bg_arrow_field {
 
     struct bg_arrow_field *children;
     size_t child_count;
+
+    const bg_filler *filler; /* NULL for nulls */
 } bg_arrow_field;
 
 /* Copies a schema, which stays the caller's. Unions and intervals are refused, with the column's name. */

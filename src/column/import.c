@@ -3,6 +3,7 @@
 #include "column/import.h"
 
 #include "column/selection.h"
+#include "column/take.h"
 
 static bergy_status import_field(const bg_import_plan *plan, bg_selection rows, size_t hidden_count,
                                  bg_column *column, bergy_error *error);
@@ -43,6 +44,41 @@ static bergy_status make_nulls(const bg_arrow_field *type, size_t length, bg_col
     return BERGY_OK;
 }
 
+/* `choices` is a zeroed column to work in. */
+static bergy_status fill_valid_rows(const bg_arrow_field *type, const bg_column *parent, bg_column *choices,
+                                    bg_column *column, bergy_error *error) {
+    BG_TRY(bg_column_add_children(choices, 3, error));
+    bg_column *null = &choices->children[0];
+    bg_column *value = &choices->children[1];
+    bg_column *both = &choices->children[2];
+    BG_TRY(make_nulls(type, 1, null, error));
+    BG_TRY(type->filler->fill(type->filler, 1, value, error));
+    BG_TRY(bg_column_concatenate((bg_span[]){bg_span_of(null), bg_span_of(value)}, 2, both, error));
+
+    uint32_t *picks = bg_column_new_values(choices, parent->length * sizeof *picks);
+    BG_TRY_ALLOC(picks, error);
+    for (size_t row = 0; row < parent->length; row++) {
+        picks[row] = bg_bit(parent->validity, row);
+    }
+    return bg_column_take(both, picks, parent->length, column, error);
+}
+
+/* Under its struct's null rows a field is null, even one that has a filler. */
+static bergy_status make_missing(const bg_arrow_field *type, const bg_column *parent, bg_column *column,
+                                 bergy_error *error) {
+    if (!type->filler) {
+        return make_nulls(type, parent->length, column, error);
+    }
+    if (!parent->validity) {
+        return type->filler->fill(type->filler, parent->length, column, error);
+    }
+
+    bg_column choices = {0};
+    const bergy_status status = fill_valid_rows(type, parent, &choices, column, error);
+    bg_column_release(&choices);
+    return status;
+}
+
 static bergy_status import_struct(const bg_import_plan *plan, const bg_selection *rows, bg_column *column,
                                   bergy_error *error) {
     column->layout = BG_LAYOUT_STRUCT;
@@ -51,7 +87,7 @@ static bergy_status import_struct(const bg_import_plan *plan, const bg_selection
     for (size_t i = 0; i < column->child_count; i++) {
         const bg_import_plan *child = &plan->children[i];
         if (!child->source) {
-            BG_TRY(make_nulls(child->target, rows->count, &column->children[i], error));
+            TRY_IN_COLUMN(make_missing(child->target, column, &column->children[i], error), child, error);
             continue;
         }
 

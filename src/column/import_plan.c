@@ -99,9 +99,10 @@ static bool is_key_and_value(const bg_arrow_field *type) {
 static bergy_status plan_field(bg_import_plan *plan, bg_arena *arena, bergy_error *error) {
     const bg_arrow_field *target = plan->target;
     if (!plan->source) {
-        return target->nullable ? BERGY_OK
-                                : BG_FAIL(error, BERGY_INVALID_DATA,
-                                          "column '%s' is required, but the data lacks it", plan->path);
+        return target->nullable || target->filler
+                   ? BERGY_OK
+                   : BG_FAIL(error, BERGY_INVALID_DATA, "column '%s' is required, but the data lacks it",
+                             plan->path);
     }
 
     const bg_arrow_field *source = decoded(plan->source);
@@ -147,6 +148,9 @@ static size_t null_row_size(const bg_arrow_field *type) {
 }
 
 size_t bg_import_plan_padding(const bg_import_plan *plan) {
+    if (!plan->source && plan->target->filler) {
+        return null_row_size(plan->target) + plan->target->filler->row_size;
+    }
     if (!plan->source || plan->source->type == BG_ARROW_NULL) {
         return null_row_size(plan->target);
     }

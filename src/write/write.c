@@ -4,6 +4,7 @@
 #include <bergy/io.h>
 
 #include "base/resources.h"
+#include "format/write_default.h"
 #include "spec/arrow_schema.h"
 #include "write/fan_out.h"
 #include "write/intake.h"
@@ -41,7 +42,7 @@ static bergy_status set_up_partitions(bg_writer *writer, const bg_partition_spec
 
 bergy_status bg_write_target(const bg_type *schema, bg_arena *arena, bg_arrow_field *target,
                              bergy_error *error) {
-    BG_TRY(bg_struct_to_arrow(schema, arena, target, error));
+    BG_TRY(bg_struct_to_arrow_with_defaults(schema, arena, target, error));
     target->nullable = false;
     return BERGY_OK;
 }

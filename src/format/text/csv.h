@@ -60,7 +60,8 @@ bergy_status bg_csv_infer_columns(const bg_csv_file *files, size_t count, bg_are
 bergy_status bg_csv_choose_convention(const bg_csv_file *file, size_t column, const bg_type *type,
                                       bg_convention *convention, bergy_error *error);
 
-/* Batches of `columns`, whose Arrow form is `schema`. All must outlive the source. */
+/* Batches of `columns`, whose Arrow form is `schema`. All must outlive the source. A column that the file
+ * lacks comes from its filler, or is null. */
 bergy_status bg_csv_open(const bg_csv_file *file, const bg_type *columns, const bg_arrow_field *schema,
                          bg_batch_source **source, bergy_error *error);
 

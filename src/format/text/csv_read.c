@@ -16,6 +16,7 @@ typedef struct target {
     const bergy_field *field;
     size_t cell;
     bg_convention convention;
+    const bg_filler *filler; /* when the file lacks the column, and it has a default */
 } target;
 
 typedef struct csv_source {
@@ -58,12 +59,13 @@ static bergy_status match_columns(csv_source *csv, bergy_error *error) {
             return BG_FAIL(error, BERGY_UNSUPPORTED,
                            "column %s is nested, which CSV cannot hold; load it from Parquet", column->name);
         }
+        wanted->filler = NULL;
         wanted->cell = bg_type_is_nested(wanted->field->type) ? NO_CELL : cell;
         BG_TRY(bg_csv_choose_convention(file, cell, wanted->field->type, &wanted->convention, error));
     }
 
     for (size_t i = 0; i < csv->target_count; i++) {
-        if (csv->targets[i].cell == NO_CELL && csv->targets[i].field->required) {
+        if (csv->targets[i].cell == NO_CELL && !csv->targets[i].filler && csv->targets[i].field->required) {
             return BG_FAIL(error, BERGY_INVALID_DATA, "the required column %s is missing",
                            csv->targets[i].field->name);
         }
@@ -124,6 +126,18 @@ static bergy_status read_row(csv_source *csv, size_t *text_size, bergy_error *er
     return BERGY_OK;
 }
 
+static bergy_status fill_defaults(const csv_source *csv, bg_column *batch, bergy_error *error) {
+    for (size_t i = 0; i < csv->target_count; i++) {
+        const bg_filler *filler = csv->targets[i].filler;
+        if (filler) {
+            bg_column_release(&batch->children[i]);
+            BG_TRY_IN(filler->fill(filler, batch->length, &batch->children[i], error), error, "%s: column %s",
+                      csv->file->location, csv->targets[i].field->name);
+        }
+    }
+    return BERGY_OK;
+}
+
 static bergy_status next_batch(bg_batch_source *source, bg_column *batch, bergy_error *error) {
     csv_source *csv = (csv_source *)source;
     const size_t most_rows = BG_MIN(BATCH_CELLS / (csv->target_count + 1) + 1, MOST_BATCH_ROWS);
@@ -134,7 +148,8 @@ static bergy_status next_batch(bg_batch_source *source, bg_column *batch, bergy_
         }
         BG_TRY_IN(read_row(csv, &text_size, error), error, "%s", csv->file->location);
     }
-    return bg_appender_finish(&csv->rows, batch, error);
+    BG_TRY(bg_appender_finish(&csv->rows, batch, error));
+    return batch->length > 0 ? fill_defaults(csv, batch, error) : BERGY_OK;
 }
 
 static void free_source(bg_batch_source *source) {
@@ -154,7 +169,8 @@ bergy_status bg_csv_open(const bg_csv_file *file, const bg_type *columns, const 
     csv->file = file;
     csv->reader = bg_record_reader_start(NULL, file->encoding, file->delimiter);
     for (; csv->target_count < columns->field_count; csv->target_count++) {
-        csv->targets[csv->target_count] = (target){&columns->fields[csv->target_count], NO_CELL};
+        csv->targets[csv->target_count] = (target){&columns->fields[csv->target_count], NO_CELL,
+                                                   .filler = schema->children[csv->target_count].filler};
     }
 
     bergy_status status = match_columns(csv, error);
