@@ -43,6 +43,10 @@ bool bg_arrow_is_variant(const bg_arrow_field *arrow) {
            bg_text_equal(arrow->extension, EXTENSION_VARIANT);
 }
 
+bg_arrow_type bg_arrow_type_of(const bg_type *type) {
+    return arrow_forms[type->id].type;
+}
+
 bergy_status bg_field_to_arrow(const bergy_field *field, bg_arena *arena, bg_arrow_field *arrow,
                                bergy_error *error) {
     const bg_type *type = field->type;

@@ -15,6 +15,8 @@ enum {
 
 bool bg_arrow_is_variant(const bg_arrow_field *arrow);
 
+bg_arrow_type bg_arrow_type_of(const bg_type *type);
+
 /* The Arrow field borrows the Iceberg field's names. */
 bergy_status bg_field_to_arrow(const bergy_field *field, bg_arena *arena, bg_arrow_field *arrow,
                                bergy_error *error);

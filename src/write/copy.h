@@ -17,4 +17,14 @@ typedef struct bg_copy_source {
 bergy_status bg_copy_rows(const bg_write_request *request, const bg_copy_source *sources, size_t count,
                           bg_arena *arena, bg_written_files *written, bergy_error *error);
 
+typedef struct bg_copy_survey {
+    bool can_copy; /* as far as its footer tells */
+    size_t row_group_count;
+    int64_t smallest_group_size; /* as stored; the last one counts only when it is alone */
+} bg_copy_survey;
+
+/* Reads only the file's footer. Row groups are never merged, so small ones are better read and written. */
+bergy_status bg_copy_survey_file(const bg_write_request *request, const bergy_file *file,
+                                 bg_copy_survey *survey, bergy_error *error);
+
 #endif

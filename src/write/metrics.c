@@ -72,8 +72,9 @@ static bergy_status keep_bound(bg_bytes bound, bg_arena *arena, bg_bytes *kept, 
     return BERGY_OK;
 }
 
-static bergy_status describe_bounds(const bg_type *type, const bg_statistics *statistics, size_t length,
-                                    bg_arena *arena, bg_column_metrics *metrics, bergy_error *error) {
+static bergy_status describe_bounds(const bg_type *type, const bg_written_statistics *statistics,
+                                    size_t length, bg_arena *arena, bg_column_metrics *metrics,
+                                    bergy_error *error) {
     uint8_t lower_scratch[BG_DECIMAL_SIZE];
     uint8_t upper_scratch[BG_DECIMAL_SIZE];
     const bg_bytes lower = bg_value_to_bytes(type, &statistics->lower, lower_scratch);
@@ -106,7 +107,7 @@ bergy_status bg_metrics_describe(const bg_parquet_layout *layout, const bg_metri
 
     for (size_t i = 0; i < layout->leaf_count; i++) {
         const bg_parquet_leaf *leaf = &layout->leaves[i];
-        const bg_statistics *statistics = &columns[i].statistics;
+        const bg_written_statistics *statistics = &columns[i].statistics;
         if (!modes[i].has_counts) {
             continue;
         }

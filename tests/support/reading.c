@@ -7,7 +7,6 @@
 #include "spec/value_text.h"
 #include "support/batches.h"
 #include "support/test.h"
-#include "write/write.h"
 
 const bg_type *test_struct_of(const char *fields) {
     char *json = bg_arena_format(test_arena(), "{'type':'struct','fields':[%s]}", fields);
@@ -30,6 +29,21 @@ const bg_expr *test_bind(const bg_type *schema, const char *filter) {
     return bound.root;
 }
 
+bergy_file *test_write_rows(const bg_write_request *request, const bg_column *rows) {
+    bg_column copy = {0};
+    struct ArrowArray array;
+    assert_ok(bg_column_concatenate(&(bg_span){rows, 0, rows->length}, 1, &copy, &test_error));
+    assert_ok(bg_column_export(&copy, &array, &test_error));
+
+    bg_writer *writer = NULL;
+    bg_written_files written;
+    assert_ok(bg_writer_create(request, test_arrow_schema(request->schema), &writer, &test_error));
+    assert_ok(bg_writer_push(writer, &array, &test_error));
+    assert_ok(bg_writer_finish(writer, test_arena(), &written, &test_error));
+    bg_writer_free(writer);
+    return written.files;
+}
+
 const char *test_write_file(const bg_type *schema, const bg_column *rows, const char *const *settings) {
     bergy_properties properties = {0};
     for (; *settings; settings += 2) {
@@ -38,19 +52,7 @@ const char *test_write_file(const bg_type *schema, const bg_column *rows, const 
     }
     const bg_write_request request = {bg_storage_local(), test_folder(), schema, &(bg_partition_spec){0},
                                       &properties};
-
-    bg_column copy = {0};
-    struct ArrowArray array;
-    assert_ok(bg_column_concatenate(&(bg_span){rows, 0, rows->length}, 1, &copy, &test_error));
-    assert_ok(bg_column_export(&copy, &array, &test_error));
-
-    bg_writer *writer = NULL;
-    bg_written_files written;
-    assert_ok(bg_writer_create(&request, test_arrow_schema(schema), &writer, &test_error));
-    assert_ok(bg_writer_push(writer, &array, &test_error));
-    assert_ok(bg_writer_finish(writer, test_arena(), &written, &test_error));
-    bg_writer_free(writer);
-    return written.files[0].path;
+    return test_write_rows(&request, rows)->path;
 }
 
 test_reading *test_reading_of(const char *path, const bg_type *schema, const char *filter) {

@@ -3,6 +3,7 @@
 #define BG_SUPPORT_READING_H
 
 #include "scan/read.h"
+#include "write/write.h"
 
 /* A read of one file. Change its members before running it. */
 typedef struct test_reading {
@@ -13,6 +14,9 @@ typedef struct test_reading {
 
 /* A struct from its fields' JSON, with ' for each ". Everything here lives in the test arena. */
 const bg_type *test_struct_of(const char *fields);
+
+/* Returns the first file that the rows are written to. */
+bergy_file *test_write_rows(const bg_write_request *request, const bg_column *rows);
 
 /* Returns the path of a new Parquet file. `settings` are keys after "write.parquet.", each followed by its
  * value, and then NULL. */

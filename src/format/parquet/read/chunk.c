@@ -87,7 +87,8 @@ static int64_t chunk_end(const bg_chunk_reader *chunk) {
 }
 
 /* A header's size shows only by parsing it, so this tries ever more bytes. */
-static bergy_status read_header(bg_chunk_reader *chunk, int64_t offset, bg_page *page, bergy_error *error) {
+bergy_status bg_chunk_reader_read_header(bg_chunk_reader *chunk, int64_t offset, bg_page *page,
+                                         bergy_error *error) {
     const bg_page *kept = find_kept(chunk, offset);
     if (kept) {
         *page = bg_page_share(kept);
@@ -118,7 +119,7 @@ static bergy_status read_header(bg_chunk_reader *chunk, int64_t offset, bg_page 
 bergy_status bg_chunk_reader_find_page(bg_chunk_reader *chunk, int64_t offset, bg_page *page,
                                        bergy_error *error) {
     for (bg_page_release(page); offset < chunk_end(chunk); bg_page_release(page)) {
-        BG_TRY(read_header(chunk, offset, page, error));
+        BG_TRY(bg_chunk_reader_read_header(chunk, offset, page, error));
         const bg_page_header *header = &page->header;
         if ((header->type == BG_PAGE_DATA || header->type == BG_PAGE_DATA_V2) && header->value_count > 0) {
             return header->value_count <= chunk->metadata->value_count
@@ -165,7 +166,7 @@ bergy_status bg_chunk_reader_load_dictionary(bg_chunk_reader *chunk, bergy_error
     bergy_status status = BERGY_OK;
 
     /* A chunk of nulls may have no dictionary, which then is an empty one. */
-    BG_TRY_OR_DONE(read_header(chunk, chunk->metadata->pages.offset, &page, error));
+    BG_TRY_OR_DONE(bg_chunk_reader_read_header(chunk, chunk->metadata->pages.offset, &page, error));
     size_t count = 0;
     if (page.header.type == BG_PAGE_DICTIONARY) {
         BG_TRY_OR_DONE(load_body(chunk, &page, error));

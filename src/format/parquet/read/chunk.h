@@ -39,6 +39,10 @@ bergy_status bg_chunk_reader_open(bg_chunk_reader *chunk, const bg_parquet_file 
                                   bergy_error *error);
 void bg_chunk_reader_release(bg_chunk_reader *chunk);
 
+/* Fills a zeroed `page` with the header of a page of any type. */
+bergy_status bg_chunk_reader_read_header(bg_chunk_reader *chunk, int64_t offset, bg_page *page,
+                                         bergy_error *error);
+
 /* Replaces `page` with the first data page with values at or after an offset, whose header alone may have
  * been read. Past the last one it has no values. */
 bergy_status bg_chunk_reader_find_page(bg_chunk_reader *chunk, int64_t offset, bg_page *page,

@@ -137,6 +137,10 @@ void bg_statistics_parse(bg_thrift_reader *reader, bg_stored_statistics *statist
             bg_thrift_read_bytes(reader, &field, &statistics->max);
         } else if (field.id == BG_PQ_STATISTICS_MIN_VALUE) {
             bg_thrift_read_bytes(reader, &field, &statistics->min);
+        } else if (field.id == BG_PQ_STATISTICS_IS_MIN_VALUE_EXACT) {
+            bg_thrift_read_bool(&field, &statistics->is_min_exact);
+        } else if (field.id == BG_PQ_STATISTICS_IS_MAX_VALUE_EXACT) {
+            bg_thrift_read_bool(&field, &statistics->is_max_exact);
         } else if (field.id == BG_PQ_STATISTICS_NULL_COUNT) {
             bg_thrift_read_i64(reader, &field, &statistics->null_count);
         } else if (field.id == BG_PQ_STATISTICS_NAN_COUNT) {

@@ -34,6 +34,8 @@ typedef struct bg_stored_statistics {
     bg_bytes min;
     bg_bytes max;
     bool is_old_order; /* the bounds were compared as signed, whatever their type */
+    bool is_min_exact; /* the file says so */
+    bool is_max_exact;
     int64_t null_count;
     int64_t nan_count;
 } bg_stored_statistics;

@@ -60,14 +60,15 @@ static bool read_bound(const bg_probe_plan *probe, bg_bytes bytes, bg_value *bou
 }
 
 /* Writers that met a NaN, or compared by the wrong sign, leave bounds of which neither can be used. */
-static bool are_usable(const bg_type *type, const bg_statistics *statistics) {
-    if (!statistics->has_lower || !statistics->has_upper) {
-        return false;
-    }
-    if (bg_type_is_floating(type)) {
-        return statistics->lower.real <= statistics->upper.real;
-    }
-    return bg_value_compare(type, &statistics->lower, &statistics->upper) <= 0;
+static bool are_usable(const bg_type *type, const bg_value *lower, const bg_value *upper) {
+    return bg_type_is_floating(type) ? lower->real <= upper->real : bg_value_compare(type, lower, upper) <= 0;
+}
+
+bool bg_read_stored_bounds(const bg_parquet_file *file, const bg_probe_plan *probe,
+                           const bg_stored_statistics *stored, bg_value *lower, bg_value *upper) {
+    return probe->plan.reads_values && has_sound_order(file, &probe->plan, stored) &&
+           read_bound(probe, stored->min, lower) && read_bound(probe, stored->max, upper) &&
+           are_usable(probe->type, lower, upper);
 }
 
 bg_match bg_judge_stored_statistics(const bg_parquet_file *file, const bg_probe_plan *probe,
@@ -79,11 +80,8 @@ bg_match bg_judge_stored_statistics(const bg_parquet_file *file, const bg_probe_
         .nan_count = bg_type_is_floating(probe->type) ? stored->nan_count : 0,
     };
 
-    if (probe->plan.reads_values && has_sound_order(file, &probe->plan, stored)) {
-        statistics.has_lower = read_bound(probe, stored->min, &statistics.lower);
-        statistics.has_upper = read_bound(probe, stored->max, &statistics.upper);
-        statistics.has_lower = statistics.has_upper = are_usable(probe->type, &statistics);
-    }
+    statistics.has_lower = bg_read_stored_bounds(file, probe, stored, &statistics.lower, &statistics.upper);
+    statistics.has_upper = statistics.has_lower;
     return bg_predicate_judge_statistics(predicate, &statistics);
 }
 
@@ -106,15 +104,15 @@ typedef struct bloom_filter {
     bg_window window;
 } bloom_filter;
 
-/* Leaves the size 0 for a filter of a kind that we do not know. */
-static bergy_status read_bloom_header(bloom_filter *filter, bergy_error *error) {
-    const bg_parquet_file *file = filter->chunk->file;
-    const int64_t offset = filter->chunk->metadata->bloom_filter.offset;
+bergy_status bg_find_bloom_bits(const bg_chunk_reader *chunk, bg_window *window, bg_file_range *bits,
+                                bergy_error *error) {
+    const bg_parquet_file *file = chunk->file;
+    const int64_t offset = chunk->metadata->bloom_filter.offset;
     BG_TRY(bg_parquet_file_fetch(
-        file, (bg_file_range){offset, BG_MIN(BLOOM_HEADER_SIZE, file->input->size - offset)}, 0,
-        &filter->window, error));
+        file, (bg_file_range){offset, BG_MIN(BLOOM_HEADER_SIZE, file->input->size - offset)}, 0, window,
+        error));
 
-    const bg_bytes bytes = bg_window_from(&filter->window, offset);
+    const bg_bytes bytes = bg_window_from(window, offset);
     bg_thrift_reader reader = bg_thrift_reader_of(bytes);
     int32_t size = 0;
     bool is_known = true;
@@ -127,7 +125,7 @@ static bergy_status read_bloom_header(bloom_filter *filter, bergy_error *error) 
     }
 
     if (is_known && !reader.failed && size > 0 && (size_t)size % BG_BLOOM_BLOCK_SIZE == 0) {
-        filter->bits = (bg_file_range){offset + (reader.at - bytes.data), size};
+        *bits = (bg_file_range){offset + (reader.at - bytes.data), size};
     }
     return BERGY_OK;
 }
@@ -167,7 +165,7 @@ static bergy_status probe_value(bloom_filter *filter, const bg_type *type, const
 
 static bergy_status probe_values(bloom_filter *filter, const bg_expr *predicate, bool *may_hold,
                                  bergy_error *error) {
-    BG_TRY(read_bloom_header(filter, error));
+    BG_TRY(bg_find_bloom_bits(filter->chunk, &filter->window, &filter->bits, error));
     *may_hold = filter->bits.size == 0;
     if (!*may_hold && predicate->value_count > MOST_BLOCK_READS) {
         BG_TRY(bg_parquet_file_fetch(filter->chunk->file, filter->bits, 0, &filter->window, error));

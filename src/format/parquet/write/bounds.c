@@ -15,7 +15,7 @@ typedef struct stored_bounds {
 } stored_bounds;
 
 /* False when there are none to write. The caller releases `upper_bytes` either way. */
-static bool prepare(const bg_type *type, const bg_statistics *statistics, size_t length,
+static bool prepare(const bg_type *type, const bg_written_statistics *statistics, size_t length,
                     stored_bounds *bounds) {
     *bounds = (stored_bounds){statistics->lower, statistics->upper, true, true};
     if (!statistics->has_bounds) {
@@ -56,7 +56,7 @@ static bg_bytes plain_bytes(const bg_parquet_leaf *leaf, const bg_value *value,
 }
 
 void bg_put_statistics(bg_thrift_writer *writer, int id, const bg_parquet_leaf *leaf,
-                       const bg_statistics *statistics) {
+                       const bg_written_statistics *statistics) {
     uint8_t scratch[BG_DECIMAL_SIZE];
     stored_bounds bounds;
     bool has_bounds = prepare(leaf->field->type, statistics, CHUNK_BOUND_LENGTH, &bounds);
@@ -94,7 +94,7 @@ static bool follow_order(bg_column_index_builder *index, const bg_type *type, co
 }
 
 bergy_status bg_column_index_add_page(bg_column_index_builder *index, const bg_parquet_leaf *leaf,
-                                      const bg_statistics *page, bergy_error *error) {
+                                      const bg_written_statistics *page, bergy_error *error) {
     const bg_bytes nothing = {0};
     const bool is_null_page = page->null_count == page->value_count;
     uint8_t scratch[BG_DECIMAL_SIZE];
@@ -131,6 +131,10 @@ void bg_column_index_append(const bg_column_index_builder *index, const bg_parqu
     if (index->is_impossible || !leaf->has_statistics) {
         return;
     }
+    if (index->page_count == 0) {
+        bg_buffer_append(to, index->copied.data, index->copied.size);
+        return;
+    }
 
     const bg_boundary_order fallen_order = index->has_risen ? BG_BOUNDARY_UNORDERED : BG_BOUNDARY_DESCENDING;
     const size_t count = index->page_count;
@@ -154,4 +158,5 @@ void bg_column_index_builder_release(bg_column_index_builder *index) {
     bg_buffer_release(&index->upper_bounds);
     bg_buffer_release(&index->null_counts);
     bg_buffer_release(&index->nan_counts);
+    bg_buffer_release(&index->copied);
 }

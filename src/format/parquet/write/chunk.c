@@ -32,6 +32,25 @@ static bergy_status new_page(bg_chunk_writer *chunk, bg_written_page **page, ber
     return BERGY_OK;
 }
 
+static void link_page(bg_chunk_writer *chunk, bg_written_page *page) {
+    *(chunk->last_page ? &chunk->last_page->next : &chunk->first_page) = page;
+    chunk->last_page = page;
+}
+
+bergy_status bg_chunk_add_page(bg_chunk_writer *chunk, bg_written_page **page, bergy_error *error) {
+    BG_TRY(new_page(chunk, page, error));
+    link_page(chunk, *page);
+    chunk->mode = BG_CHUNK_PLAIN;
+    return BERGY_OK;
+}
+
+bergy_status bg_chunk_add_dictionary_page(bg_chunk_writer *chunk, size_t value_count, bergy_error *error) {
+    BG_TRY(new_page(chunk, &chunk->dictionary_page, error));
+    chunk->dictionary_page->is_dictionary = true;
+    chunk->dictionary_page->value_count = value_count;
+    return BERGY_OK;
+}
+
 static bergy_status append_plain(bg_chunk_writer *chunk, bg_written_page *page, bg_span values,
                                  bergy_error *error) {
     BG_TRY_ALLOC(bg_encode_plain(values, &page->values), error);
@@ -47,12 +66,7 @@ static bergy_status encode_codes(bg_chunk_writer *chunk, bg_written_page *page, 
     }
 
     if (chunk->mode == BG_CHUNK_DICTIONARY) {
-        const uint8_t bits = (uint8_t)bg_code_bits(&chunk->dictionary);
-        page->encoding = BG_ENCODING_RLE_DICTIONARY;
-        BG_TRY_ALLOC(bg_pile_append(&page->values, &bits, sizeof bits) &&
-                         bg_encode_hybrid(codes, page->value_count, bits, &page->values),
-                     error);
-        return BERGY_OK;
+        return bg_page_encode_codes(page, codes, chunk->dictionary.values.length, error);
     }
 
     if (page->value_count == 0) {
@@ -91,7 +105,7 @@ static bergy_status end_trial(bg_chunk_writer *chunk, size_t size_limit, bergy_e
     return BERGY_OK;
 }
 
-/* Bounds of bytes are dear, so a coded page looks at each of its distinct values once, at its end. */
+/* Bounds of bytes are dear, so a coded page finds them at its end. */
 static bool takes_bounds_from_codes(const bg_chunk_writer *chunk) {
     return chunk->mode != BG_CHUNK_PLAIN && bg_value_kind_of(chunk->leaf->field->type) == BG_KIND_BYTES;
 }
@@ -101,39 +115,13 @@ static bool add_coded_bounds(bg_chunk_writer *chunk, const bg_written_page *page
         return true;
     }
 
-    const uint32_t *codes = bg_pile_data(&page->values);
-    const size_t count = page->value_count;
-    const bg_column *values = &chunk->dictionary.values;
-    const bg_type *type = chunk->leaf->field->type;
-    if (count <= values->length) {
-        return bg_statistics_add(&chunk->open_statistics, type, (bg_span){values, 0, count}, codes);
-    }
-
-    uint32_t *used = bg_calloc(values->length, sizeof *used);
-    if (!used) {
-        return false;
-    }
-    for (size_t i = 0; i < count; i++) {
-        used[codes[i]] = 1;
-    }
-    size_t used_count = 0;
-    for (size_t code = 0; code < values->length; code++) {
-        const uint32_t is_used = used[code];
-        used[used_count] = (uint32_t)code;
-        used_count += is_used;
-    }
-
-    const bool is_added =
-        bg_statistics_add(&chunk->open_statistics, type, (bg_span){values, 0, used_count}, used);
-    bg_free(used);
-    return is_added;
+    return bg_statistics_add_coded(&chunk->open_statistics, chunk->leaf->field->type,
+                                   &chunk->dictionary.values, bg_pile_data(&page->values), page->value_count);
 }
 
-static bergy_status record_statistics(bg_chunk_writer *chunk, const bg_written_page *page,
-                                      bergy_error *error) {
-    BG_TRY_ALLOC(add_coded_bounds(chunk, page), error);
-
-    bg_statistics *statistics = &chunk->open_statistics;
+bergy_status bg_chunk_record_statistics(bg_chunk_writer *chunk, const bg_written_page *page,
+                                        bergy_error *error) {
+    bg_written_statistics *statistics = &chunk->open_statistics;
     statistics->value_count = (int64_t)page->level_count;
     statistics->null_count = (int64_t)(page->level_count - page->value_count);
     BG_TRY_ALLOC(bg_statistics_merge(&chunk->statistics, chunk->leaf->field->type, statistics), error);
@@ -166,14 +154,14 @@ static bergy_status end_page(bg_chunk_writer *chunk, bergy_error *error) {
     if (!page || page->row_count == 0) {
         return BERGY_OK;
     }
-    *(chunk->last_page ? &chunk->last_page->next : &chunk->first_page) = page;
-    chunk->last_page = page;
+    link_page(chunk, page);
     chunk->last_values_size = page->values.size;
     chunk->open_page = NULL;
 
     const uint32_t *definitions = chunk->definitions.size ? bg_pile_data(&chunk->definitions) : NULL;
     BG_TRY(bg_page_encode_levels(page, bg_pile_data(&chunk->repetitions), definitions, error));
-    BG_TRY(record_statistics(chunk, page, error));
+    BG_TRY_ALLOC(add_coded_bounds(chunk, page), error);
+    BG_TRY(bg_chunk_record_statistics(chunk, page, error));
     if (chunk->mode == BG_CHUNK_ON_TRIAL) {
         bg_trial_add(&chunk->trial, bg_pile_data(&page->values), page->value_count, chunk->open_plain_size);
         chunk->is_in_doubt = false;
@@ -201,10 +189,8 @@ static bergy_status end_dictionary(bg_chunk_writer *chunk, bergy_error *error) {
         return BERGY_OK;
     }
 
-    BG_TRY(new_page(chunk, &chunk->dictionary_page, error));
+    BG_TRY(bg_chunk_add_dictionary_page(chunk, chunk->dictionary.values.length, error));
     bg_written_page *page = chunk->dictionary_page;
-    page->is_dictionary = true;
-    page->value_count = chunk->dictionary.values.length;
     BG_TRY(append_plain(chunk, page, bg_span_of(&chunk->dictionary.values), error));
 
     bg_dictionary_release(&chunk->dictionary);
@@ -277,7 +263,7 @@ static bergy_status append_shredded(bg_chunk_writer *chunk, const bg_shredded *b
     if (leaf->has_statistics && !takes_bounds_from_codes(chunk)) {
         const bg_span comparable =
             leaf->physical_type == BG_PARQUET_FIXED_LEN_BYTE_ARRAY ? block->values : values;
-        BG_TRY_ALLOC(bg_statistics_add(&chunk->open_statistics, leaf->field->type, comparable, NULL), error);
+        BG_TRY_ALLOC(bg_statistics_add(&chunk->open_statistics, leaf->field->type, comparable), error);
     }
     BG_TRY_ALLOC(append_levels(chunk, block), error);
 
@@ -371,8 +357,9 @@ static size_t pending_value_count(const bg_chunk_writer *chunk) {
 }
 
 size_t bg_chunk_pending_size(const bg_chunk_writer *chunk) {
-    const size_t coded_size = bg_dictionary_size(&chunk->dictionary) +
-                              bg_bitmap_size(pending_value_count(chunk) * bg_code_bits(&chunk->dictionary));
+    const size_t coded_size =
+        bg_dictionary_size(&chunk->dictionary) +
+        bg_bitmap_size(pending_value_count(chunk) * bg_code_bits(chunk->dictionary.values.length));
     if (chunk->mode == BG_CHUNK_ON_TRIAL) {
         return BG_MIN(coded_size, chunk->trial.plain_size + chunk->open_plain_size);
     }

@@ -24,10 +24,11 @@ typedef struct bg_chunk_writer {
     bg_written_page *dictionary_page; /* or NULL */
     bg_written_page *first_page;
     bg_page_sizes sizes;
-    bg_statistics statistics;
+    bg_written_statistics statistics;
     bg_column_index_builder index;
     bg_buffer bloom_filter;
-    bool has_lost_trial; /* starts as the leaf's */
+    bool has_no_page_index; /* where rows start in its pages is not known */
+    bool has_lost_trial;    /* starts as the leaf's */
 
     bg_chunk_mode mode;
     bg_dictionary dictionary;
@@ -41,7 +42,7 @@ typedef struct bg_chunk_writer {
     /* Takes rows, and is not in the list yet. Its values are 32-bit codes for booleans and dictionaries. */
     bg_written_page *open_page;
     size_t open_plain_size;
-    bg_statistics open_statistics;
+    bg_written_statistics open_statistics;
     bg_pile repetitions;
     bg_pile definitions; /* empty while all are the highest */
 } bg_chunk_writer;
@@ -51,6 +52,13 @@ void bg_chunk_init(bg_chunk_writer *chunk, const bg_parquet_leaf *leaf, bg_group
 /* Takes the leaf's part of some rows of a batch, and keeps no reference to them. */
 bergy_status bg_chunk_append(bg_chunk_writer *chunk, bg_span rows, bergy_error *error);
 bergy_status bg_chunk_finish(bg_chunk_writer *chunk, bergy_error *error);
+
+/* For a caller that makes the pages itself, in place of appending. The chunk owns them. */
+bergy_status bg_chunk_add_page(bg_chunk_writer *chunk, bg_written_page **page, bergy_error *error);
+bergy_status bg_chunk_add_dictionary_page(bg_chunk_writer *chunk, size_t value_count, bergy_error *error);
+/* Takes `open_statistics` as the bounds of the last page, whose counts are set. */
+bergy_status bg_chunk_record_statistics(bg_chunk_writer *chunk, const bg_written_page *page,
+                                        bergy_error *error);
 
 /* While the group is idle: the uncompressed size of what is not stored yet, and the memory held. */
 size_t bg_chunk_pending_size(const bg_chunk_writer *chunk);

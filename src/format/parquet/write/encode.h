@@ -11,6 +11,11 @@ static inline unsigned bg_bits_for(size_t largest) {
     return largest ? 64 - (unsigned)__builtin_clzll(largest) : 0;
 }
 
+/* The width of the codes of a dictionary with `length` values. */
+static inline unsigned bg_code_bits(size_t length) {
+    return bg_bits_for(BG_MAX(length, (size_t)2) - 1);
+}
+
 /* Booleans become 32-bit codes, and decimals take their stored width. Other types need no conversion. */
 bool bg_convert_for_storage(const bg_parquet_leaf *leaf, bg_span values, bg_column *converted);
 

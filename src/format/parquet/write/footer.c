@@ -28,12 +28,41 @@ static void put_path(bg_thrift_writer *writer, const bg_parquet_leaf *leaf) {
     }
 }
 
+/* Of data pages, by their encoding. */
+typedef struct page_counts {
+    int64_t of[BG_ENCODING_RLE_DICTIONARY + 1];
+    size_t total;
+} page_counts;
+
+static page_counts count_pages(const bg_chunk_writer *chunk) {
+    page_counts counts = {0};
+    for (const bg_written_page *page = chunk->first_page; page; page = page->next) {
+        counts.of[page->encoding]++;
+        counts.total++;
+    }
+    return counts;
+}
+
+static size_t count_encodings(const page_counts *counts) {
+    size_t count = 0;
+    for (size_t i = 0; i < BG_COUNT_OF(counts->of); i++) {
+        count += counts->of[i] > 0;
+    }
+    return count;
+}
+
 static void put_encodings(bg_thrift_writer *writer, const bg_chunk_writer *chunk) {
-    const bg_encoding encodings[] = {BG_ENCODING_PLAIN, BG_ENCODING_RLE, BG_ENCODING_RLE_DICTIONARY};
-    const size_t count = BG_COUNT_OF(encodings) - !chunk->dictionary_page;
-    bg_thrift_put_list(writer, BG_PQ_COLUMN_ENCODINGS, BG_THRIFT_I32, count);
-    for (size_t i = 0; i < count; i++) {
-        bg_thrift_append_integer(writer->to, encodings[i]);
+    page_counts counts = count_pages(chunk);
+    counts.of[BG_ENCODING_RLE]++;
+    if (chunk->dictionary_page) {
+        counts.of[chunk->dictionary_page->encoding]++;
+    }
+
+    bg_thrift_put_list(writer, BG_PQ_COLUMN_ENCODINGS, BG_THRIFT_I32, count_encodings(&counts));
+    for (size_t i = 0; i < BG_COUNT_OF(counts.of); i++) {
+        if (counts.of[i]) {
+            bg_thrift_append_integer(writer->to, (int64_t)i);
+        }
     }
 }
 
@@ -49,20 +78,17 @@ static void append_page_count(bg_buffer *to, bg_page_type type, bg_encoding enco
 
 /* These tell a reader whether the dictionary has all the values. */
 static void put_page_counts(bg_thrift_writer *writer, const bg_chunk_writer *chunk) {
-    int64_t plain_count = 0;
-    int64_t coded_count = 0;
-    for (const bg_written_page *page = chunk->first_page; page; page = page->next) {
-        plain_count += page->encoding == BG_ENCODING_PLAIN;
-        coded_count += page->encoding != BG_ENCODING_PLAIN;
+    const page_counts counts = count_pages(chunk);
+    bg_thrift_put_list(writer, BG_PQ_COLUMN_ENCODING_STATS, BG_THRIFT_STRUCT,
+                       (chunk->dictionary_page != NULL) + count_encodings(&counts));
+    if (chunk->dictionary_page) {
+        append_page_count(writer->to, BG_PAGE_DICTIONARY, chunk->dictionary_page->encoding, 1);
     }
 
     const bg_page_type type = chunk->leaf->options->has_v2_pages ? BG_PAGE_DATA_V2 : BG_PAGE_DATA;
-    const int64_t dictionary_count = chunk->dictionary_page != NULL;
-    bg_thrift_put_list(writer, BG_PQ_COLUMN_ENCODING_STATS, BG_THRIFT_STRUCT,
-                       (size_t)(dictionary_count + (coded_count > 0) + (plain_count > 0)));
-    append_page_count(writer->to, BG_PAGE_DICTIONARY, BG_ENCODING_PLAIN, dictionary_count);
-    append_page_count(writer->to, type, BG_ENCODING_RLE_DICTIONARY, coded_count);
-    append_page_count(writer->to, type, BG_ENCODING_PLAIN, plain_count);
+    for (size_t i = 0; i < BG_COUNT_OF(counts.of); i++) {
+        append_page_count(writer->to, type, (bg_encoding)i, counts.of[i]);
+    }
 }
 
 static size_t first_data_offset(const bg_chunk_writer *chunk, size_t offset) {
@@ -101,7 +127,8 @@ static void append_metadata(bg_buffer *to, const bg_chunk_writer *chunk, size_t 
 
 static void append_offset_index(bg_buffer *to, const bg_chunk_writer *chunk, size_t offset) {
     bg_thrift_writer writer = {to};
-    bg_thrift_put_list(&writer, BG_PQ_OFFSET_INDEX_PAGE_LOCATIONS, BG_THRIFT_STRUCT, chunk->index.page_count);
+    bg_thrift_put_list(&writer, BG_PQ_OFFSET_INDEX_PAGE_LOCATIONS, BG_THRIFT_STRUCT,
+                       count_pages(chunk).total);
 
     size_t row = 0;
     offset = first_data_offset(chunk, offset);
@@ -136,8 +163,10 @@ bergy_status bg_footer_add_row_group(bg_footer_builder *footer, const bg_chunk_w
     for (const bg_chunk_writer *chunk = chunks; chunk < chunks + chunk_count; chunk++) {
         const chunk_record before = sizes_so_far(footer);
         append_metadata(&footer->column_metadata, chunk, offset, bloom_offset);
-        bg_column_index_append(&chunk->index, chunk->leaf, &footer->column_indexes);
-        append_offset_index(&footer->offset_indexes, chunk, offset);
+        if (!chunk->has_no_page_index) {
+            bg_column_index_append(&chunk->index, chunk->leaf, &footer->column_indexes);
+            append_offset_index(&footer->offset_indexes, chunk, offset);
+        }
 
         chunk_record record = sizes_so_far(footer);
         record.metadata_size -= before.metadata_size;
@@ -168,8 +197,10 @@ static void append_chunk(bg_buffer *to, chunk_cursor *cursor) {
     bg_thrift_put_i64(&writer, BG_PQ_CHUNK_FILE_OFFSET, 0);
     bg_thrift_put_header(&writer, BG_PQ_CHUNK_META_DATA, BG_THRIFT_STRUCT);
     bg_buffer_append(to, cursor->metadata, record->metadata_size);
-    bg_thrift_put_i64(&writer, BG_PQ_CHUNK_OFFSET_INDEX_OFFSET, (int64_t)cursor->offset_index_offset);
-    bg_thrift_put_i32(&writer, BG_PQ_CHUNK_OFFSET_INDEX_LENGTH, (int64_t)record->offset_index_size);
+    if (record->offset_index_size) {
+        bg_thrift_put_i64(&writer, BG_PQ_CHUNK_OFFSET_INDEX_OFFSET, (int64_t)cursor->offset_index_offset);
+        bg_thrift_put_i32(&writer, BG_PQ_CHUNK_OFFSET_INDEX_LENGTH, (int64_t)record->offset_index_size);
+    }
     if (record->column_index_size) {
         bg_thrift_put_i64(&writer, BG_PQ_CHUNK_COLUMN_INDEX_OFFSET, (int64_t)cursor->column_index_offset);
         bg_thrift_put_i32(&writer, BG_PQ_CHUNK_COLUMN_INDEX_LENGTH, (int64_t)record->column_index_size);

@@ -37,6 +37,16 @@ bergy_status bg_page_encode_levels(bg_written_page *page, const uint32_t *repeti
     return BERGY_OK;
 }
 
+bergy_status bg_page_encode_codes(bg_written_page *page, const uint32_t *codes, size_t dictionary_length,
+                                  bergy_error *error) {
+    const uint8_t bits = (uint8_t)bg_code_bits(dictionary_length);
+    page->encoding = BG_ENCODING_RLE_DICTIONARY;
+    BG_TRY_ALLOC(bg_pile_append(&page->values, &bits, sizeof bits) &&
+                     bg_encode_hybrid(codes, page->value_count, bits, &page->values),
+                 error);
+    return BERGY_OK;
+}
+
 static void put_details(bg_thrift_writer *header, const bg_written_page *page, bg_page_type type) {
     bg_thrift_writer details;
     if (type == BG_PAGE_DICTIONARY) {
@@ -137,10 +147,18 @@ static bergy_status store(bg_task *task, bergy_error *error) {
 
 bergy_status bg_page_store(bg_written_page *page, bg_group *group, bergy_error *error) {
     page->task = (bg_task){store, BG_ORDER_OF_COMPRESSION};
-    if (page->levels.size + page->values.size < MIN_TASK_SIZE) {
+    if (!group || page->levels.size + page->values.size < MIN_TASK_SIZE) {
         return store(&page->task, error);
     }
     bg_group_submit(group, &page->task);
+    return BERGY_OK;
+}
+
+bergy_status bg_page_adopt(bg_written_page *page, bg_bytes stored, size_t uncompressed_size,
+                           bergy_error *error) {
+    BG_TRY_ALLOC(bg_pile_append(&page->stored, stored.data, stored.size), error);
+    atomic_fetch_add(&page->totals->uncompressed, uncompressed_size);
+    atomic_fetch_add(&page->totals->stored, stored.size);
     return BERGY_OK;
 }
 

@@ -43,8 +43,17 @@ typedef struct bg_written_page {
 bergy_status bg_page_encode_levels(bg_written_page *page, const uint32_t *repetitions,
                                    const uint32_t *definitions, bergy_error *error);
 
-/* Replaces levels and values with the stored bytes, and adds to the totals: at once, or in a task. */
+/* Sets the values of a page that has none yet. */
+bergy_status bg_page_encode_codes(bg_written_page *page, const uint32_t *codes, size_t dictionary_length,
+                                  bergy_error *error);
+
+/* Replaces levels and values with the stored bytes, and adds to the totals: at once, or in a task of the
+ * group, which may be NULL. */
 bergy_status bg_page_store(bg_written_page *page, bg_group *group, bergy_error *error);
+
+/* In place of storing: takes a page's header and body as another file has them. */
+bergy_status bg_page_adopt(bg_written_page *page, bg_bytes stored, size_t uncompressed_size,
+                           bergy_error *error);
 
 /* Frees a list of pages. */
 void bg_pages_free(bg_written_page *first);

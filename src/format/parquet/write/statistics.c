@@ -2,12 +2,15 @@
 
 #include "base/text.h"
 #include "column/kernel.h"
+#include "column/move.h"
 
 #define FLOAT_INFINITY INT32_C(0x7F800000)
 #define DOUBLE_INFINITY INT64_C(0x7FF0000000000000)
 #define LAST_CODE_POINT 0x10FFFF
 #define FIRST_SURROGATE 0xD800
 #define AFTER_SURROGATES 0xE000
+#define MARKING_STEP ((size_t)256)
+#define GATHERING_STEP ((size_t)1024)
 
 /* Floating numbers take part as integers that sort as they do, with -0.0 before +0.0. */
 typedef struct extremes {
@@ -68,7 +71,7 @@ static bg_value value_of_key(const bg_type *type, int64_t key) {
     return type->id == BG_DECIMAL ? (bg_value){.decimal = key} : (bg_value){.integer = key};
 }
 
-static bool add_numbers(bg_statistics *statistics, const bg_type *type, bg_span values) {
+static bool add_numbers(bg_written_statistics *statistics, const bg_type *type, bg_span values) {
     const size_t width = values.column->width;
     const uint8_t *first = (const uint8_t *)values.column->values + values.start * width;
     extremes found;
@@ -80,7 +83,7 @@ static bool add_numbers(bg_statistics *statistics, const bg_type *type, bg_span 
     return found.nan_count == (int64_t)values.count || bg_statistics_widen(statistics, type, &lower, &upper);
 }
 
-static bool add_wide_decimals(bg_statistics *statistics, const bg_type *type, bg_span values) {
+static bool add_wide_decimals(bg_written_statistics *statistics, const bg_type *type, bg_span values) {
     const bg_int128 *decimals = (const bg_int128 *)values.column->values + values.start;
     bg_value lower = {.decimal = decimals[0]};
     bg_value upper = lower;
@@ -103,7 +106,9 @@ static inline uint64_t prefix_of(bg_bytes value) {
     return word;
 }
 
-static bool add_bytes(bg_statistics *statistics, const bg_type *type, bg_span values, const uint32_t *picks) {
+/* With `picks`, the span's count is theirs. */
+static bool add_bytes(bg_written_statistics *statistics, const bg_type *type, bg_span values,
+                      const uint32_t *picks) {
     const bg_column column = *values.column;
     const bg_value first = {.bytes = bg_column_bytes_at(&column, picks ? picks[0] : values.start)};
     bg_value lower = statistics->has_bounds ? statistics->lower : first;
@@ -125,16 +130,67 @@ static bool add_bytes(bg_statistics *statistics, const bg_type *type, bg_span va
     return bg_statistics_widen(statistics, type, &lower, &upper);
 }
 
-bool bg_statistics_add(bg_statistics *statistics, const bg_type *type, bg_span values,
-                       const uint32_t *picks) {
+bool bg_statistics_add(bg_written_statistics *statistics, const bg_type *type, bg_span values) {
     if (values.count == 0) {
         return true;
     }
     if (bg_value_kind_of(type) == BG_KIND_BYTES) {
-        return add_bytes(statistics, type, values, picks);
+        return add_bytes(statistics, type, values, NULL);
     }
     return values.column->width == sizeof(bg_int128) ? add_wide_decimals(statistics, type, values)
                                                      : add_numbers(statistics, type, values);
+}
+
+/* Fills a zeroed `used` with the distinct codes, and returns their count. */
+static size_t find_used(const uint32_t *codes, size_t count, size_t code_count, uint32_t *used) {
+    size_t first_unused = 0;
+    for (size_t done = 0; done < count && first_unused < code_count;) {
+        for (const size_t end = BG_MIN(done + MARKING_STEP, count); done < end; done++) {
+            used[codes[done]] = 1;
+        }
+        while (first_unused < code_count && used[first_unused]) {
+            first_unused++;
+        }
+    }
+
+    size_t used_count = 0;
+    for (size_t code = 0; code < code_count; code++) {
+        const uint32_t is_used = used[code];
+        used[used_count] = (uint32_t)code;
+        used_count += is_used;
+    }
+    return used_count;
+}
+
+/* Bounds of bytes are dear, so each distinct value is looked at once. */
+static bool add_coded_bytes(bg_written_statistics *statistics, const bg_type *type,
+                            const bg_column *dictionary, const uint32_t *codes, size_t count) {
+    if (count <= dictionary->length) {
+        return add_bytes(statistics, type, (bg_span){dictionary, 0, count}, codes);
+    }
+
+    uint32_t *used = bg_calloc(dictionary->length, sizeof *used);
+    const size_t used_count = used ? find_used(codes, count, dictionary->length, used) : 0;
+    const bool is_added = used && add_bytes(statistics, type, (bg_span){dictionary, 0, used_count}, used);
+    bg_free(used);
+    return is_added;
+}
+
+bool bg_statistics_add_coded(bg_written_statistics *statistics, const bg_type *type,
+                             const bg_column *dictionary, const uint32_t *codes, size_t count) {
+    if (count && bg_value_kind_of(type) == BG_KIND_BYTES) {
+        return add_coded_bytes(statistics, type, dictionary, codes, count);
+    }
+
+    _Alignas(BG_BLOCK_PADDING) uint8_t numbers[GATHERING_STEP * sizeof(bg_int128) + BG_BLOCK_PADDING];
+    const bg_column gathered = {BG_LAYOUT_FIXED, dictionary->width, GATHERING_STEP, .values = numbers};
+    bool is_added = true;
+    for (size_t done = 0; done < count && is_added; done += GATHERING_STEP) {
+        const size_t step = BG_MIN(count - done, GATHERING_STEP);
+        bg_gather_values(dictionary->values, dictionary->width, codes + done, step, numbers);
+        is_added = bg_statistics_add(statistics, type, (bg_span){&gathered, 0, step});
+    }
+    return is_added;
 }
 
 static bool set_bound(const bg_type *type, bg_value *bound, bg_buffer *bytes, const bg_value *value) {
@@ -147,7 +203,7 @@ static bool set_bound(const bg_type *type, bg_value *bound, bg_buffer *bytes, co
     return !bytes->failed;
 }
 
-bool bg_statistics_widen(bg_statistics *statistics, const bg_type *type, const bg_value *lower,
+bool bg_statistics_widen(bg_written_statistics *statistics, const bg_type *type, const bg_value *lower,
                          const bg_value *upper) {
     const bool is_lower = !statistics->has_bounds || bg_value_compare(type, lower, &statistics->lower) < 0;
     const bool is_higher = !statistics->has_bounds || bg_value_compare(type, upper, &statistics->upper) > 0;
@@ -156,17 +212,18 @@ bool bg_statistics_widen(bg_statistics *statistics, const bg_type *type, const b
            (!is_higher || set_bound(type, &statistics->upper, &statistics->upper_bytes, upper));
 }
 
-bool bg_statistics_merge(bg_statistics *statistics, const bg_type *type, const bg_statistics *other) {
+bool bg_statistics_merge(bg_written_statistics *statistics, const bg_type *type,
+                         const bg_written_statistics *other) {
     statistics->value_count += other->value_count;
     statistics->null_count += other->null_count;
     statistics->nan_count += other->nan_count;
     return !other->has_bounds || bg_statistics_widen(statistics, type, &other->lower, &other->upper);
 }
 
-void bg_statistics_release(bg_statistics *statistics) {
+void bg_statistics_release(bg_written_statistics *statistics) {
     bg_buffer_release(&statistics->lower_bytes);
     bg_buffer_release(&statistics->upper_bytes);
-    *statistics = (bg_statistics){0};
+    *statistics = (bg_written_statistics){0};
 }
 
 bg_bytes bg_shorten_lower_bound(const bg_type *type, bg_bytes bound, size_t length) {

@@ -12,10 +12,6 @@
 #define LONG_RUN_LENGTH 16
 #define HOPELESS_RUNS_PER_REPEAT 64
 
-unsigned bg_code_bits(const bg_dictionary *dictionary) {
-    return bg_bits_for(BG_MAX(dictionary->values.length, (size_t)2) - 1);
-}
-
 void bg_trial_add(bg_trial *trial, const uint32_t *codes, size_t count, size_t plain_size) {
     uint32_t runs = count > 0;
     for (size_t i = 1; i < count; i++) {
@@ -52,7 +48,7 @@ bool bg_trial_is_won(const bg_trial *trial, const bg_dictionary *dictionary, siz
     const double runs = (double)trial->run_count;
     const double size = (double)bg_dictionary_size(dictionary);
     const double plain_size = runs * (double)trial->plain_size / (double)trial->value_count;
-    const double codes_size = (double)trial->value_count * bg_code_bits(dictionary) / 8;
+    const double codes_size = (double)trial->value_count * bg_code_bits(dictionary->values.length) / 8;
     if (is_clearly_won(trial, dictionary) || size + codes_size < plain_size) {
         return true;
     }

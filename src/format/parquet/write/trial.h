@@ -25,7 +25,4 @@ bool bg_trial_is_hopeless(const bg_trial *trial, const bg_dictionary *dictionary
 /* `size_limit` is what the dictionary may grow to, or 0 when it will take no more values. */
 bool bg_trial_is_won(const bg_trial *trial, const bg_dictionary *dictionary, size_t size_limit);
 
-/* The width of the dictionary's codes. */
-unsigned bg_code_bits(const bg_dictionary *dictionary);
-
 #endif

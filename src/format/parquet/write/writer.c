@@ -23,6 +23,7 @@ struct bg_parquet_writer {
     /* What the leaves' tasks work on. */
     bg_chunk_writer *open_chunks;
     bg_batch_rows rows;
+    const bg_chunk_filler *filler; /* in place of the rows, or NULL */
     bool is_ending;
 
     /* What flushing works on. */
@@ -75,6 +76,10 @@ static bergy_status encode_leaf(bg_task *task, bergy_error *error) {
         return BERGY_OK;
     }
 
+    if (writer->filler) {
+        BG_TRY(writer->filler->fill(writer->filler, own->leaf, chunk, error));
+        return bg_chunk_finish(chunk, error);
+    }
     for (bg_batch_rows rest = writer->rows; rest.count; rest.batches++) {
         const bg_column *batch = *rest.batches;
         const size_t start = BG_MIN(rest.skipped, batch->length);
@@ -86,8 +91,8 @@ static bergy_status encode_leaf(bg_task *task, bergy_error *error) {
     return writer->is_ending ? bg_chunk_finish(chunk, error) : BERGY_OK;
 }
 
-bergy_status bg_parquet_writer_encode(bg_parquet_writer *writer, bg_batch_rows rows, bool ends_row_group,
-                                      bergy_error *error) {
+static bergy_status start_leaves(bg_parquet_writer *writer, bg_batch_rows rows, bool ends_row_group,
+                                 bergy_error *error) {
     const bg_parquet_layout *layout = writer->layout;
     if (!writer->open_chunks && rows.count == 0) {
         return BERGY_OK;
@@ -108,6 +113,18 @@ bergy_status bg_parquet_writer_encode(bg_parquet_writer *writer, bg_batch_rows r
         bg_group_submit(writer->group, &writer->tasks[i].task);
     }
     return BERGY_OK;
+}
+
+bergy_status bg_parquet_writer_encode(bg_parquet_writer *writer, bg_batch_rows rows, bool ends_row_group,
+                                      bergy_error *error) {
+    writer->filler = NULL;
+    return start_leaves(writer, rows, ends_row_group, error);
+}
+
+bergy_status bg_parquet_writer_fill(bg_parquet_writer *writer, const bg_chunk_filler *filler,
+                                    size_t row_count, bergy_error *error) {
+    writer->filler = filler;
+    return start_leaves(writer, (bg_batch_rows){.count = row_count}, true, error);
 }
 
 static bergy_status settle_ended(bg_parquet_writer *writer, bergy_error *error) {

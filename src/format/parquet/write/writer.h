@@ -4,8 +4,7 @@
 #ifndef BG_FORMAT_PARQUET_WRITE_WRITER_H
 #define BG_FORMAT_PARQUET_WRITE_WRITER_H
 
-#include "format/parquet/write/page.h"
-#include "format/parquet/write/statistics.h"
+#include "format/parquet/write/chunk.h"
 #include "storage/storage.h"
 
 typedef struct bg_parquet_writer bg_parquet_writer;
@@ -24,7 +23,7 @@ typedef struct bg_batch_rows {
 } bg_batch_rows;
 
 typedef struct bg_column_summary {
-    bg_statistics statistics;
+    bg_written_statistics statistics;
     size_t uncompressed_size;
     size_t stored_size;
 } bg_column_summary;
@@ -54,6 +53,16 @@ const bg_parquet_progress *bg_parquet_writer_progress(const bg_parquet_writer *w
 /* Starts tasks that add rows, which must last until the group is idle, to the open row group. */
 bergy_status bg_parquet_writer_encode(bg_parquet_writer *writer, bg_batch_rows rows, bool ends_row_group,
                                       bergy_error *error);
+
+/* Gives an empty chunk all that it holds. It runs in a task. */
+typedef struct bg_chunk_filler {
+    bergy_status (*fill)(const struct bg_chunk_filler *filler, size_t leaf, bg_chunk_writer *chunk,
+                         bergy_error *error);
+} bg_chunk_filler;
+
+/* With no open row group: starts tasks that make a whole one. The filler must last until they are done. */
+bergy_status bg_parquet_writer_fill(bg_parquet_writer *writer, const bg_chunk_filler *filler,
+                                    size_t row_count, bergy_error *error);
 
 bergy_status bg_parquet_writer_settle(bg_parquet_writer *writer, bergy_error *error);
 

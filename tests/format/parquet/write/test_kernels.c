@@ -55,7 +55,7 @@ static void the_hybrid_encoding_decodes_at_every_width(void **state) {
 }
 
 static void check_bounds(const bg_type *type, const bg_column *values) {
-    bg_statistics wanted = {0};
+    bg_written_statistics wanted = {0};
     for (size_t row = 1; row < values->length; row++) {
         const bg_value value = bg_value_at(type, values, row);
         if (bg_type_is_floating(type) && isnan(value.real)) {
@@ -65,7 +65,7 @@ static void check_bounds(const bg_type *type, const bg_column *values) {
         }
     }
 
-    bg_statistics found = {0};
+    bg_written_statistics found = {0};
     assert_true(bg_statistics_add(&found, type, (bg_span){values, 1, 10}, NULL));
     assert_true(bg_statistics_add(&found, type, (bg_span){values, 11, values->length - 11}, NULL));
     assert_int_equal(found.nan_count, wanted.nan_count);
