@@ -218,7 +218,7 @@ static bergy_status empty_window(bg_fan_out *fan_out, bergy_error *error) {
 static bergy_status sort_parcel(bg_task *task, bergy_error *error) {
     sorted_parcel *sorted = (sorted_parcel *)task;
     bg_parcel *parcel = sorted->parcel;
-    BG_TRY(parcel->fill(parcel, error));
+    BG_TRY(parcel->fill ? parcel->fill(parcel, error) : BERGY_OK);
     return bg_partition_rows(sorted->request->schema, sorted->request->spec, &parcel->rows,
                              &sorted->partitions, error);
 }

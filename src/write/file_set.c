@@ -299,11 +299,6 @@ static bergy_status turn_to(bg_file_set *set, bg_destination *destination, deliv
     return find_delivery(set, destination, found, error);
 }
 
-static bergy_status fill_parcel(bg_task *task, bergy_error *error) {
-    bg_parcel *parcel = (bg_parcel *)task;
-    return parcel->fill(parcel, error);
-}
-
 bergy_status bg_file_set_add(bg_file_set *set, bg_destination *destination, bg_parcel *parcel,
                              bergy_error *error) {
     delivery *rows = NULL;
@@ -316,8 +311,7 @@ bergy_status bg_file_set_add(bg_file_set *set, bg_destination *destination, bg_p
     parcel->next = set->filling.parcels;
     set->filling.parcels = parcel;
     set->filling.weight += parcel->weight;
-    parcel->task = (bg_task){fill_parcel, BG_ORDER_OF_INPUT};
-    bg_group_submit(set->group, &parcel->task);
+    bg_parcel_start(parcel, set->group);
 
     const bg_column *batch = &parcel->rows;
     bg_buffer_append(&rows->batches, (const void *)&batch, sizeof(const bg_column *));

@@ -7,6 +7,7 @@
 #include "base/calendar.h"
 #include "column/dictionary.h"
 #include "column/take.h"
+#include "spec/schema.h"
 
 #define NULL_SIZE UINT32_MAX
 
@@ -26,17 +27,25 @@ typedef struct job {
     int64_t *numbers;
 } job;
 
-/* NULL unless the field is reached through structs alone. */
-static const bg_column *find_source(const bg_type *type, const bg_column *column, int32_t id) {
+const bg_column *bg_find_source_column(const bg_type *type, const bg_column *batch, int32_t id) {
     for (size_t i = 0; type->id == BG_STRUCT && i < type->field_count; i++) {
-        const bg_column *child = &column->children[i];
+        const bg_column *child = &batch->children[i];
         const bg_column *found =
-            type->fields[i].id == id ? child : find_source(type->fields[i].type, child, id);
+            type->fields[i].id == id ? child : bg_find_source_column(type->fields[i].type, child, id);
         if (found) {
             return found;
         }
     }
     return NULL;
+}
+
+bergy_status bg_check_partition_source(const bg_type *schema, const bg_partition_field *field,
+                                       bergy_error *error) {
+    if (!bg_type_find_field(schema, field->source_id) || !bg_schema_is_in_structs(schema, field->source_id)) {
+        return BG_FAIL(error, BERGY_UNSUPPORTED,
+                       "the column of partition field '%s' is missing, or inside a list or map", field->name);
+    }
+    return BERGY_OK;
 }
 
 static bergy_status group_by(const bg_column *values, uint32_t *codes, size_t *count, bergy_error *error) {
@@ -117,17 +126,21 @@ static bergy_status separate_nulls(job *work, const bg_column *source, bergy_err
     return group_by_numbers(work, &work->field, error);
 }
 
-/* A value's size and bytes. Every NaN is the same partition, and the two zeros are not, as in Java. */
-static void append_key(bg_buffer *key, const bg_partition_field *field, const bg_column *source, size_t row) {
-    bg_value value = {.is_null = true};
-    if (source) {
-        const bg_value given = bg_value_at(field->source_type, source, row);
-        value = bg_transform_apply(&field->transform, field->source_type, &given);
+bg_value bg_partition_value_at(const bg_partition_field *field, const bg_column *source, size_t row) {
+    if (!source || field->transform.kind == BG_VOID) {
+        return (bg_value){.is_null = true};
     }
+    const bg_value given = bg_value_at(field->source_type, source, row);
+    bg_value value = bg_transform_apply(&field->transform, field->source_type, &given);
     if (!value.is_null && bg_type_is_floating(field->result_type) && isnan(value.real)) {
         value.real = NAN;
     }
+    return value;
+}
 
+/* A value's size and bytes. */
+static void append_key(bg_buffer *key, const bg_partition_field *field, const bg_column *source, size_t row) {
+    const bg_value value = bg_partition_value_at(field, source, row);
     uint8_t scratch[BG_DECIMAL_SIZE];
     const bg_bytes bytes =
         value.is_null ? (bg_bytes){0} : bg_value_to_bytes(field->result_type, &value, scratch);
@@ -144,11 +157,8 @@ static bergy_status source_of(const job *work, const bg_partition_field *field, 
         return BERGY_OK;
     }
 
-    const bg_column *found = find_source(work->schema, work->rows, field->source_id);
-    if (!found) {
-        return BG_FAIL(error, BERGY_UNSUPPORTED,
-                       "the column of partition field '%s' is missing, or inside a list or map", field->name);
-    }
+    BG_TRY(bg_check_partition_source(work->schema, field, error));
+    const bg_column *found = bg_find_source_column(work->schema, work->rows, field->source_id);
     *source = found->layout == BG_LAYOUT_NULL ? NULL : found;
     return BERGY_OK;
 }

@@ -5,6 +5,7 @@
 #include "spec/table_properties.h"
 #include "storage/location.h"
 #include "write/keys.h"
+#include "write/order_keys.h"
 
 #define WINDOW_SIZE_PER_THREAD (8 * BG_MIB)
 #define MIN_USUAL_WINDOW_SIZE (16 * BG_MIB)
@@ -13,6 +14,9 @@
 /* The shares of the budget. Up to four windows and three row groups are held at once. */
 #define WINDOWS_IN_BUDGET 16
 #define ROW_GROUPS_IN_BUDGET 4
+/* A sorter is held beside those, and beside a scan that feeds it. */
+#define SORTERS_IN_BUDGET 3
+#define SORTED_ROW_GROUPS_IN_BUDGET 6
 #define MIN_BUDGET (4 * BG_MIB)
 #define MAX_BLOOM_FILTER_SIZE (128 * BG_MIB)
 
@@ -195,15 +199,37 @@ static bergy_status set_up_columns(bg_write_settings *settings, bg_arena *arena,
     return BERGY_OK;
 }
 
+static bergy_status choose_order(bg_write_settings *settings, bergy_error *error) {
+    const bg_write_request *request = &settings->request;
+    settings->sort_order_id = BG_UNSORTED_ORDER_ID;
+    if (request->other_order) {
+        settings->order = *request->other_order;
+        return bg_row_order_check(&settings->order, request->schema, error);
+    }
+
+    if (request->sort_order && request->sort_order->field_count > 0) {
+        const bg_row_order order = {request->sort_order->fields, request->sort_order->field_count};
+        if (bg_row_order_check(&order, request->schema, NULL) == BERGY_OK) {
+            settings->order = order;
+            settings->sort_order_id = request->sort_order->id;
+        }
+    }
+    return BERGY_OK;
+}
+
 static void share_out_memory(bg_write_settings *settings) {
-    const size_t budget = BG_MAX(bergy_runtime_memory_limit(), MIN_BUDGET);
+    const size_t limit = settings->request.memory_limit;
+    const size_t budget = BG_MAX(limit ? limit : bergy_runtime_memory_limit(), MIN_BUDGET);
     const size_t wanted = BG_MAX(bergy_runtime_threads() * WINDOW_SIZE_PER_THREAD, MIN_USUAL_WINDOW_SIZE);
     settings->max_window_size = budget / WINDOWS_IN_BUDGET;
     settings->window_size = BG_MIN(BG_MIN(wanted, MAX_USUAL_WINDOW_SIZE), settings->max_window_size);
     settings->parcel_size = settings->window_size / PARCELS_PER_WINDOW;
 
     const size_t usual_memory = 2 * BG_MAX(settings->row_group_size, BG_DEFAULT_ROW_GROUP_SIZE);
-    settings->row_group_memory = BG_MIN(usual_memory, budget / ROW_GROUPS_IN_BUDGET);
+    const size_t row_groups =
+        settings->order.field_count ? SORTED_ROW_GROUPS_IN_BUDGET : ROW_GROUPS_IN_BUDGET;
+    settings->row_group_memory = BG_MIN(usual_memory, budget / row_groups);
+    settings->sort_memory = budget / SORTERS_IN_BUDGET;
 }
 
 bergy_status bg_write_settings_init(bg_write_settings *settings, const bg_write_request *request,
@@ -212,6 +238,7 @@ bergy_status bg_write_settings_init(bg_write_settings *settings, const bg_write_
     BG_TRY(bg_resources_check(error));
     BG_TRY(read_table_wide(request->properties, settings, error));
     BG_TRY(set_up_columns(settings, arena, error));
+    BG_TRY(choose_order(settings, error));
     share_out_memory(settings);
     if (request->only_file) {
         settings->target_file_size = INT64_MAX;

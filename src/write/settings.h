@@ -12,6 +12,9 @@ typedef struct bg_write_settings {
     bg_parquet_layout layout;
     bg_metrics_mode *metrics_modes; /* one for each leaf */
 
+    bg_row_order order;    /* with no fields for none */
+    int32_t sort_order_id; /* that files in this order claim */
+
     size_t target_file_size;
     size_t row_group_size;
     size_t row_group_limit;
@@ -22,6 +25,7 @@ typedef struct bg_write_settings {
     size_t window_size;
     size_t max_window_size;
     size_t row_group_memory;
+    size_t sort_memory;
 } bg_write_settings;
 
 /* The settings point into themselves, and so must not move. */

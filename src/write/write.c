@@ -1,4 +1,5 @@
-/* Rows go from the intake, through the fan-out when the table is partitioned, to the file set. */
+/* Rows go from the intake, through the sorting when there is an order, or else the fan-out when the table
+ * is partitioned, to the file set. */
 #include "write/write.h"
 
 #include <bergy/io.h>
@@ -8,6 +9,7 @@
 #include "spec/arrow_schema.h"
 #include "write/fan_out.h"
 #include "write/intake.h"
+#include "write/sorting.h"
 
 struct bg_writer {
     bg_arena arena;
@@ -19,13 +21,19 @@ struct bg_writer {
     int64_t row_count;
 
     bg_intake intake;
-    bg_fan_out *fan_out;        /* NULL when there is one partition */
-    bg_destination whole_table; /* that one */
+    /* One of these three is used. */
+    bg_sorting *sorting;
+    bg_fan_out *fan_out;
+    bg_destination whole_table;
     bg_file_set *files;
 };
 
 static bergy_status set_up_partitions(bg_writer *writer, const bg_partition_spec *spec, bergy_error *error) {
     BG_TRY(bg_partition_spec_check_writable(spec, error));
+    if (writer->settings.order.field_count > 0) {
+        return bg_sorting_create(&writer->settings, writer->files, &writer->group, &writer->results,
+                                 &writer->sorting, error);
+    }
     if (!bg_partition_spec_is_unpartitioned(spec)) {
         return bg_fan_out_create(&writer->settings, writer->files, &writer->group, &writer->results,
                                  &writer->fan_out, error);
@@ -76,6 +84,9 @@ static bergy_status send(bg_writer *writer, bg_parcel *parcel, bergy_error *erro
     if (!parcel) {
         return BERGY_OK;
     }
+    if (writer->sorting) {
+        return bg_sorting_add(writer->sorting, parcel, error);
+    }
     return writer->fan_out ? bg_fan_out_add(writer->fan_out, parcel, error)
                            : bg_file_set_add(writer->files, &writer->whole_table, parcel, error);
 }
@@ -104,12 +115,22 @@ bergy_status bg_writer_push(bg_writer *writer, struct ArrowArray *batch, bergy_e
     return status;
 }
 
+static bergy_status close_destinations(bg_writer *writer, bergy_error *error) {
+    if (writer->sorting) {
+        return bg_sorting_finish(writer->sorting, error);
+    }
+    return writer->fan_out ? bg_fan_out_finish(writer->fan_out, writer->row_count, error)
+                           : bg_file_set_close(writer->files, &writer->whole_table, error);
+}
+
 bergy_status bg_writer_finish(bg_writer *writer, bg_arena *arena, bg_written_files *written,
                               bergy_error *error) {
     BG_TRY(send(writer, bg_intake_take_rest(&writer->intake), error));
-    BG_TRY(writer->fan_out ? bg_fan_out_finish(writer->fan_out, writer->row_count, error)
-                           : bg_file_set_close(writer->files, &writer->whole_table, error));
+    BG_TRY(close_destinations(writer, error));
     BG_TRY(bg_file_set_finish(writer->files, written, error));
+    for (size_t i = 0; i < written->count; i++) {
+        written->files[i].sort_order_id = writer->settings.sort_order_id;
+    }
     bg_arena_absorb(arena, &writer->results);
     return BERGY_OK;
 }
@@ -126,6 +147,7 @@ void bg_writer_free(bg_writer *writer) {
     }
     bg_file_set_free(writer->files);
     bg_fan_out_free(writer->fan_out);
+    bg_sorting_free(writer->sorting);
     bg_arena_release(&writer->results);
     bg_arena_release(&writer->arena);
     bg_free(writer);

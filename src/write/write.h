@@ -1,14 +1,23 @@
-/* Writes an Arrow stream to new data files: partitioned whatever the row order, rolled at the target
+/* Writes an Arrow stream to new data files: partitioned whatever the row order, sorted, rolled at the target
  * size, on all threads, and within the memory budget. */
 #ifndef BG_WRITE_WRITE_H
 #define BG_WRITE_WRITE_H
 
 #include <bergy/runtime.h>
 
+#include "column/curve.h"
 #include "column/stream.h"
 #include "spec/data_file.h"
 #include "spec/sort_order.h"
 #include "storage/storage.h"
+
+/* An order of rows. On a curve, each field is an axis, and its null order plays no part. Values are ranked
+ * among all the rows of the write, so clustering is best with a write for each partition. */
+typedef struct bg_row_order {
+    const bg_sort_field *fields;
+    size_t field_count;
+    bg_curve curve;
+} bg_row_order;
 
 typedef struct bg_write_request {
     const bg_storage *storage;
@@ -18,11 +27,16 @@ typedef struct bg_write_request {
     const bergy_properties *properties; /* the table's */
     const int32_t *identifier_field_ids;
     size_t identifier_field_count;
-    const bg_sort_order *sort_order; /* or NULL */
+    /* The table's, or NULL. Files claim it once they are sorted by it. One that cannot be honoured, as when
+     * its column is gone, counts as none. */
+    const bg_sort_order *sort_order;
     bergy_monitor monitor;
     /* For a plain file outside any table: its location. It is written even with no rows, replaces what
      * is there, and keeps its columns' names as they are. */
     const char *only_file;
+    /* In place of the sort order, or NULL. Files then claim to be unsorted. A bad one is an error. */
+    const bg_row_order *other_order;
+    size_t memory_limit; /* for one of several writers that run at once; 0 for the whole budget */
 } bg_write_request;
 
 typedef struct bg_written_files {

@@ -377,6 +377,41 @@ static void a_failed_allocation_leaves_no_file(void **state) {
     bg_column_release(&work->rows);
 }
 
+static void sorted_rows_go_to_their_partitions(void **state) {
+    (void)state;
+    const bg_sort_field fields[] = {{2, .is_descending = true}, {20, {BG_HOUR}}};
+    for (size_t i = 0; i < 2; i++) {
+        bg_memory_limit_force(i ? SMALL_BUDGET : 64 * SMALL_BUDGET);
+        job *work = new_job(15000, 12);
+        work->request.sort_order = &(bg_sort_order){3, fields, BG_COUNT_OF(fields)};
+        partition_by(work, 3, "identity");
+        partition_by(work, 21, i ? "identity" : "void");
+        check_files(work);
+        assert_int_equal(work->written.files->sort_order_id, 3);
+    }
+}
+
+static void an_order_that_cannot_be_honoured_is_not_claimed(void **state) {
+    (void)state;
+    const bg_sort_field impossible[] = {{99}, {1, {BG_UNKNOWN_TRANSFORM}}, {22}, {8}};
+    for (size_t i = 0; i < BG_COUNT_OF(impossible); i++) {
+        job *work = new_job(10, 10);
+        work->request.sort_order = &(bg_sort_order){3, (bg_sort_field[]){{1}, impossible[i]}, 2};
+        check_files(work);
+        assert_int_equal(work->written.files->sort_order_id, BG_UNSORTED_ORDER_ID);
+    }
+}
+
+static void a_failed_allocation_while_clustering_leaves_no_file(void **state) {
+    (void)state;
+    const bg_sort_field fields[] = {{2, {BG_TRUNCATE, 2}}, {4}};
+    job *work = new_job(8, 3);
+    work->request.other_order = &(bg_row_order){fields, BG_COUNT_OF(fields), BG_CURVE_HILBERT};
+    partition_by(work, 1, "truncate[5]");
+    test_each_allocation_failure(attempt_write, work);
+    bg_column_release(&work->rows);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_transform_sends_rows_to_their_partitions),
@@ -388,6 +423,9 @@ int main(void) {
         cmocka_unit_test(spilled_partitions_still_get_one_file_each),
         cmocka_unit_test(clustered_skewed_and_returning_partitions_get_one_file_each),
         cmocka_unit_test(cancelling_at_any_point_leaves_no_file),
+        cmocka_unit_test(sorted_rows_go_to_their_partitions),
+        cmocka_unit_test(an_order_that_cannot_be_honoured_is_not_claimed),
+        cmocka_unit_test(a_failed_allocation_while_clustering_leaves_no_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -54,9 +54,7 @@ def test_every_primitive_type_gets_its_default(catalog, required):
 
 
 def test_an_explicit_null_stays_null(create):
-    table = create(
-        field(2, "a", "int", write=7), field(3, "b", "int", write=8), field(4, "c", "int", initial=9)
-    )
+    table = create(field(2, "a", "int", write=7), field(3, "b", "int", write=8), field(4, "c", "int"))
 
     table.append(pa.table({"id": [0, 1], "a": [None, 1], "b": pa.nulls(2)}))
 
