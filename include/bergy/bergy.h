@@ -12,6 +12,7 @@
 #ifndef BERGY_H
 #define BERGY_H
 
+#include <bergy/alter.h>
 #include <bergy/arrow.h>
 #include <bergy/catalog.h>
 #include <bergy/change.h>

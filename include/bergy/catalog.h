@@ -50,7 +50,7 @@ BERGY_API bergy_status bergy_catalog_update_namespace(bergy_catalog *catalog, co
 typedef struct bergy_table_definition {
     size_t size;
 
-    /* One of: a schema in the spec's JSON form; an Arrow schema, which stays yours. */
+    /* One of: a schema in the spec's JSON form; an Arrow schema, which stays yours; `schema_text`. */
     const char *schema_json;
     const struct ArrowSchema *arrow_schema;
 
@@ -59,11 +59,15 @@ typedef struct bergy_table_definition {
     const char *const *partition_by;
     size_t partition_by_count;
 
-    /* A sort order in JSON. It is recorded for other engines; Bergy's files do not claim it. */
+    /* A sort order in JSON, or else `sort_by`. */
     const char *sort_order_json;
 
-    const char *location; /* by default, a free folder under the namespace's location */
-    const bergy_properties *properties;
+    const char *location;               /* by default, a free folder under the namespace's location */
+    const bergy_properties *properties; /* "format-version" chooses that; by default it is 2 */
+
+    const char *const *sort_by; /* terms such as "id", "day(ts)" or "ts desc nulls last" */
+    size_t sort_by_count;
+    const char *schema_text; /* such as "id long not null, tags list<string>" */
 } bergy_table_definition;
 
 BERGY_API bergy_status bergy_catalog_create_table(bergy_catalog *catalog, const char *name,

@@ -21,12 +21,19 @@ BERGY_API bergy_status bergy_transaction_begin_create(bergy_catalog *catalog, co
 /* Commits, and moves the table handle to the new version. Only freeing may follow. */
 BERGY_API bergy_status bergy_transaction_commit(bergy_transaction *transaction, bergy_error *error);
 
+/* Commits the transactions of several tables, all or none. The tables come from one catalog handle, and the
+ * first that changes gives the commit.retry.* settings. BERGY_UNSUPPORTED where the catalog cannot do this.
+ */
+BERGY_API bergy_status bergy_transaction_commit_all(bergy_transaction *const *transactions, size_t count,
+                                                    bergy_error *error);
+
 /* Deletes the files of changes that are known not to have been committed. */
 BERGY_API void bergy_transaction_free(bergy_transaction *transaction);
 
 /* The table as it would be after the changes staged so far. */
 BERGY_API void bergy_transaction_metadata(const bergy_transaction *transaction, bergy_metadata **metadata);
 
+/* Setting "format-version" upgrades the table, and is not kept as a property. */
 BERGY_API bergy_status bergy_transaction_update_properties(bergy_transaction *transaction,
                                                            const bergy_properties *updates,
                                                            const char *const *removals, size_t removal_count,
@@ -41,11 +48,14 @@ typedef enum bergy_spec_change_kind {
 typedef struct bergy_spec_change {
     bergy_spec_change_kind kind;
     const char *subject;
-    const char *transform; /* to add, as the spec spells it: "identity", "day", "bucket[8]" */
+    /* To add, as the spec spells it: "day", "bucket[8]". With none, `subject` may be a term such as
+     * "day(ts)". */
+    const char *transform;
     const char *name;
 } bergy_spec_change;
 
-/* Stages one new partition spec. Files already written keep theirs. */
+/* Stages one new partition spec. Files already written keep theirs. In format version 1, a removed field
+ * stays in the spec with the transform void. */
 BERGY_API bergy_status bergy_transaction_update_spec(bergy_transaction *transaction,
                                                      const bergy_spec_change *changes, size_t change_count,
                                                      bergy_error *error);

@@ -132,9 +132,10 @@ PYTHON_FUNCTION(table_definition) {
     bergy_table_definition parsed = BERGY_INIT(bergy_table_definition);
     PyObject *arrow_schema = NULL;
     const text_list *terms = NULL;
-    if (!PyArg_ParseTuple(arguments, "zOzO&zzO&", &parsed.schema_json, &arrow_schema,
+    const text_list *sort_terms = NULL;
+    if (!PyArg_ParseTuple(arguments, "zOzO&zO&zO&", &parsed.schema_json, &arrow_schema,
                           &parsed.partition_spec_json, as_text_list, &terms, &parsed.sort_order_json,
-                          &parsed.location, as_properties, &parsed.properties)) {
+                          as_text_list, &sort_terms, &parsed.location, as_properties, &parsed.properties)) {
         return NULL;
     }
     if (arrow_schema != Py_None && !as_arrow_schema(arrow_schema, (void *)&parsed.arrow_schema)) {
@@ -142,6 +143,8 @@ PYTHON_FUNCTION(table_definition) {
     }
     parsed.partition_by = terms->items;
     parsed.partition_by_count = terms->count;
+    parsed.sort_by = sort_terms->items;
+    parsed.sort_by_count = sort_terms->count;
 
     bergy_table_definition *kept = NULL;
     PyObject *capsule = new_borrower(DEFINITION_CAPSULE, sizeof *kept, arguments, (void **)&kept);

@@ -1,4 +1,4 @@
-/* transaction.h. The Python package keeps two threads from using one transaction at once. */
+/* transaction.h and alter.h. The Python package keeps two threads from using one transaction at once. */
 #include "native.h"
 
 PYTHON_FUNCTION(transaction_begin) {
@@ -30,15 +30,25 @@ PYTHON_FUNCTION(transaction_begin_create) {
     return call_end(&call, status) ? wrap_transaction(transaction) : NULL;
 }
 
+/* Takes any number of transactions. */
 PYTHON_FUNCTION(transaction_commit) {
-    bergy_transaction *transaction = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&", as_transaction, &transaction)) {
-        return NULL;
+    size_t count = (size_t)PyTuple_Size(arguments);
+    bergy_transaction **transactions = (bergy_transaction **)PyMem_Calloc(count, sizeof(bergy_transaction *));
+    if (!transactions) {
+        return PyErr_NoMemory();
     }
 
-    library_call call;
-    call_begin(&call);
-    return call_end(&call, bergy_transaction_commit(transaction, &call.error)) ? Py_NewRef(Py_None) : NULL;
+    bool done = true;
+    for (size_t i = 0; done && i < count; i++) {
+        done = as_transaction(PyTuple_GetItem(arguments, (Py_ssize_t)i), (void *)&transactions[i]);
+    }
+    if (done) {
+        library_call call;
+        call_begin(&call);
+        done = call_end(&call, bergy_transaction_commit_all(transactions, count, &call.error));
+    }
+    PyMem_Free((void *)transactions);
+    return done ? Py_NewRef(Py_None) : NULL;
 }
 
 PYTHON_FUNCTION(transaction_metadata) {
@@ -103,6 +113,63 @@ PYTHON_FUNCTION(transaction_update_spec) {
     return done ? Py_NewRef(Py_None) : NULL;
 }
 
+static bool parse_schema_change(PyObject *tuple, bergy_schema_change *change) {
+    int kind = 0;
+    int case_sensitive = 0;
+    int allows_incompatible = 0;
+    int is_required = 0;
+    const text_list *columns = NULL;
+    PyObject *arrow_schema = NULL;
+    *change = (bergy_schema_change)BERGY_INIT(bergy_schema_change);
+    if (!PyArg_ParseTuple(tuple, "ipppzzzzzO&O", &kind, &case_sensitive, &allows_incompatible, &is_required,
+                          &change->column, &change->name, &change->type, &change->doc, &change->default_value,
+                          as_text_list, &columns, &arrow_schema)) {
+        return false;
+    }
+    change->kind = (bergy_schema_change_kind)kind;
+    change->ignore_case = !case_sensitive;
+    change->allows_incompatible = allows_incompatible;
+    change->is_required = is_required;
+    change->columns = columns->items;
+    change->column_count = columns->count;
+    return arrow_schema == Py_None || as_arrow_schema(arrow_schema, (void *)&change->arrow_schema);
+}
+
+PYTHON_FUNCTION(transaction_update_schema) {
+    bergy_transaction *transaction = NULL;
+    PyObject *tuples = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O!", as_transaction, &transaction, &PyTuple_Type, &tuples)) {
+        return NULL;
+    }
+
+    size_t count = (size_t)PyTuple_Size(tuples);
+    bergy_schema_change *changes = PyMem_Calloc(count, sizeof *changes);
+    if (!changes) {
+        return PyErr_NoMemory();
+    }
+
+    bool done = true;
+    for (size_t i = 0; done && i < count; i++) {
+        done = parse_schema_change(PyTuple_GetItem(tuples, (Py_ssize_t)i), &changes[i]);
+    }
+    bergy_error error;
+    done = done && succeeded(bergy_transaction_update_schema(transaction, changes, count, &error), &error);
+    PyMem_Free(changes);
+    return done ? Py_NewRef(Py_None) : NULL;
+}
+
+PYTHON_FUNCTION(transaction_update_sort_order) {
+    bergy_transaction *transaction = NULL;
+    const char *json = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&s", as_transaction, &transaction, &json)) {
+        return NULL;
+    }
+
+    bergy_error error;
+    bergy_status status = bergy_transaction_update_sort_order_json(transaction, json, &error);
+    return succeeded(status, &error) ? Py_NewRef(Py_None) : NULL;
+}
+
 PyMethodDef transaction_functions[] = {
     FUNCTION(transaction_begin),
     FUNCTION(transaction_begin_create),
@@ -110,5 +177,7 @@ PyMethodDef transaction_functions[] = {
     FUNCTION(transaction_metadata),
     FUNCTION(transaction_update_properties),
     FUNCTION(transaction_update_spec),
+    FUNCTION(transaction_update_schema),
+    FUNCTION(transaction_update_sort_order),
     {NULL},
 };

@@ -28,9 +28,10 @@ bergy_status bg_name_of_table(const char *text, bg_arena *arena, bg_name *name, 
 /* A move of one table's pointer. */
 typedef struct bg_pointer_swap {
     const bg_name *name;
-    const char *expected; /* NULL for a new table */
-    const char *wanted;
-    bool makes_namespace; /* of a new table, when that is missing */
+    const char *expected;               /* NULL for a new table */
+    const char *wanted;                 /* NULL only checks that the pointer has not moved */
+    bool makes_namespace;               /* of a new table, when that is missing */
+    const struct bg_pointer_swap *next; /* of another table: all move, or none */
 } bg_pointer_swap;
 
 /* One thread's connection to a catalog. The kind's own state follows these fields. */
@@ -75,6 +76,7 @@ typedef struct bg_catalog_kind {
     bergy_status (*lock)(bg_session *session, bergy_error *error);
     /* BERGY_COMMIT_UNKNOWN is the only failure after which the pointer may have moved. */
     bergy_status (*swap_pointer)(bg_session *session, const bg_pointer_swap *swap, bergy_error *error);
+    bool swaps_several; /* else no swap has a `next` */
 
     void (*close)(bergy_catalog *catalog);
 } bg_catalog_kind;

@@ -280,6 +280,7 @@ static bergy_status drop_table(bg_session *session, const bg_name *name, const c
     return unlock(subject.sql, status, error);
 }
 
+#define IF_UNMOVED THE_NAME " AND metadata_location = ?5"
 #define INSERT_TABLE "INSERT INTO " TABLES " (catalog_name, table_namespace, table_name, metadata_location"
 
 static bergy_status write_pointer(query *subject, const bg_pointer_swap *swap) {
@@ -293,8 +294,9 @@ static bergy_status write_pointer(query *subject, const bg_pointer_swap *swap) {
     }
 
     BG_TRY(run(subject,
-               "UPDATE " TABLES " SET metadata_location = ?4, previous_metadata_location = ?5" THE_NAME
-               " AND metadata_location = ?5",
+               swap->wanted ? "UPDATE " TABLES
+                              " SET metadata_location = ?4, previous_metadata_location = ?5" IF_UNMOVED
+                            : "UPDATE " TABLES " SET metadata_location = ?5" IF_UNMOVED,
                swap->name->table, swap->wanted, swap->expected));
     if (subject->sql->changed_rows == 0) {
         return BG_FAIL(subject->error, BERGY_COMMIT_CONFLICT, "another writer changed %s first",
@@ -303,10 +305,18 @@ static bergy_status write_pointer(query *subject, const bg_pointer_swap *swap) {
     return BERGY_OK;
 }
 
+static bergy_status write_pointers(bg_session *session, const bg_pointer_swap *swap, bergy_error *error) {
+    for (; swap; swap = swap->next) {
+        query subject;
+        BG_TRY(prepare(session, swap->name, &subject, error));
+        BG_TRY(write_pointer(&subject, swap));
+    }
+    return BERGY_OK;
+}
+
 static bergy_status swap_pointer(bg_session *session, const bg_pointer_swap *swap, bergy_error *error) {
-    query subject;
-    BG_TRY(prepare_change(session, swap->name, &subject, error));
-    return unlock(subject.sql, write_pointer(&subject, swap), error);
+    BG_TRY(lock(session, error));
+    return unlock((bg_sql_session *)session, write_pointers(session, swap, error), error);
 }
 
 bergy_status bg_sql_create_tables(bg_sql_session *session, bergy_error *error) {
@@ -346,4 +356,5 @@ void bg_sql_fill_kind(bg_catalog_kind *kind) {
     kind->read_pointer = read_pointer;
     kind->lock = lock;
     kind->swap_pointer = swap_pointer;
+    kind->swaps_several = true;
 }

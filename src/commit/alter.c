@@ -1,7 +1,8 @@
-/* Operations that change only the metadata. */
-#include "commit/transaction.h"
+/* Staging new properties, partition specs and sort orders. */
+#include <bergy/alter.h>
 
 #include "commit/settings.h"
+#include "commit/transaction.h"
 #include "spec/metadata_update.h"
 
 typedef struct property_update {
@@ -20,6 +21,12 @@ typedef struct spec_update {
     int32_t spec_id;
     int32_t schema_id;
 } spec_update;
+
+typedef struct order_update {
+    bg_operation operation;
+    const char *json;
+    int32_t id; /* once staged; files staged after it claim this order */
+} order_update;
 
 static bergy_status apply_properties(bg_operation *operation, bergy_transaction *transaction,
                                      bergy_metadata *draft, bergy_error *error) {
@@ -82,4 +89,41 @@ bergy_status bergy_transaction_update_spec(bergy_transaction *transaction, const
                      error);
     }
     return change_count ? bg_transaction_stage(transaction, &update->operation, error) : BERGY_OK;
+}
+
+static bergy_status apply_order(bg_operation *operation, bergy_transaction *transaction,
+                                bergy_metadata *draft, bergy_error *error) {
+    order_update *update = (order_update *)operation;
+    bg_sort_order order;
+    BG_TRY(bg_sort_order_parse(update->json, &draft->arena, &order, error));
+    const bergy_status status = bg_metadata_set_sort_order(draft, &order, error);
+    if (update->id >= 0 &&
+        (status == BERGY_INVALID_ARGUMENT || (status == BERGY_OK && draft->sort_order->id != update->id))) {
+        return BG_FAIL(error, BERGY_COMMIT_CONFLICT,
+                       "another writer changed the schema or sort order of %s meanwhile",
+                       transaction->table->name);
+    }
+    update->id = draft->sort_order->id;
+    return status;
+}
+
+bergy_status bergy_transaction_update_sort_order_json(bergy_transaction *transaction, const char *json,
+                                                      bergy_error *error) {
+    order_update *update = BG_NEW(&transaction->arena, order_update, 1);
+    BG_TRY_ALLOC(update, error);
+    *update = (order_update){{apply_order}, bg_arena_text(&transaction->arena, json), -1};
+    BG_TRY_ALLOC(update->json, error);
+    return bg_transaction_stage(transaction, &update->operation, error);
+}
+
+bergy_status bergy_transaction_update_sort_order(bergy_transaction *transaction, const char *const *terms,
+                                                 size_t term_count, bergy_error *error) {
+    bg_sort_order order;
+    BG_TRY(bg_sort_order_from_terms(terms, term_count, transaction->current->schema->root.type,
+                                    &transaction->arena, &order, error));
+    bg_buffer text = {0};
+    bg_sort_order_put_json(&text, &order);
+    const char *json = bg_buffer_move_to_arena(&text, &transaction->arena);
+    BG_TRY_ALLOC(json, error);
+    return bergy_transaction_update_sort_order_json(transaction, json, error);
 }

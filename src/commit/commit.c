@@ -1,5 +1,6 @@
 /* The commit loop. The first attempt takes no lock. Later ones hold the catalog's while they rebuild, so
- * that a writer among many cannot lose every time. */
+ * that a writer among many cannot lose every time. The tables of one commit move in one swap, so they share
+ * one outcome. */
 #include "commit/transaction.h"
 
 #include "base/clock.h"
@@ -8,12 +9,20 @@
 #include "spec/metadata_update.h"
 #include "storage/location.h"
 
-typedef struct committer {
+/* One table's part in a commit. */
+typedef struct member {
     bergy_transaction *transaction;
     bg_commit_settings settings;
-    bg_session *session;
     bg_name name;
-    bergy_metadata *stored; /* by the last attempt */
+    bergy_metadata *stored; /* by the last attempt; NULL where nothing changes */
+    bg_pointer_swap swap;
+} member;
+
+typedef struct committer {
+    member *members;
+    size_t count;
+    const member *leader; /* the first that the last attempt changed */
+    bg_session *session;
     bergy_error *error;
 } committer;
 
@@ -24,13 +33,15 @@ static bergy_metadata *committed_base(const bergy_transaction *transaction) {
 static void put_layout(bg_buffer *out, const bergy_metadata *table) {
     bg_schema_put_json(out, NULL, table->schema);
     bg_partition_spec_put_json(out, table->spec);
+    bg_sort_order_put_json(out, table->sort_order);
+    bg_json_put_int(out, NULL, table->format_version);
 }
 
-/* Files written for one table fit another that has the same fields and spec. */
-static bergy_status check_twin(const committer *state, const bergy_metadata *other) {
+/* Files written for one table fit another that has the same fields, spec, order and format version. */
+static bergy_status check_twin(const committer *state, const member *part, const bergy_metadata *other) {
     bg_buffer ours = {0};
     bg_buffer theirs = {0};
-    put_layout(&ours, state->transaction->base);
+    put_layout(&ours, part->transaction->base);
     put_layout(&theirs, other);
     const bool is_compared = !ours.failed && !theirs.failed;
     const bool is_twin = bg_bytes_equal(bg_buffer_bytes(&ours), bg_buffer_bytes(&theirs));
@@ -40,24 +51,25 @@ static bergy_status check_twin(const committer *state, const bergy_metadata *oth
     BG_TRY_ALLOC(is_compared, state->error);
     return is_twin ? BERGY_OK
                    : BG_FAIL(state->error, BERGY_COMMIT_CONFLICT,
-                             "another writer created %s meanwhile, with other columns or partitions",
-                             state->name.text);
+                             "another writer created %s meanwhile, with other columns or partitions, or "
+                             "another order or version",
+                             part->name.text);
 }
 
-static bergy_status catch_up(const committer *state) {
-    bergy_transaction *transaction = state->transaction;
+static bergy_status catch_up(const committer *state, const member *part) {
+    bergy_transaction *transaction = part->transaction;
     bergy_metadata *base = committed_base(transaction);
     if (!base && !transaction->joins_twin) {
         return BERGY_OK;
     }
 
     bergy_metadata *newest;
-    bergy_status status = bg_session_load_metadata(state->session, &state->name, base, &newest, state->error);
+    bergy_status status = bg_session_load_metadata(state->session, &part->name, base, &newest, state->error);
     if (status != BERGY_OK) {
         return status == BERGY_NO_SUCH_TABLE && !base ? BERGY_OK : status;
     }
     if (!base) {
-        status = check_twin(state, newest);
+        status = check_twin(state, part, newest);
     }
     if (status == BERGY_OK && newest != base) {
         status = bg_transaction_rebase(transaction, newest, state->error);
@@ -66,51 +78,54 @@ static bergy_status catch_up(const committer *state) {
     return status;
 }
 
-static bergy_status store(committer *state) {
-    const bergy_transaction *transaction = state->transaction;
+static bergy_status store(member *part, bergy_error *error) {
+    const bergy_transaction *transaction = part->transaction;
     const bergy_metadata *base = committed_base(transaction);
     bergy_metadata *draft;
-    BG_TRY(bg_commit_settings_read(&transaction->current->properties, &state->settings, state->error));
-    BG_TRY(bg_metadata_draft(transaction->current, &draft, state->error));
+    BG_TRY(bg_commit_settings_read(&transaction->current->properties, &part->settings, error));
+    BG_TRY(bg_metadata_draft(transaction->current, &draft, error));
 
-    bergy_status status =
-        bg_metadata_seal(draft, base, (size_t)state->settings.previous_versions_max, state->error);
+    bergy_status status = bg_metadata_seal(draft, base, (size_t)part->settings.previous_versions_max, error);
     if (status == BERGY_OK) {
-        status =
-            bg_metadata_file_write(transaction->table->storage, draft, base, &state->stored, state->error);
+        status = bg_metadata_file_write(transaction->table->storage, draft, base, &part->stored, error);
     }
     bergy_metadata_free(draft);
     return status;
 }
 
+static void discard_stored(const committer *state) {
+    for (member *part = state->members; part < state->members + state->count; part++) {
+        if (part->stored) {
+            bg_storage_discard(part->transaction->table->storage, part->stored->file);
+            bergy_metadata_free(part->stored);
+            part->stored = NULL;
+        }
+    }
+}
+
 /* Only finding our file proves anything: if it is not there, it may yet land. */
-static bool has_landed(const committer *state) {
+static bool has_landed(const member *part) {
     bergy_metadata *newest;
-    if (bg_catalog_load_metadata(state->transaction->table->catalog, state->name.text, state->stored, &newest,
+    if (bg_catalog_load_metadata(part->transaction->table->catalog, part->name.text, part->stored, &newest,
                                  NULL) != BERGY_OK) {
         return false;
     }
-    const bool is_found = newest == state->stored || bg_metadata_has_logged(newest, state->stored->file);
+    const bool is_found = newest == part->stored || bg_metadata_has_logged(newest, part->stored->file);
     bergy_metadata_free(newest);
     return is_found;
 }
 
-static bergy_status swap(committer *state) {
-    const bergy_transaction *transaction = state->transaction;
-    const bg_pointer_swap change = {&state->name, transaction->base->file, state->stored->file,
-                                    transaction->makes_namespace};
+static bergy_status swap(const committer *state) {
     const bergy_status status =
-        state->session->catalog->kind->swap_pointer(state->session, &change, state->error);
+        state->session->catalog->kind->swap_pointer(state->session, &state->members->swap, state->error);
     if (status == BERGY_COMMIT_UNKNOWN) {
-        bg_error_add_context(state->error, "the commit to %s may or may not have landed; its files are kept",
-                             state->name.text);
-        return has_landed(state) ? BERGY_OK : status;
+        bg_error_add_context(state->error,
+                             "the commit to %s%s may or may not have landed; its files are kept",
+                             state->leader->name.text, state->count > 1 ? " and the other tables" : "");
+        return has_landed(state->leader) ? BERGY_OK : status;
     }
-
     if (status != BERGY_OK) {
-        bg_storage_discard(transaction->table->storage, state->stored->file);
-        bergy_metadata_free(state->stored);
-        state->stored = NULL;
+        discard_stored(state);
     }
     return status;
 }
@@ -131,81 +146,154 @@ static bool only_checks(const bergy_transaction *transaction) {
     return !operation && committed_base(transaction);
 }
 
+static bergy_status rebuild(committer *state) {
+    member *const end = state->members + state->count;
+    for (const member *part = state->members; part < end; part++) {
+        BG_TRY(catch_up(state, part));
+    }
+
+    state->leader = NULL;
+    for (member *part = state->members; part < end; part++) {
+        const bergy_transaction *transaction = part->transaction;
+        const bergy_status status = only_checks(transaction) ? BERGY_OK : store(part, state->error);
+        if (status != BERGY_OK) {
+            discard_stored(state);
+            return status;
+        }
+        state->leader = !state->leader && part->stored ? part : state->leader;
+        part->swap =
+            (bg_pointer_swap){&part->name, transaction->base->file, part->stored ? part->stored->file : NULL,
+                              transaction->makes_namespace, part + 1 < end ? &part[1].swap : NULL};
+    }
+    return BERGY_OK;
+}
+
+static bool is_worth_retrying(const committer *state, bergy_status status) {
+    bool joins_twin = false;
+    for (size_t i = 0; i < state->count; i++) {
+        joins_twin |= state->members[i].transaction->joins_twin;
+    }
+    return status == BERGY_COMMIT_CONFLICT || (status == BERGY_TABLE_EXISTS && joins_twin);
+}
+
 static bergy_status attempt_until_settled(committer *state) {
     const int64_t start_ms = bg_clock_now_ms();
     for (int64_t retry = 0;; retry++) {
-        BG_TRY(catch_up(state));
-        if (only_checks(state->transaction)) {
-            state->stored = bg_metadata_retain(state->transaction->base);
-            return BERGY_OK;
-        }
-        BG_TRY(store(state));
-        const bergy_status status = swap(state);
-        if (status != BERGY_COMMIT_CONFLICT &&
-            !(status == BERGY_TABLE_EXISTS && state->transaction->joins_twin)) {
+        BG_TRY(rebuild(state));
+        const bergy_status status = state->leader ? swap(state) : BERGY_OK;
+        if (!state->leader || !is_worth_retrying(state, status)) {
             return status;
         }
-        if (retry >= state->settings.retries ||
-            bg_clock_now_ms() - start_ms > state->settings.total_timeout_ms) {
+        const bg_commit_settings *settings = &state->leader->settings;
+        if (retry >= settings->retries || bg_clock_now_ms() - start_ms > settings->total_timeout_ms) {
             bg_error_add_context(state->error, "gave up after %d attempts (see commit.retry.num-retries)",
                                  (int)retry + 1);
             return status;
         }
-        pause_before_retry(&state->settings, retry);
+        pause_before_retry(settings, retry);
         BG_TRY(state->session->catalog->kind->lock(state->session, state->error));
     }
 }
 
-static void delete_unlogged_metadata(const committer *state) {
-    const bergy_metadata *base = state->transaction->base;
+static void delete_unlogged_metadata(const member *part) {
+    const bergy_metadata *base = part->transaction->base;
     bg_arena arena = {0};
-    const char *folder = bg_metadata_folder(state->stored, &arena);
+    const char *folder = bg_metadata_folder(part->stored, &arena);
     /* The new log is the end of the old one, and then the base's file. */
-    const size_t dropped = base->metadata_log_count + 1 - state->stored->metadata_log_count;
+    const size_t dropped = base->metadata_log_count + 1 - part->stored->metadata_log_count;
     for (size_t i = 0; folder && i < BG_MIN(dropped, base->metadata_log_count); i++) {
         const char *file = base->metadata_log[i].file;
         const bool is_ours =
             bg_location_is_inside(file, folder) || bg_location_is_inside(file, base->location);
-        if (is_ours && !bg_metadata_has_logged(state->stored, file)) {
-            bg_storage_discard(state->transaction->table->storage, file);
+        if (is_ours && !bg_metadata_has_logged(part->stored, file)) {
+            bg_storage_discard(part->transaction->table->storage, file);
         }
     }
     bg_arena_release(&arena);
 }
 
-static void settle(const committer *state, bergy_status status) {
-    bergy_transaction *transaction = state->transaction;
+static void settle(const member *part, bergy_status status) {
+    bergy_transaction *transaction = part->transaction;
     if (status != BERGY_OK) {
         transaction->outcome =
-            status == BERGY_COMMIT_UNKNOWN && state->stored ? BG_OUTCOME_UNKNOWN : BG_OUTCOME_FAILED;
+            status == BERGY_COMMIT_UNKNOWN && part->stored ? BG_OUTCOME_UNKNOWN : BG_OUTCOME_FAILED;
         return;
     }
 
+    bergy_metadata *newest = part->stored ? part->stored : transaction->base;
     transaction->outcome = BG_OUTCOME_DONE;
-    bg_table_advance(transaction->table, state->stored);
+    bg_table_advance(transaction->table, newest);
     bergy_metadata_free(transaction->current);
-    transaction->current = bg_metadata_retain(state->stored);
+    transaction->current = bg_metadata_retain(newest);
     bg_transaction_discard(transaction, BG_FILE_SUPERSEDED, 0);
-    if (state->settings.deletes_old_metadata && state->stored != transaction->base) {
-        delete_unlogged_metadata(state);
+    if (part->settings.deletes_old_metadata && part->stored) {
+        delete_unlogged_metadata(part);
     }
 }
 
-bergy_status bergy_transaction_commit(bergy_transaction *transaction, bergy_error *error) {
-    BG_TRY(bg_transaction_check_open(transaction, error));
-    if (!transaction->operations && committed_base(transaction)) {
-        transaction->outcome = BG_OUTCOME_DONE;
-        return BERGY_OK;
+static bool is_same_name(const bg_name *a, const bg_name *b) {
+    bool is_same = a->level_count == b->level_count && strcmp(a->table, b->table) == 0;
+    for (size_t i = 0; is_same && i < a->level_count; i++) {
+        is_same = strcmp(a->levels[i], b->levels[i]) == 0;
+    }
+    return is_same;
+}
+
+static bergy_status name_members(const committer *state) {
+    const bergy_catalog *catalog = state->session->catalog;
+    if (state->count > 1 && !catalog->kind->swaps_several) {
+        return BG_FAIL(state->error, BERGY_UNSUPPORTED, "catalog %s cannot commit to several tables at once",
+                       catalog->name);
+    }
+    for (member *part = state->members; part < state->members + state->count; part++) {
+        const bergy_table *table = part->transaction->table;
+        if (table->catalog != catalog) {
+            return BG_FAIL(state->error, BERGY_INVALID_ARGUMENT,
+                           "%s and %s come from different catalog handles, so they cannot commit together",
+                           state->members->name.text, table->name);
+        }
+        BG_TRY(bg_name_of_table(table->name, &state->session->arena, &part->name, state->error));
+        for (const member *other = state->members; other < part; other++) {
+            if (is_same_name(&other->name, &part->name)) {
+                return BG_FAIL(state->error, BERGY_INVALID_ARGUMENT, "%s has two transactions in one commit",
+                               table->name);
+            }
+        }
+    }
+    return BERGY_OK;
+}
+
+static bergy_status commit(committer *state) {
+    bergy_catalog *catalog = state->members->transaction->table->catalog;
+    BG_TRY(catalog->kind->begin(catalog, BG_ACCESS_WRITE, &state->session, state->error));
+    const bergy_status status = name_members(state);
+    return bg_session_end(state->session, status == BERGY_OK ? attempt_until_settled(state) : status);
+}
+
+bergy_status bergy_transaction_commit_all(bergy_transaction *const *transactions, size_t count,
+                                          bergy_error *error) {
+    for (size_t i = 0; i < count; i++) {
+        BG_TRY(bg_transaction_check_open(transactions[i], error));
+    }
+    committer state = {bg_calloc(count, sizeof *state.members), .error = error};
+    BG_TRY_ALLOC(state.members, error);
+    for (size_t i = 0; i < count; i++) {
+        if (transactions[i]->operations || !committed_base(transactions[i])) {
+            state.members[state.count++].transaction = transactions[i];
+        } else {
+            transactions[i]->outcome = BG_OUTCOME_DONE;
+        }
     }
 
-    const bergy_table *table = transaction->table;
-    committer state = {.transaction = transaction, .error = error};
-    bergy_status status = bg_session_begin_on_table(table->catalog, BG_ACCESS_WRITE, table->name,
-                                                    &state.session, &state.name, error);
-    if (status == BERGY_OK) {
-        status = bg_session_end(state.session, attempt_until_settled(&state));
+    const bergy_status status = state.count > 0 ? commit(&state) : BERGY_OK;
+    for (size_t i = 0; i < state.count; i++) {
+        settle(&state.members[i], status);
+        bergy_metadata_free(state.members[i].stored);
     }
-    settle(&state, status);
-    bergy_metadata_free(state.stored);
+    bg_free(state.members);
     return status;
+}
+
+bergy_status bergy_transaction_commit(bergy_transaction *transaction, bergy_error *error) {
+    return bergy_transaction_commit_all(&transaction, 1, error);
 }

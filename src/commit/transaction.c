@@ -4,6 +4,7 @@
 #include "base/sized.h"
 #include "catalog/metadata_file.h"
 #include "commit/settings.h"
+#include "spec/arrow_schema.h"
 #include "spec/metadata_update.h"
 #include "storage/location.h"
 
@@ -55,6 +56,21 @@ bergy_status bg_transaction_begin_create(bergy_catalog *catalog, const char *nam
                                          const bergy_table_definition *definition, const bg_type *columns,
                                          bool makes_namespace, bergy_transaction **transaction,
                                          bergy_error *error) {
+    bg_arena arena = {0};
+    bg_arrow_field rows;
+    bergy_status status = columns ? bg_struct_to_arrow(columns, &arena, &rows, error) : BERGY_OK;
+    if (status == BERGY_OK) {
+        status = bg_transaction_begin_create_for(catalog, name, definition, columns ? &rows : NULL,
+                                                 makes_namespace, transaction, error);
+    }
+    bg_arena_release(&arena);
+    return status;
+}
+
+bergy_status bg_transaction_begin_create_for(bergy_catalog *catalog, const char *name,
+                                             const bergy_table_definition *definition,
+                                             const bg_arrow_field *rows, bool makes_namespace,
+                                             bergy_transaction **transaction, bergy_error *error) {
     bergy_table_definition full;
     bg_sized_read(&full, sizeof full, definition);
     *transaction = NULL;
@@ -69,7 +85,7 @@ bergy_status bg_transaction_begin_create(bergy_catalog *catalog, const char *nam
     bergy_table *table = NULL;
     BG_TRY_OR_DONE(find_location(session, &parsed, full.location, &location, error));
     BG_TRY_OR_DONE(check_name(session, &parsed, makes_namespace, error));
-    BG_TRY_OR_DONE(bg_metadata_define(&full, columns, location, &draft, error));
+    BG_TRY_OR_DONE(bg_metadata_define(&full, rows, location, &draft, error));
     BG_TRY_OR_DONE(bg_table_create(catalog, name, draft, &table, error));
     BG_TRY_OR_DONE(bergy_transaction_begin(table, transaction, error));
     (*transaction)->makes_namespace = makes_namespace;
@@ -81,14 +97,14 @@ done:
 bergy_status bergy_transaction_begin_create(bergy_catalog *catalog, const char *name,
                                             const bergy_table_definition *definition,
                                             bergy_transaction **transaction, bergy_error *error) {
-    return bg_transaction_begin_create(catalog, name, definition, NULL, true, transaction, error);
+    return bg_transaction_begin_create_for(catalog, name, definition, NULL, true, transaction, error);
 }
 
 bergy_status bergy_catalog_create_table(bergy_catalog *catalog, const char *name,
                                         const bergy_table_definition *definition, bergy_table **table,
                                         bergy_error *error) {
     bergy_transaction *transaction;
-    BG_TRY(bg_transaction_begin_create(catalog, name, definition, NULL, false, &transaction, error));
+    BG_TRY(bg_transaction_begin_create_for(catalog, name, definition, NULL, false, &transaction, error));
     const bergy_status status = bergy_transaction_commit(transaction, error);
     *table = status == BERGY_OK ? bg_table_retain(transaction->table) : NULL;
     bergy_transaction_free(transaction);

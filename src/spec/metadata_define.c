@@ -1,11 +1,9 @@
 /* A new table's first metadata. Its fields get new ids, and all that refers to a field follows it. */
 #include "spec/metadata_update.h"
 
-#include "base/clock.h"
 #include "spec/arrow_schema.h"
 #include "spec/term.h"
-
-#define FIRST_SORT_ORDER_ID 1
+#include "spec/type_text.h"
 
 typedef struct definer {
     const bergy_table_definition *definition;
@@ -24,30 +22,37 @@ static bergy_status follow(const definer *state, int32_t given_id, const char *u
     return BERGY_OK;
 }
 
-static bergy_status read_given_schema(definer *state, const bg_type *columns) {
-    const bergy_table_definition *definition = state->definition;
-    bg_arena *arena = &state->draft->arena;
-    if (definition->schema_json && !definition->arrow_schema) {
-        return bg_schema_parse(definition->schema_json, arena, &state->given, state->error);
-    }
-    if (definition->arrow_schema && !definition->schema_json) {
-        return bg_schema_import(definition->arrow_schema, arena, &state->given, state->error);
-    }
-    if (!columns || definition->schema_json) {
-        return BG_FAIL(state->error, BERGY_INVALID_ARGUMENT, "a new table needs exactly one schema");
-    }
-
-    return bg_schema_copy(columns, arena, &state->given.root.type, state->error);
+bergy_status bg_metadata_columns_from_arrow(const bergy_metadata *table, const bg_arrow_field *arrow,
+                                            bg_arena *arena, const bg_type **columns, bergy_error *error) {
+    const unsigned kept =
+        table->format_version >= 3 ? BG_KEEP_NANOSECONDS | BG_KEEP_UNKNOWN | BG_KEEP_VARIANTS : 0;
+    return bg_struct_from_arrow_keeping(arrow, kept, arena, columns, error);
 }
 
-static bool can_identify(const bg_type *columns, const bergy_field *column) {
-    for (const bergy_field *field; (field = bg_type_field_toward(columns, column->id));
-         columns = field->type) {
-        if (!field->required || columns->id != BG_STRUCT) {
-            return false;
-        }
+static bergy_status read_given_schema(definer *state, const bg_arrow_field *rows) {
+    const bergy_table_definition *definition = state->definition;
+    bg_arena *arena = &state->draft->arena;
+    const bg_type **columns = &state->given.root.type;
+    const int count = !!definition->schema_json + !!definition->arrow_schema + !!definition->schema_text;
+    if (count > 1 || (count == 0 && !rows)) {
+        return BG_FAIL(state->error, BERGY_INVALID_ARGUMENT, "a new table needs exactly one schema");
     }
-    return !bg_type_is_nested(column->type) && !bg_type_is_floating(column->type);
+    if (definition->schema_json) {
+        return bg_schema_parse(definition->schema_json, arena, &state->given, state->error);
+    }
+    if (definition->schema_text) {
+        const char *text = bg_arena_format(arena, "struct<%s>", definition->schema_text);
+        BG_TRY_ALLOC(text, state->error);
+        return bg_type_from_text(text, arena, columns, state->error);
+    }
+
+    bg_arrow_field imported;
+    if (definition->arrow_schema) {
+        BG_TRY(bg_arrow_field_import(definition->arrow_schema, arena, &imported, state->error));
+        rows = &imported;
+    }
+    BG_TRY(bg_metadata_columns_from_arrow(state->draft, rows, arena, columns, state->error));
+    return bg_schema_copy(*columns, arena, columns, state->error);
 }
 
 static bergy_status define_schema(definer *state) {
@@ -57,7 +62,7 @@ static bergy_status define_schema(definer *state) {
                                 state->error));
     for (size_t i = 0; i < columns->field_count; i++) {
         const bergy_field *column = &columns->fields[i];
-        if (column->initial_default || bg_type_format_version(column->type) > draft->format_version) {
+        if ((column->initial_default ? 3 : bg_type_format_version(column->type)) > draft->format_version) {
             return BG_FAIL(
                 state->error, BERGY_UNSUPPORTED,
                 "column %s has a type or default of format version 3, but the table has version %d",
@@ -76,16 +81,9 @@ static bergy_status define_schema(definer *state) {
     for (size_t i = 0; i < identifier_count; i++) {
         const bergy_field *column;
         BG_TRY(follow(state, state->given.identifier_field_ids[i], "an identifier field", &column));
-        if (!can_identify(columns, column)) {
-            return BG_FAIL(
-                state->error, BERGY_INVALID_ARGUMENT,
-                "%s cannot be an identifier field: those are required, primitive, not floating-point, "
-                "and in no list, map or optional struct",
-                column->name);
-        }
         identifiers[i] = column->id;
     }
-    return BERGY_OK;
+    return bg_schema_check_identifiers(schema, state->error);
 }
 
 static bergy_status parse_given_spec(const definer *state, bg_partition_spec *spec) {
@@ -125,55 +123,47 @@ static bergy_status define_spec(const definer *state) {
     return bg_spec_builder_finish(&builder, state->error);
 }
 
-static bergy_status parse_given_order(const definer *state, bg_sort_order *order) {
-    const bg_json *json;
-    BG_TRY(bg_json_parse(bg_bytes_of_text(state->definition->sort_order_json), &state->draft->arena, &json,
-                         state->error));
-    return bg_sort_order_from_json(json, &state->draft->arena, order, state->error);
-}
-
 static bergy_status define_sort_order(const definer *state) {
+    const bergy_table_definition *definition = state->definition;
     bergy_metadata *draft = state->draft;
-    bg_sort_order *order = BG_NEW(&draft->arena, bg_sort_order, 1);
-    BG_TRY_ALLOC(order, state->error);
-    if (state->definition->sort_order_json) {
-        BG_TRY(bg_error_blame_argument(parse_given_order(state, order), state->error, "the sort order"));
+    bg_sort_order order;
+    if (!definition->sort_order_json) {
+        BG_TRY(bg_sort_order_from_terms(definition->sort_by, definition->sort_by_count,
+                                        draft->schema->root.type, &draft->arena, &order, state->error));
+        return bg_metadata_set_sort_order(draft, &order, state->error);
     }
-    order->id = order->field_count ? FIRST_SORT_ORDER_ID : BG_UNSORTED_ORDER_ID;
-    draft->sort_orders = draft->sort_order = order;
-    draft->sort_order_count = 1;
+    if (definition->sort_by_count > 0) {
+        return BG_FAIL(state->error, BERGY_INVALID_ARGUMENT, "give a sort order or sort terms, not both");
+    }
 
-    for (size_t i = 0; i < order->field_count; i++) {
-        bg_sort_field *field = (bg_sort_field *)&order->fields[i];
+    BG_TRY(bg_sort_order_parse(definition->sort_order_json, &draft->arena, &order, state->error));
+    for (size_t i = 0; i < order.field_count; i++) {
         const bergy_field *column;
-        BG_TRY(follow(state, field->source_id, "the sort order", &column));
-        BG_TRY(bg_term_check(draft->schema->root.type, column, &field->transform, state->error));
-        field->source_id = column->id;
+        BG_TRY(follow(state, order.fields[i].source_id, "the sort order", &column));
+        ((bg_sort_field *)order.fields)[i].source_id = column->id;
     }
-    return BERGY_OK;
+    return bg_metadata_set_sort_order(draft, &order, state->error);
 }
 
-static bergy_status define_table(definer *state, const bg_type *columns, const char *location) {
+static bergy_status define_table(definer *state, const bg_arrow_field *rows, const char *location) {
     bergy_metadata *draft = state->draft;
-    char uuid[BG_UUID_TEXT_SIZE];
-    BG_TRY(bg_random_uuid(uuid, state->error));
-    draft->uuid = bg_arena_text(&draft->arena, uuid);
     draft->location = bg_arena_text(&draft->arena, location);
-    BG_TRY_ALLOC(draft->uuid && draft->location, state->error);
+    BG_TRY_ALLOC(draft->location, state->error);
     draft->last_partition_id = BG_FIRST_PARTITION_FIELD_ID - 1;
 
+    /* Setting the first format version gives the table its UUID too. */
     BG_TRY(bg_metadata_update_properties(draft, state->definition->properties, NULL, 0, state->error));
-    BG_TRY(read_given_schema(state, columns));
+    BG_TRY(read_given_schema(state, rows));
     BG_TRY(define_schema(state));
     BG_TRY(define_spec(state));
     return define_sort_order(state);
 }
 
-bergy_status bg_metadata_define(const bergy_table_definition *definition, const bg_type *columns,
+bergy_status bg_metadata_define(const bergy_table_definition *definition, const bg_arrow_field *rows,
                                 const char *location, bergy_metadata **draft, bergy_error *error) {
     definer state = {.definition = definition, .error = error};
     BG_TRY(bg_metadata_draft(NULL, &state.draft, error));
-    const bergy_status status = define_table(&state, columns, location);
+    const bergy_status status = define_table(&state, rows, location);
     if (status != BERGY_OK) {
         bergy_metadata_free(state.draft);
         return status;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "spec/data_file.h"
 #include "spec/table_properties.h"
+#include "spec/term.h"
 
 static bergy_status set_format_version(bergy_metadata *draft, const bergy_properties *updates,
                                        bergy_error *error) {
@@ -14,6 +15,13 @@ static bergy_status set_format_version(bergy_metadata *draft, const bergy_proper
     if (wanted < draft->format_version) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "Cannot downgrade v%d table to v%d",
                        draft->format_version, (int)wanted);
+    }
+    /* Only version 1 may lack a UUID. Sequence numbers and row ids start from the 0 that they already are. */
+    if (!draft->uuid && wanted > draft->format_version) {
+        char uuid[BG_UUID_TEXT_SIZE];
+        BG_TRY(bg_random_uuid(uuid, error));
+        draft->uuid = bg_arena_text(&draft->arena, uuid);
+        BG_TRY_ALLOC(draft->uuid, error);
     }
     draft->format_version = (int32_t)wanted;
     return BERGY_OK;
@@ -33,6 +41,37 @@ bergy_status bg_metadata_update_properties(bergy_metadata *draft, const bergy_pr
     }
     bg_properties_remove(&changed, BG_PROPERTY_FORMAT_VERSION);
     draft->properties = changed;
+    return BERGY_OK;
+}
+
+bergy_status bg_metadata_set_sort_order(bergy_metadata *draft, const bg_sort_order *order,
+                                        bergy_error *error) {
+    const bg_type *columns = draft->schema->root.type;
+    for (const bg_sort_field *field = order->fields; field < order->fields + order->field_count; field++) {
+        const bergy_field *column = bg_type_find_field(columns, field->source_id);
+        if (!column) {
+            return BG_FAIL(error, BERGY_INVALID_ARGUMENT,
+                           "the sort order refers to field id %d, which the schema does not have",
+                           field->source_id);
+        }
+        BG_TRY(bg_term_check(columns, column, &field->transform, error));
+    }
+
+    int32_t last_id = BG_UNSORTED_ORDER_ID;
+    for (size_t i = 0; i < draft->sort_order_count; i++) {
+        if (bg_sort_order_is_same(order, &draft->sort_orders[i])) {
+            draft->sort_order = &draft->sort_orders[i];
+            return BERGY_OK;
+        }
+        last_id = BG_MAX(last_id, draft->sort_orders[i].id);
+    }
+    bg_sort_order *orders =
+        bg_arena_extend(&draft->arena, draft->sort_orders, draft->sort_order_count, sizeof *orders);
+    BG_TRY_ALLOC(orders, error);
+    orders[draft->sort_order_count] = *order;
+    orders[draft->sort_order_count].id = order->field_count ? last_id + 1 : BG_UNSORTED_ORDER_ID;
+    draft->sort_orders = orders;
+    draft->sort_order = &orders[draft->sort_order_count++];
     return BERGY_OK;
 }
 

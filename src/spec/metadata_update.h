@@ -4,11 +4,26 @@
 
 #include <bergy/transaction.h>
 
+#include "column/arrow_field.h"
 #include "spec/metadata.h"
 
-/* The first draft of a new table. `columns` serves when the definition has no schema, and may be NULL. */
-bergy_status bg_metadata_define(const bergy_table_definition *definition, const bg_type *columns,
+/* The first draft of a new table. `rows` is an Arrow struct that serves when the definition has no schema,
+ * and may be NULL. */
+bergy_status bg_metadata_define(const bergy_table_definition *definition, const bg_arrow_field *rows,
                                 const char *location, bergy_metadata **draft, bergy_error *error);
+
+/* The struct that holds an Arrow struct's values, in the types that the table's format version has. */
+bergy_status bg_metadata_columns_from_arrow(const bergy_metadata *table, const bg_arrow_field *arrow,
+                                            bg_arena *arena, const bg_type **columns, bergy_error *error);
+
+/* Makes a schema, which is in the draft's arena, the current one, and reuses an earlier one that is the same.
+ */
+bergy_status bg_metadata_set_schema(bergy_metadata *draft, const bg_schema *schema, int32_t last_column_id,
+                                    bergy_error *error);
+
+/* The same for a sort order. */
+bergy_status bg_metadata_set_sort_order(bergy_metadata *draft, const bg_sort_order *order,
+                                        bergy_error *error);
 
 bergy_status bg_metadata_update_properties(bergy_metadata *draft, const bergy_properties *updates,
                                            const char *const *removals, size_t removal_count,

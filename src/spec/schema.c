@@ -83,6 +83,40 @@ bool bg_schema_is_in_structs(const bg_type *columns, int32_t id) {
     return field && (field->id == id || bg_schema_is_in_structs(field->type, id));
 }
 
+bool bg_schema_is_identifier(const bg_schema *schema, int32_t id) {
+    for (size_t i = 0; i < schema->identifier_field_count; i++) {
+        if (schema->identifier_field_ids[i] == id) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool can_identify(const bg_type *columns, const bergy_field *column) {
+    for (const bergy_field *field; (field = bg_type_field_toward(columns, column->id));
+         columns = field->type) {
+        if (!field->required || columns->id != BG_STRUCT) {
+            return false;
+        }
+    }
+    return !bg_type_is_nested(column->type) && !bg_type_is_floating(column->type) &&
+           column->type->id != BG_VARIANT;
+}
+
+bergy_status bg_schema_check_identifiers(const bg_schema *schema, bergy_error *error) {
+    for (size_t i = 0; i < schema->identifier_field_count; i++) {
+        const bergy_field *column = bg_type_find_field(schema->root.type, schema->identifier_field_ids[i]);
+        if (column && !can_identify(schema->root.type, column)) {
+            return BG_FAIL(
+                error, BERGY_INVALID_ARGUMENT,
+                "%s cannot be an identifier field: those are required, primitive, not floating-point, "
+                "and in no list, map or optional struct",
+                column->name);
+        }
+    }
+    return BERGY_OK;
+}
+
 typedef struct pruner {
     const bergy_field **chosen;
     size_t count;

@@ -47,6 +47,14 @@ bergy_status bg_schema_assign_ids(const bg_type *type, int32_t *last_id, bg_aren
 /* The field of `copy` that stands where the field with an id stands in `original`, or NULL. */
 const bergy_field *bg_schema_follow(const bg_type *original, const bg_type *copy, int32_t id);
 
+bool bg_schema_is_identifier(const bg_schema *schema, int32_t id);
+bergy_status bg_schema_check_identifiers(const bg_schema *schema, bergy_error *error);
+
+/* Whether two schemas have the same fields and identifier fields, whatever their own ids. */
+bergy_status bg_schema_compare(const bg_schema *a, const bg_schema *b, bool *is_same, bergy_error *error);
+
+bergy_status bg_type_from_json(const bg_json *json, bg_arena *arena, const bg_type **type,
+                               bergy_error *error);
 bergy_status bg_schema_from_json(const bg_json *json, bg_arena *arena, bg_schema *schema, bergy_error *error);
 void bg_schema_put_json(bg_buffer *out, const char *key, const bg_schema *schema);
 

@@ -101,6 +101,11 @@ static bergy_status read_type(const bg_json *json, int depth, bg_arena *arena, c
     return BG_FAIL(error, BERGY_UNSUPPORTED, "unknown type '%s'", name);
 }
 
+bergy_status bg_type_from_json(const bg_json *json, bg_arena *arena, const bg_type **type,
+                               bergy_error *error) {
+    return read_type(json, 0, arena, type, error);
+}
+
 bergy_status bg_schema_from_json(const bg_json *json, bg_arena *arena, bg_schema *schema,
                                  bergy_error *error) {
     bg_type *columns = BG_NEW(arena, bg_type, 1);
@@ -223,4 +228,22 @@ bergy_status bg_schema_copy(const bg_type *columns, bg_arena *arena, const bg_ty
     bg_free(text);
     *copy = schema.root.type;
     return status;
+}
+
+bergy_status bg_schema_compare(const bg_schema *a, const bg_schema *b, bool *is_same, bergy_error *error) {
+    bg_buffer first = {0};
+    bg_buffer second = {0};
+    put_type(&first, NULL, a->root.type);
+    put_type(&second, NULL, b->root.type);
+    const bool is_compared = !first.failed && !second.failed;
+    *is_same = bg_bytes_equal(bg_buffer_bytes(&first), bg_buffer_bytes(&second)) &&
+               a->identifier_field_count == b->identifier_field_count;
+    bg_buffer_release(&first);
+    bg_buffer_release(&second);
+    BG_TRY_ALLOC(is_compared, error);
+
+    for (size_t i = 0; i < a->identifier_field_count; i++) {
+        *is_same &= bg_schema_is_identifier(b, a->identifier_field_ids[i]);
+    }
+    return BERGY_OK;
 }

@@ -196,6 +196,14 @@ const bergy_field *bg_type_field_toward(const bg_type *type, int32_t id) {
     return NULL;
 }
 
+const bg_type *bg_type_parent(const bg_type *type, int32_t id) {
+    const bergy_field *field = bg_type_field_toward(type, id);
+    if (!field) {
+        return NULL;
+    }
+    return field->id == id ? type : bg_type_parent(field->type, id);
+}
+
 bool bg_type_append_path(bg_buffer *text, const bg_type *type, int32_t id) {
     for (const bergy_field *field; (field = bg_type_field_toward(type, id)); type = field->type) {
         bg_buffer_append_text(text, field->name);

@@ -103,6 +103,9 @@ const bergy_field *bg_type_field_named(const bg_type *type, const char *name);
 /* The type's own field that has the id, or holds the field that has it; or NULL. */
 const bergy_field *bg_type_field_toward(const bg_type *type, int32_t id);
 
+/* The type, at any depth, whose own field has the id; or NULL. */
+const bg_type *bg_type_parent(const bg_type *type, int32_t id);
+
 /* Appends the dotted name of the field with an id, and returns false if there is none. */
 bool bg_type_append_path(bg_buffer *text, const bg_type *type, int32_t id);
 

@@ -7,9 +7,10 @@ from typing import Any
 
 from bergy import _convert, _native
 from bergy.catalog._catalog import Catalog, PropertiesUpdateSummary
+from bergy.catalog._transaction import CatalogTransaction
 from bergy.catalog.sql import SqlCatalog
 
-__all__ = ["Catalog", "PropertiesUpdateSummary", "connect", "load_catalog"]
+__all__ = ["Catalog", "CatalogTransaction", "PropertiesUpdateSummary", "connect", "load_catalog"]
 
 
 def _given(properties: dict[str, Any]) -> _native.Properties:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bergy import _arrow, _convert, _native
 from bergy._convert import dotted
+from bergy.catalog._transaction import CatalogTransaction
 from bergy.exceptions import (
     NamespaceAlreadyExistsError,
     NoSuchNamespaceError,
@@ -51,6 +52,7 @@ def _define_table(
         partition_spec.model_dump_json() if partition_spec.fields else None,
         _native.texts(),
         sort_order.model_dump_json() if sort_order.fields else None,
+        _native.texts(),
         None if location is None else os.fspath(location),
         _convert.properties(properties),
     )
@@ -149,6 +151,10 @@ class Catalog:
         handle = _native.transaction_begin_create(self._handle, dotted(identifier), definition)
         return CreateTableTransaction(handle, cache(lambda: self.load_table(identifier)))
 
+    def transaction(self) -> CatalogTransaction:
+        """Changes to several tables that commit together, or not at all."""
+        return CatalogTransaction(self)
+
     def load_table(self, identifier: str | Identifier) -> Table:
         return Table(_native.catalog_load_table(self._handle, dotted(identifier)), self)
 
@@ -197,6 +203,7 @@ class Catalog:
         join_cols: Iterable[str] | None = None,
         schema_mode: str | None = None,
         partition_by: Iterable[str] | None = None,
+        sort_by: Iterable[str] | None = None,
         table_properties: Properties = EMPTY_DICT,
         snapshot_properties: Properties = EMPTY_DICT,
         branch: str = MAIN_BRANCH,
@@ -205,13 +212,15 @@ class Catalog:
 
         `mode` is "append", "overwrite" (all rows, or those of `where`) or "upsert" (by `join_cols`).
         `schema_mode` "merge" adds columns and widens types; "overwrite" also drops those that the data lacks.
-        A missing namespace and table are created, with `partition_by` terms such as "day(ts)".
+        A missing namespace and table are created, with `partition_by` terms such as "day(ts)" and `sort_by`
+        terms such as "ts desc nulls last".
         """
         started = time.perf_counter()
         name = dotted(identifier)
         terms = _native.texts(*_convert.names(partition_by or ()))
+        sort_terms = _native.texts(*_convert.names(sort_by or ()))
         definition = _native.table_definition(
-            None, None, None, terms, None, None, _convert.properties(table_properties)
+            None, None, None, terms, None, sort_terms, None, _convert.properties(table_properties)
         )
         options = write_options(
             branch, snapshot_properties, mode=mode, schema_mode=schema_mode, where=where, join_cols=join_cols

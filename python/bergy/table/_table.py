@@ -16,9 +16,12 @@ from bergy.table._scan import ALWAYS_TRUE, ChangesScan, DataScan, IncrementalApp
 from bergy.table._transaction import Transaction
 from bergy.table.inspect import InspectTable
 from bergy.table.metadata import TableMetadata
+from bergy.table.name_mapping import NameMapping
 from bergy.table.refs import SnapshotRef
 from bergy.table.snapshots import Snapshot, SnapshotLogEntry
 from bergy.table.sorting import SortOrder
+from bergy.table.update.schema import UpdateSchema
+from bergy.table.update.sorting import UpdateSortOrder
 from bergy.table.update.spec import UpdateSpec
 from bergy.typedef import EMPTY_DICT, Identifier, Properties
 
@@ -161,6 +164,14 @@ class Table(RowChanges):
     def _schema(self) -> Schema:
         return self.schema()
 
+    def update_schema(
+        self, allow_incompatible_changes: bool = False, case_sensitive: bool = True
+    ) -> UpdateSchema:
+        return UpdateSchema(Transaction(self, autocommit=True), allow_incompatible_changes, case_sensitive)
+
+    def update_sort_order(self, case_sensitive: bool = True) -> UpdateSortOrder:
+        return UpdateSortOrder(Transaction(self, autocommit=True), case_sensitive)
+
     def update_spec(self, case_sensitive: bool = True) -> UpdateSpec:
         return UpdateSpec(Transaction(self, autocommit=True), case_sensitive)
 
@@ -187,6 +198,9 @@ class Table(RowChanges):
 
     def schemas(self) -> dict[int, Schema]:
         return {schema.schema_id: schema for schema in self.metadata.schemas}
+
+    def name_mapping(self) -> NameMapping | None:
+        return self.metadata.name_mapping()
 
     def spec(self) -> PartitionSpec:
         return self.metadata.spec()

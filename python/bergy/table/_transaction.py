@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from bergy import _convert, _native
 from bergy.table._row_changes import RowChanges
 from bergy.table.metadata import TableMetadata
+from bergy.table.update.schema import UpdateSchema
+from bergy.table.update.sorting import UpdateSortOrder
 from bergy.table.update.spec import UpdateSpec
 from bergy.typedef import EMPTY_DICT, Properties
 
@@ -32,18 +35,22 @@ class Transaction(RowChanges):
         self._get_table = get_table
         self._autocommit = autocommit
         self._has_failed = False
+        self._is_in_group = False
         # The library's transaction, while changes are staged. Dropping it deletes their files.
         self._handle: _native.Transaction | None = None
         self._lock = threading.RLock()
         self._is_in_library = False
 
+    def _check_usable(self) -> None:
+        if self._has_failed:
+            raise RuntimeError("this transaction failed to commit; start a new one")
+        if self._is_in_library:
+            raise RuntimeError("a transaction cannot be used by the iterator that it is reading")
+
     def _call(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
         """The library's transactions take one call at a time."""
         with self._lock:
-            if self._has_failed:
-                raise RuntimeError("this transaction failed to commit; start a new one")
-            if self._is_in_library:
-                raise RuntimeError("a transaction cannot be used by the iterator that it is reading")
+            self._check_usable()
             if self._handle is None:
                 self._handle = _native.transaction_begin(self._get_table()._handle)
             self._is_in_library = True
@@ -83,27 +90,38 @@ class Transaction(RowChanges):
             _native.transaction_update_properties, _convert.properties(None), _native.texts(*removals)
         )
 
+    def upgrade_table_version(self, format_version: int) -> Transaction:
+        """Cannot be undone, and engines that lack the version can then no longer read the table."""
+        if format_version == self.table_metadata.format_version:
+            return self
+        try:
+            return self.set_properties({"format-version": format_version})
+        except NotImplementedError as error:
+            raise ValueError(str(error)) from None
+
+    def update_schema(
+        self, allow_incompatible_changes: bool = False, case_sensitive: bool = True
+    ) -> UpdateSchema:
+        return UpdateSchema(self, allow_incompatible_changes, case_sensitive)
+
+    def update_sort_order(self, case_sensitive: bool = True) -> UpdateSortOrder:
+        return UpdateSortOrder(self, case_sensitive)
+
     def update_spec(self, case_sensitive: bool = True) -> UpdateSpec:
         return UpdateSpec(self, case_sensitive)
 
     def commit_transaction(self) -> Table:
         """Commits, and returns the table at its new version."""
-        with self._lock:
-            if self._handle is not None or self._has_failed:
-                self._call(self._commit)
+        self._refuse_if_in_group()
+        commit_all([self])
         return self._get_table()
 
-    def _commit(self, handle: _native.Transaction) -> None:
-        self._handle = None
-        self._has_failed = True
-        try:
-            _native.transaction_commit(handle)
-        finally:
-            # A traceback would keep it, and with it the files of a failed commit.
-            del handle
-        self._has_failed = False
+    def _refuse_if_in_group(self) -> None:
+        if self._is_in_group:
+            raise RuntimeError("this table commits with the others of its catalog transaction, not alone")
 
     def __enter__(self) -> Transaction:
+        self._refuse_if_in_group()
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
@@ -111,6 +129,24 @@ class Transaction(RowChanges):
             self.commit_transaction()
         else:
             self._handle = None
+
+
+def commit_all(transactions: list[Transaction]) -> None:
+    with ExitStack() as locks:
+        for transaction in transactions:
+            locks.enter_context(transaction._lock)
+            transaction._check_usable()
+
+        handles = [transaction._handle for transaction in transactions if transaction._handle is not None]
+        for transaction in transactions:
+            transaction._handle, transaction._has_failed = None, True
+        try:
+            _native.transaction_commit(*handles)
+        finally:
+            # A traceback would keep them, and with them the files of a failed commit.
+            del handles
+        for transaction in transactions:
+            transaction._has_failed = False
 
 
 class CreateTableTransaction(Transaction):

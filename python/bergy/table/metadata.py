@@ -10,6 +10,7 @@ from uuid import UUID
 from bergy import _native
 from bergy.partitioning import PartitionSpec
 from bergy.schema import Schema
+from bergy.table.name_mapping import NameMapping, parse_mapping_from_json
 from bergy.table.refs import SnapshotRef
 from bergy.table.snapshots import MetadataLogEntry, Snapshot, SnapshotLogEntry
 from bergy.table.sorting import SortOrder
@@ -58,6 +59,11 @@ class TableMetadata:
     @property
     def last_sequence_number(self) -> int:
         return int(self._document.get("last-sequence-number", 0))
+
+    @property
+    def next_row_id(self) -> int | None:
+        """None before format version 3."""
+        return self._document.get("next-row-id")
 
     @property
     def last_column_id(self) -> int:
@@ -131,6 +137,10 @@ class TableMetadata:
 
     def schema_by_id(self, schema_id: int) -> Schema | None:
         return next((schema for schema in self.schemas if schema.schema_id == schema_id), None)
+
+    def name_mapping(self) -> NameMapping | None:
+        text = self.properties.get("schema.name-mapping.default")
+        return parse_mapping_from_json(text) if text else None
 
     def spec(self) -> PartitionSpec:
         return self.specs()[self.default_spec_id]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from bergy import _native
+from bergy.table.update._builder import Builder
 from bergy.transforms import IdentityTransform, Transform
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ __all__ = ["UpdateSpec"]
 _ADD, _REMOVE, _RENAME = range(3)
 
 
-class UpdateSpec:
+class UpdateSpec(Builder):
     """Gathers changes into one new spec, on `commit()` or at the end of a `with` block.
 
     Files that are already written keep their spec.
@@ -50,10 +51,3 @@ class UpdateSpec:
         changes, self._changes = tuple(self._changes), []
         if changes:
             self._transaction._stage(_native.transaction_update_spec, changes)
-
-    def __enter__(self) -> UpdateSpec:
-        return self
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if kind is None:
-            self.commit()
