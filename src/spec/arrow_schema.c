@@ -38,6 +38,10 @@ static const bg_arrow_field variant_parts[] = {
     [BG_VARIANT_VALUE_PART] = {.name = "value", .type = BG_ARROW_BINARY},
 };
 
+const char *bg_variant_part_name(size_t part) {
+    return variant_parts[part].name;
+}
+
 bool bg_arrow_is_variant(const bg_arrow_field *arrow) {
     return arrow->type == BG_ARROW_STRUCT && arrow->child_count == BG_VARIANT_PART_COUNT &&
            bg_text_equal(arrow->extension, EXTENSION_VARIANT);
@@ -161,6 +165,9 @@ static bergy_status type_from_arrow(const bg_arrow_field *arrow, unsigned kept, 
                                     const bg_type **converted, bergy_error *error) {
     while (arrow->type == BG_ARROW_DICTIONARY || arrow->type == BG_ARROW_RUN_END) {
         arrow = &arrow->children[1];
+    }
+    if ((kept & BG_KEEP_SHAPES) && bg_arrow_is_geoarrow(arrow)) {
+        return bg_type_from_geoarrow(arrow, arena, converted, error);
     }
     *converted = find_kept_type(arrow, kept);
     if (*converted) {

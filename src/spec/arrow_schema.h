@@ -13,6 +13,7 @@ enum {
     BG_VARIANT_PART_COUNT,
 };
 
+const char *bg_variant_part_name(size_t part);
 bool bg_arrow_is_variant(const bg_arrow_field *arrow);
 
 bg_arrow_type bg_arrow_type_of(const bg_type *type);
@@ -35,7 +36,14 @@ enum {
     BG_KEEP_NANOSECONDS = 1,
     BG_KEEP_UNKNOWN = 2,
     BG_KEEP_VARIANTS = 4,
+    BG_KEEP_SHAPES = 8,
 };
+
+/* Those that a table of a format version has. */
+static inline unsigned bg_kept_types(int64_t format_version) {
+    return format_version >= 3 ? BG_KEEP_NANOSECONDS | BG_KEEP_UNKNOWN | BG_KEEP_VARIANTS | BG_KEEP_SHAPES
+                               : 0;
+}
 
 bergy_status bg_struct_from_arrow_keeping(const bg_arrow_field *arrow, unsigned kept, bg_arena *arena,
                                           const bg_type **type, bergy_error *error);

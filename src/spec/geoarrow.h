@@ -17,4 +17,10 @@ void bg_resolve_crs_keys(const bg_type *type, const bergy_properties *properties
 bergy_status bg_mark_as_geoarrow(const bg_type *type, bg_arena *arena, bg_arrow_field *arrow,
                                  bergy_error *error);
 
+bool bg_arrow_is_geoarrow(const bg_arrow_field *arrow);
+
+/* The geometry or geography that such a field holds. */
+bergy_status bg_type_from_geoarrow(const bg_arrow_field *arrow, bg_arena *arena, const bg_type **type,
+                                   bergy_error *error);
+
 #endif

@@ -1,5 +1,7 @@
 #include "write/metrics.h"
 
+#include <math.h>
+
 #include "base/text.h"
 #include "write/keys.h"
 
@@ -29,6 +31,9 @@ bergy_status bg_metrics_mode_read(const bergy_properties *properties, const char
 }
 
 static size_t count_leaves(const bg_type *type) {
+    if (type->id == BG_VARIANT) {
+        return BG_VARIANT_PART_COUNT;
+    }
     size_t count = !bg_type_is_nested(type) && type->id != BG_UNKNOWN;
     for (size_t i = 0; i < type->field_count; i++) {
         count += count_leaves(type->fields[i].type);
@@ -94,6 +99,22 @@ static bergy_status describe_bounds(const bg_type *type, const bg_written_statis
     return status;
 }
 
+/* A corner is x and y, then z if the shapes have z or m, then m. */
+static bergy_status describe_corner(const bg_extent *extent, const double *corner, bg_arena *arena,
+                                    bg_bytes *bound, bergy_error *error) {
+    const bool has_z = extent->has_axis[BG_AXIS_Z];
+    const double point[] = {corner[BG_AXIS_X], corner[BG_AXIS_Y], has_z ? corner[BG_AXIS_Z] : (double)NAN,
+                            corner[BG_AXIS_M]};
+    const size_t count = extent->has_axis[BG_AXIS_M] ? BG_AXIS_COUNT : (size_t)BG_AXIS_Z + has_z;
+    return keep_bound(bg_bytes_of(point, count * sizeof *point), arena, bound, error);
+}
+
+static bergy_status describe_box(const bg_extent *extent, bg_arena *arena, bg_column_metrics *metrics,
+                                 bergy_error *error) {
+    BG_TRY(describe_corner(extent, extent->lowest, arena, &metrics->lower_bound, error));
+    return describe_corner(extent, extent->highest, arena, &metrics->upper_bound, error);
+}
+
 bergy_status bg_metrics_describe(const bg_parquet_layout *layout, const bg_metrics_mode *modes,
                                  const bg_column_summary *columns, bg_arena *arena, bergy_file *file,
                                  bergy_error *error) {
@@ -108,13 +129,16 @@ bergy_status bg_metrics_describe(const bg_parquet_layout *layout, const bg_metri
     for (size_t i = 0; i < layout->leaf_count; i++) {
         const bg_parquet_leaf *leaf = &layout->leaves[i];
         const bg_written_statistics *statistics = &columns[i].statistics;
-        if (!modes[i].has_counts) {
+        if (!modes[i].has_counts || bg_leaf_is_variant_value(leaf)) {
             continue;
         }
 
         bg_column_metrics *metrics = &all[file->metric_count++];
         *metrics = (bg_column_metrics){leaf->field->id, (int64_t)columns[i].stored_size, BG_ABSENT, BG_ABSENT,
                                        BG_ABSENT};
+        if (leaf->field->type->id == BG_VARIANT) {
+            metrics->column_size += (int64_t)columns[i + 1].stored_size;
+        }
         if (leaf->max_repetition || !leaf->has_statistics) {
             continue;
         }
@@ -125,6 +149,8 @@ bergy_status bg_metrics_describe(const bg_parquet_layout *layout, const bg_metri
         if (modes[i].bound_length && statistics->has_bounds) {
             BG_TRY(
                 describe_bounds(leaf->field->type, statistics, modes[i].bound_length, arena, metrics, error));
+        } else if (modes[i].bound_length && bg_box_is_sound(leaf->field->type, &statistics->extent)) {
+            BG_TRY(describe_box(&statistics->extent, arena, metrics, error));
         }
     }
     return BERGY_OK;

@@ -165,3 +165,15 @@ def shred_pair(names, shredding, value):
 def shred(names, shredding, value):
     """A row of `group_type(shredding)`, from a JSON value whose keys are among the names."""
     return {"metadata": encode_metadata(names), **shred_pair(names, shredding, value)}
+
+
+def names_in(value):
+    if isinstance(value, dict):
+        return set(value).union(*map(names_in, value.values()))
+    return set().union(*map(names_in, value)) if isinstance(value, list) else set()
+
+
+def cell_of(document):
+    """A row of the Arrow struct, for what JSON text is parsed into."""
+    names = sorted(names_in(document))
+    return {"metadata": encode_metadata(names), "value": encode_value(names, from_json(document))}

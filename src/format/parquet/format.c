@@ -32,3 +32,8 @@ bool bg_codec_to_parquet(bg_codec codec, bg_parquet_codec *number) {
     }
     return false;
 }
+
+const char *bg_edge_algorithm_name(int32_t number) {
+    static const char *const NAMES[] = {"spherical", "vincenty", "thomas", "andoyer", "karney"};
+    return (size_t)number < BG_COUNT_OF(NAMES) ? NAMES[number] : NULL;
+}

@@ -199,6 +199,11 @@ enum {
     BG_PQ_SPATIAL_ALGORITHM = 2,
 };
 
+/* VariantType */
+enum {
+    BG_PQ_VARIANT_SPECIFICATION_VERSION = 1,
+};
+
 /* IntType */
 enum {
     BG_PQ_INT_BIT_WIDTH = 1,
@@ -254,6 +259,14 @@ enum {
     BG_PQ_COLUMN_BLOOM_FILTER_OFFSET = 14,
     BG_PQ_COLUMN_BLOOM_FILTER_LENGTH = 15,
     BG_PQ_COLUMN_SIZE_STATISTICS = 16,
+    BG_PQ_COLUMN_GEOSPATIAL_STATISTICS = 17,
+};
+
+/* GeospatialStatistics. The fields of its box are the lowest and the highest of each axis, in turn. */
+enum {
+    BG_PQ_GEOSPATIAL_BBOX = 1,
+    BG_PQ_GEOSPATIAL_TYPES = 2,
+    BG_PQ_BOX_XMIN = 1,
 };
 
 /* PageEncodingStats */
@@ -358,6 +371,9 @@ enum {
 
 /* The one member of each of that header's unions: split blocks, XXH64 and no compression. */
 #define BG_PQ_BLOOM_ONLY_CHOICE 1
+
+/* The spec's name of a number of EdgeInterpolationAlgorithm, or NULL. */
+const char *bg_edge_algorithm_name(int32_t number);
 
 /* Refuses LZO and unknown codecs by name. */
 bergy_status bg_codec_from_parquet(int32_t number, bg_codec *codec, bergy_error *error);

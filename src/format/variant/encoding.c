@@ -30,10 +30,6 @@ static const uint8_t CONTENT_SIZES[BG_VARIANT_OBJECT] = {
     [BG_VARIANT_TIMESTAMP_NS] = 8,
 };
 
-static bergy_status fail_damaged(const char *cause, bergy_error *error) {
-    return BG_FAIL(error, BERGY_CORRUPT, "a variant is damaged: %s", cause);
-}
-
 static size_t number_at(bg_variant_numbers numbers, size_t index) {
     const uint8_t *from = numbers.data + index * numbers.width;
     size_t number = 0;
@@ -69,7 +65,7 @@ bergy_status bg_variant_names_open(bg_bytes metadata, bg_variant_names *names, b
     *names = (bg_variant_names){0};
     size_t header;
     if (!take_number(&metadata, 1, &header)) {
-        return fail_damaged("its metadata is empty", error);
+        return BG_FAIL_DAMAGED_VARIANT(error, "its metadata is empty");
     }
     if ((header & METADATA_VERSION_MASK) != METADATA_VERSION) {
         return BG_FAIL(error, BERGY_UNSUPPORTED,
@@ -81,7 +77,7 @@ bergy_status bg_variant_names_open(bg_bytes metadata, bg_variant_names *names, b
     const size_t width = (header >> METADATA_WIDTH_SHIFT) + 1;
     if (!take_number(&metadata, width, &names->count) ||
         (names->count > 0 && !take_numbers(&metadata, width, names->count + 1, &names->offsets))) {
-        return fail_damaged("its metadata is cut off", error);
+        return BG_FAIL_DAMAGED_VARIANT(error, "its metadata is cut off");
     }
     names->is_sorted = header & METADATA_IS_SORTED;
     names->text = metadata;
@@ -90,12 +86,12 @@ bergy_status bg_variant_names_open(bg_bytes metadata, bg_variant_names *names, b
 
 bergy_status bg_variant_name(const bg_variant_names *names, size_t id, bg_bytes *name, bergy_error *error) {
     if (id >= names->count) {
-        return fail_damaged("its metadata has no name for a field", error);
+        return BG_FAIL_DAMAGED_VARIANT(error, "its metadata has no name for a field");
     }
     const size_t start = number_at(names->offsets, id);
     const size_t end = number_at(names->offsets, id + 1);
     if (start > end || end > names->text.size) {
-        return fail_damaged("a name lies outside its metadata", error);
+        return BG_FAIL_DAMAGED_VARIANT(error, "a name lies outside its metadata");
     }
     *name = bg_bytes_of(names->text.data + start, end - start);
     return BERGY_OK;
@@ -155,7 +151,7 @@ bergy_status bg_variant_open(bg_bytes bytes, bg_variant *value, bergy_error *err
     bg_bytes rest = bytes;
     size_t first;
     if (!take_number(&rest, 1, &first)) {
-        return fail_damaged("a value is empty", error);
+        return BG_FAIL_DAMAGED_VARIANT(error, "a value is empty");
     }
 
     const size_t basic = first & BASIC_MASK;
@@ -175,7 +171,7 @@ bergy_status bg_variant_open(bg_bytes bytes, bg_variant *value, bergy_error *err
     }
 
     if (!fits || value->scale > BG_MAX_DECIMAL_PRECISION) {
-        return fail_damaged(fits ? "a decimal's scale is above 38" : "a value is cut off", error);
+        return BG_FAIL_DAMAGED_VARIANT(error, fits ? "a decimal's scale is above 38" : "a value is cut off");
     }
     value->encoded = bg_bytes_of(bytes.data, bytes.size - rest.size);
     value->unclaimed = value->content.size;
@@ -186,12 +182,12 @@ bergy_status bg_variant_take_member(bg_variant *parent, size_t index, bg_variant
                                     bergy_error *error) {
     const size_t start = number_at(parent->offsets, index);
     if (start > parent->content.size) {
-        return fail_damaged("a member lies outside its object or array", error);
+        return BG_FAIL_DAMAGED_VARIANT(error, "a member lies outside its object or array");
     }
     BG_TRY(bg_variant_open(bg_bytes_of(parent->content.data + start, parent->content.size - start), member,
                            error));
     if (member->encoded.size > parent->unclaimed) {
-        return fail_damaged("the members of an object or array overlap", error);
+        return BG_FAIL_DAMAGED_VARIANT(error, "the members of an object or array overlap");
     }
     parent->unclaimed -= member->encoded.size;
     return BERGY_OK;

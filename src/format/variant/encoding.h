@@ -6,6 +6,9 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+#define BG_FAIL_DAMAGED_VARIANT(error, cause)                                                                \
+    BG_FAIL((error), BERGY_CORRUPT, "a variant is damaged: %s", (cause))
+
 /* The primitives have the numbers that the encoding gives them. */
 typedef enum bg_variant_type {
     BG_VARIANT_NULL,

@@ -21,13 +21,10 @@ from bergy.types import (
     UnknownType,
 )
 from support.rows import ids
+from support.shapes import point
 
 ID = NestedField(1, "id", LongType())
 LONGITUDE_LATITUDE = {"crs": "OGC:CRS84", "crs_type": "authority_code"}
-
-
-def point(x, y):
-    return struct.pack("<BIdd", 1, 1, x, y)
 
 
 def geoarrow_metadata(field):

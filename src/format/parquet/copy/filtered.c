@@ -117,6 +117,7 @@ static bergy_status copy_dictionary(chunk_copy *copy, bergy_error *error) {
     }
     BG_TRY_ALLOC(make_comparable(to->leaf, copy->dictionary, &copy->comparable), error);
     BG_TRY(bg_bloom_collect(to->leaf, values, &to->hashes, error));
+    BG_TRY(bg_chunk_measure_shapes(to, values, error));
 
     bool is_carried = false;
     BG_TRY(is_pruned(copy) ? BERGY_OK : bg_dictionary_carry_over(&copy->from.chunk, to, &is_carried, error));
@@ -154,6 +155,7 @@ static bergy_status take_values(chunk_copy *copy, bg_written_page *page, bool is
     bergy_status status = BERGY_OK;
     BG_TRY_OR_DONE(bg_page_sifter_read_values(&copy->from, &values, error));
     BG_TRY_OR_DONE(bg_bloom_collect(leaf, bg_span_of(&values), &copy->to->hashes, error));
+    BG_TRY_OR_DONE(bg_chunk_measure_shapes(copy->to, bg_span_of(&values), error));
 
     bool has_memory = make_comparable(leaf, &values, &converted);
     if (has_memory && leaf->has_statistics) {

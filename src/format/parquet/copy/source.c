@@ -98,7 +98,9 @@ bool bg_page_suits(const bg_chunk_reader *from, const bg_page *page, const bg_pa
     const bool has_same_version = leaf->options->has_v2_pages
                                       ? header->type == BG_PAGE_DATA_V2
                                       : header->type == BG_PAGE_DATA && has_usual_levels;
-    return has_same_version && (header->encoding == BG_ENCODING_PLAIN || bg_page_has_codes(page));
+    return has_same_version &&
+           (header->encoding == BG_ENCODING_PLAIN || bg_page_has_codes(page) ||
+            (leaf->is_nearly_sequential && header->encoding == BG_ENCODING_DELTA_BINARY_PACKED));
 }
 
 bergy_status bg_page_carry_over(bg_chunk_reader *from, const bg_page *page, bg_written_page *to,

@@ -269,8 +269,8 @@ bg_arrow_field bg_stored_leaf_type(const bg_stored_field *leaf) {
 
 static bergy_status mark_spatial(const bg_annotation *annotation, const bg_footer *footer, bg_arena *arena,
                                  bg_arrow_field *arrow, bergy_error *error) {
-    static const char *const ALGORITHMS[] = {"spherical", "vincenty", "thomas", "andoyer", "karney"};
-    if ((size_t)annotation->algorithm >= BG_COUNT_OF(ALGORITHMS)) {
+    const char *algorithm = bg_edge_algorithm_name(annotation->algorithm);
+    if (!algorithm) {
         return BG_FAIL(error, BERGY_UNSUPPORTED, "column '%s' has the unknown edge algorithm %d", arrow->name,
                        annotation->algorithm);
     }
@@ -284,7 +284,7 @@ static bergy_status mark_spatial(const bg_annotation *annotation, const bg_foote
     }
     const bg_type type = {.id = annotation->type == BG_LOGICAL_GEOMETRY ? BG_GEOMETRY : BG_GEOGRAPHY,
                           .crs = crs.size > 0 ? bg_arena_copy(arena, crs.data, crs.size) : NULL,
-                          .algorithm = ALGORITHMS[annotation->algorithm]};
+                          .algorithm = algorithm};
     BG_TRY_ALLOC(type.crs || crs.size == 0, error);
     return bg_mark_as_geoarrow(&type, arena, arrow, error);
 }

@@ -82,6 +82,36 @@ void bg_put_statistics(bg_thrift_writer *writer, int id, const bg_parquet_leaf *
     bg_buffer_release(&bounds.upper_bytes);
 }
 
+static void put_box(bg_thrift_writer *writer, const bg_extent *extent) {
+    bg_thrift_writer box = bg_thrift_put_struct(writer, BG_PQ_GEOSPATIAL_BBOX);
+    for (int axis = 0; axis < BG_AXIS_COUNT; axis++) {
+        if (extent->has_axis[axis]) {
+            bg_thrift_put_double(&box, BG_PQ_BOX_XMIN + 2 * axis, extent->lowest[axis]);
+            bg_thrift_put_double(&box, BG_PQ_BOX_XMIN + 2 * axis + 1, extent->highest[axis]);
+        }
+    }
+    bg_thrift_end(&box);
+}
+
+void bg_put_extent(bg_thrift_writer *writer, int id, const bg_parquet_leaf *leaf, const bg_extent *extent) {
+    if (extent->kinds == 0) {
+        return;
+    }
+
+    bg_thrift_writer fields = bg_thrift_put_struct(writer, id);
+    if (bg_box_is_sound(leaf->field->type, extent)) {
+        put_box(&fields, extent);
+    }
+    bg_thrift_put_list(&fields, BG_PQ_GEOSPATIAL_TYPES, BG_THRIFT_I32,
+                       (size_t)__builtin_popcount(extent->kinds));
+    for (unsigned bit = 0; bit < BG_SHAPE_KIND_COUNT; bit++) {
+        if (extent->kinds >> bit & 1) {
+            bg_thrift_append_integer(fields.to, bg_shape_kind_code(bit));
+        }
+    }
+    bg_thrift_end(&fields);
+}
+
 static bool follow_order(bg_column_index_builder *index, const bg_type *type, const stored_bounds *bounds) {
     if (index->previous.has_bounds) {
         const int lower_order = bg_value_compare(type, &bounds->lower, &index->previous.lower);

@@ -4,6 +4,7 @@
 #include "format/parquet/write/bloom_builder.h"
 #include "format/parquet/write/encode.h"
 #include "format/parquet/write/levels.h"
+#include "format/variant/check.h"
 
 /* Rows go through all steps in blocks that stay in the cache. */
 #define BLOCK_ROWS ((size_t)4096)
@@ -277,6 +278,27 @@ static bergy_status append_shredded(bg_chunk_writer *chunk, const bg_shredded *b
     return can_settle ? settle_doubt(chunk, error) : BERGY_OK;
 }
 
+bergy_status bg_chunk_measure_shapes(bg_chunk_writer *chunk, bg_span values, bergy_error *error) {
+    for (size_t i = 0; bg_leaf_has_shapes(chunk->leaf) && i < values.count; i++) {
+        BG_TRY(bg_extent_add(&chunk->statistics.extent, bg_column_bytes_at(values.column, values.start + i),
+                             error));
+    }
+    return BERGY_OK;
+}
+
+/* For the types whose bytes have a form of their own. `values` are the leaf's, in `rows`. */
+static bergy_status check_values(bg_chunk_writer *chunk, bg_span rows, bg_span values, bergy_error *error) {
+    bergy_status status = bg_chunk_measure_shapes(chunk, values, error);
+    if (bg_leaf_is_variant_value(chunk->leaf)) {
+        bg_shredded metadata = {0};
+        status = bg_shred(chunk->leaf - 1, rows, &metadata, error);
+        status = status == BERGY_OK ? bg_variants_check(metadata.values, values, error) : status;
+        bg_shredded_release(&metadata);
+    }
+    BG_TRY_IN(status, error, "column '%s'", chunk->leaf->path);
+    return BERGY_OK;
+}
+
 static bergy_status append_block(bg_chunk_writer *chunk, bg_span rows, bergy_error *error) {
     const bg_type_id type = chunk->leaf->field->type->id;
     bg_shredded block = {0};
@@ -284,6 +306,9 @@ static bergy_status append_block(bg_chunk_writer *chunk, bg_span rows, bergy_err
 
     bergy_status status = bg_shred(chunk->leaf, rows, &block, error);
     bg_span values = block.values;
+    if (status == BERGY_OK) {
+        status = check_values(chunk, rows, values, error);
+    }
     if (status == BERGY_OK && (type == BG_BOOLEAN || type == BG_DECIMAL)) {
         status =
             bg_convert_for_storage(chunk->leaf, block.values, &converted) ? BERGY_OK : BG_FAIL_MEMORY(error);

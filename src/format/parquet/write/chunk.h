@@ -56,6 +56,8 @@ bergy_status bg_chunk_finish(bg_chunk_writer *chunk, bergy_error *error);
 /* For a caller that makes the pages itself, in place of appending. The chunk owns them. */
 bergy_status bg_chunk_add_page(bg_chunk_writer *chunk, bg_written_page **page, bergy_error *error);
 bergy_status bg_chunk_add_dictionary_page(bg_chunk_writer *chunk, size_t value_count, bergy_error *error);
+/* For values that the chunk gets: if they are shapes, checks them and widens its extent. */
+bergy_status bg_chunk_measure_shapes(bg_chunk_writer *chunk, bg_span values, bergy_error *error);
 /* Takes `open_statistics` as the bounds of the last page, whose counts are set. */
 bergy_status bg_chunk_record_statistics(bg_chunk_writer *chunk, const bg_written_page *page,
                                         bergy_error *error);

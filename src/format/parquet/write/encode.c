@@ -13,6 +13,8 @@
 #define SAMPLE_STEP (4 * GROUP)
 /* Unless runs are the rule, one that would pack into fewer bits only costs space and slows the reader. */
 #define MIN_RUN_BITS ((size_t)48)
+#define DELTA_BLOCK ((size_t)128)
+#define DELTA_MINIBLOCK ((size_t)32)
 
 bool bg_convert_for_storage(const bg_parquet_leaf *leaf, bg_span values, bg_column *converted) {
     const bool is_boolean = leaf->physical_type == BG_PARQUET_BOOLEAN;
@@ -229,4 +231,48 @@ bool bg_encode_run(uint32_t number, size_t count, unsigned bits, bg_pile *to) {
         to->size += (size_t)(put_run(number, count, bits, start) - start);
     }
     return start != NULL;
+}
+
+/* Of the `count` steps that start at `numbers`. */
+static uint8_t *put_delta_block(packer kernel, const int64_t *numbers, size_t count, uint8_t *to) {
+    int64_t least = INT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        least = BG_MIN(least, numbers[i + 1] - numbers[i]);
+    }
+    uint32_t excess[DELTA_BLOCK] = {0};
+    for (size_t i = 0; i < count; i++) {
+        excess[i] = (uint32_t)(numbers[i + 1] - numbers[i] - least);
+    }
+
+    uint8_t *widths = to + bg_varint_write(to, bg_zigzag_encode(least));
+    to = widths + DELTA_BLOCK / DELTA_MINIBLOCK;
+    for (const uint32_t *part = excess; part < excess + DELTA_BLOCK; part += DELTA_MINIBLOCK) {
+        uint32_t all = 0;
+        for (size_t i = 0; i < DELTA_MINIBLOCK; i++) {
+            all |= part[i];
+        }
+        *widths++ = (uint8_t)bg_bits_for(all);
+        to = all ? pack(kernel, part, DELTA_MINIBLOCK, bg_bits_for(all), to) : to;
+    }
+    return to;
+}
+
+bool bg_encode_deltas(const int64_t *numbers, size_t count, bg_pile *to) {
+    const size_t block_size =
+        BG_VARINT_MAX_SIZE + DELTA_BLOCK / DELTA_MINIBLOCK + DELTA_BLOCK * sizeof(uint32_t);
+    uint8_t *start = bg_pile_reserve(to, (count / DELTA_BLOCK + 2) * block_size);
+    if (!start) {
+        return false;
+    }
+
+    uint8_t *end = start + bg_varint_write(start, DELTA_BLOCK);
+    end += bg_varint_write(end, DELTA_BLOCK / DELTA_MINIBLOCK);
+    end += bg_varint_write(end, count);
+    end += bg_varint_write(end, bg_zigzag_encode(numbers[0]));
+    const packer kernel = choose_packer();
+    for (size_t done = 0; done + 1 < count; done += DELTA_BLOCK) {
+        end = put_delta_block(kernel, numbers + done, BG_MIN(count - 1 - done, DELTA_BLOCK), end);
+    }
+    to->size += (size_t)(end - start);
+    return true;
 }

@@ -30,4 +30,7 @@ bool bg_encode_hybrid(const uint32_t *numbers, size_t count, unsigned bits, bg_p
 /* The hybrid of one number repeated. */
 bool bg_encode_run(uint32_t number, size_t count, unsigned bits, bg_pile *to);
 
+/* DELTA_BINARY_PACKED, for one or more longs that lie within 2^31 of one another. */
+bool bg_encode_deltas(const int64_t *numbers, size_t count, bg_pile *to);
+
 #endif

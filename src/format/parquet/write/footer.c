@@ -1,5 +1,8 @@
 #include "format/parquet/write/footer.h"
 
+#include "base/text.h"
+#include "spec/geoarrow.h"
+
 /* In the form that Java parses, since it distrusts the statistics of writers that it cannot. */
 #define CREATED_BY "bergy version " BG_VERSION " (build release)"
 
@@ -122,6 +125,9 @@ static void append_metadata(bg_buffer *to, const bg_chunk_writer *chunk, size_t 
         bg_thrift_put_i64(&writer, BG_PQ_COLUMN_BLOOM_FILTER_OFFSET, (int64_t)bloom_offset);
         bg_thrift_put_i32(&writer, BG_PQ_COLUMN_BLOOM_FILTER_LENGTH, (int64_t)chunk->bloom_filter.size);
     }
+    if (leaf->has_statistics) {
+        bg_put_extent(&writer, BG_PQ_COLUMN_GEOSPATIAL_STATISTICS, leaf, &chunk->statistics.extent);
+    }
     bg_thrift_end(&writer);
 }
 
@@ -226,6 +232,40 @@ static void append_row_group(bg_buffer *to, const group_record *group, size_t ch
     bg_thrift_end(&writer);
 }
 
+/* The key under which the leaf's CRS is defined, unless it has none or an earlier leaf has the same. */
+static const char *new_crs_key(const bg_parquet_layout *layout, size_t leaf) {
+    const bg_type *type = layout->leaves[leaf].field->type;
+    for (size_t i = 0; type->crs_definition && i < leaf; i++) {
+        const bg_type *earlier = layout->leaves[i].field->type;
+        if (earlier->crs_definition && strcmp(earlier->crs, type->crs) == 0) {
+            return NULL;
+        }
+    }
+    return type->crs_definition ? bg_text_after(type->crs, BG_CRS_BY_KEY) : NULL;
+}
+
+/* Iceberg looks for them in the table's properties, and other readers of Parquet here. */
+static void put_crs_definitions(bg_thrift_writer *writer, const bg_parquet_layout *layout) {
+    size_t count = 0;
+    for (size_t i = 0; i < layout->leaf_count; i++) {
+        count += new_crs_key(layout, i) != NULL;
+    }
+    if (count) {
+        bg_thrift_put_list(writer, BG_PQ_FILE_KEY_VALUE_METADATA, BG_THRIFT_STRUCT, count);
+    }
+
+    for (size_t i = 0; i < layout->leaf_count; i++) {
+        const char *key = new_crs_key(layout, i);
+        if (key) {
+            bg_thrift_writer pair = {writer->to};
+            bg_thrift_put_bytes(&pair, BG_PQ_PAIR_KEY, bg_bytes_of_text(key));
+            bg_thrift_put_bytes(&pair, BG_PQ_PAIR_VALUE,
+                                bg_bytes_of_text(layout->leaves[i].field->type->crs_definition));
+            bg_thrift_end(&pair);
+        }
+    }
+}
+
 static void append_file_metadata(const bg_footer_builder *footer, const bg_parquet_layout *layout,
                                  size_t offset, bg_buffer *to) {
     const group_record *groups = (const group_record *)footer->group_records.data;
@@ -248,6 +288,7 @@ static void append_file_metadata(const bg_footer_builder *footer, const bg_parqu
         append_row_group(to, &groups[i], layout->leaf_count, &cursor);
     }
 
+    put_crs_definitions(&writer, layout);
     bg_thrift_put_bytes(&writer, BG_PQ_FILE_CREATED_BY, bg_bytes_of_text(CREATED_BY));
     bg_thrift_put_list(&writer, BG_PQ_FILE_COLUMN_ORDERS, BG_THRIFT_STRUCT, layout->leaf_count);
     for (size_t i = 0; i < layout->leaf_count; i++) {

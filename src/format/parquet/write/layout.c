@@ -5,11 +5,13 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "format/parquet/write/thrift.h"
+#include "spec/metadata_columns.h"
 
 #define MAX_INT32_PRECISION 9
 #define MAX_INT64_PRECISION 18
 #define DEFAULT_FALSE_POSITIVE_RATE 0.01
 #define NO_CONVERTED_TYPE (-1)
+#define VARIANT_VERSION 1
 
 typedef struct parquet_form {
     bg_parquet_type physical_type;
@@ -36,6 +38,9 @@ static const parquet_form FORMS[] = {
     [BG_BINARY] = {BG_PARQUET_BYTE_ARRAY, 0, BG_LOGICAL_NONE, NO_CONVERTED_TYPE},
     [BG_DECIMAL] = {BG_PARQUET_FIXED_LEN_BYTE_ARRAY, 0, BG_LOGICAL_DECIMAL, BG_CONVERTED_DECIMAL},
     [BG_FIXED] = {BG_PARQUET_FIXED_LEN_BYTE_ARRAY, 0, BG_LOGICAL_NONE, NO_CONVERTED_TYPE},
+    [BG_GEOMETRY] = {BG_PARQUET_BYTE_ARRAY, 0, BG_LOGICAL_GEOMETRY, NO_CONVERTED_TYPE},
+    [BG_GEOGRAPHY] = {BG_PARQUET_BYTE_ARRAY, 0, BG_LOGICAL_GEOGRAPHY, NO_CONVERTED_TYPE},
+    [BG_VARIANT] = {BG_PARQUET_BYTE_ARRAY, 0, BG_LOGICAL_VARIANT, NO_CONVERTED_TYPE},
     [BG_STRUCT] = {.converted_type = NO_CONVERTED_TYPE},
     [BG_LIST] = {.logical_type = BG_LOGICAL_LIST, .converted_type = BG_CONVERTED_LIST},
     [BG_MAP] = {.logical_type = BG_LOGICAL_MAP, .converted_type = BG_CONVERTED_MAP},
@@ -46,7 +51,7 @@ typedef struct builder {
     bg_arena *arena;
     bg_parquet_layout *layout;
     bg_buffer elements;
-    bg_leaf_step steps[BG_MAX_TYPE_DEPTH + 1];
+    bg_leaf_step steps[BG_MAX_TYPE_DEPTH + 2];
 } builder;
 
 static parquet_form form_of(const bg_type *type) {
@@ -63,12 +68,33 @@ static parquet_form form_of(const bg_type *type) {
     return form;
 }
 
+/* Negative for one that Parquet does not have. */
+static int32_t algorithm_number(const bg_type *type) {
+    for (int32_t number = 0; bg_edge_algorithm_name(number); number++) {
+        if (!type->algorithm ||
+            bg_equal_ignoring_case(bg_bytes_of_text(type->algorithm), bg_edge_algorithm_name(number))) {
+            return number;
+        }
+    }
+    return -1;
+}
+
 static void put_logical_type(bg_thrift_writer *element, const bg_type *type, bg_logical_type logical_type) {
     bg_thrift_writer choices = bg_thrift_put_struct(element, BG_PQ_ELEMENT_LOGICAL_TYPE);
     bg_thrift_writer member = bg_thrift_put_struct(&choices, (int)logical_type);
     if (logical_type == BG_LOGICAL_DECIMAL) {
         bg_thrift_put_i32(&member, BG_PQ_DECIMAL_SCALE, type->scale);
         bg_thrift_put_i32(&member, BG_PQ_DECIMAL_PRECISION, type->precision);
+    } else if (logical_type == BG_LOGICAL_VARIANT) {
+        bg_thrift_put_header(&member, BG_PQ_VARIANT_SPECIFICATION_VERSION, BG_THRIFT_BYTE);
+        bg_buffer_append_byte(member.to, VARIANT_VERSION);
+    } else if (logical_type == BG_LOGICAL_GEOMETRY || logical_type == BG_LOGICAL_GEOGRAPHY) {
+        if (type->crs) {
+            bg_thrift_put_bytes(&member, BG_PQ_SPATIAL_CRS, bg_bytes_of_text(type->crs));
+        }
+        if (type->algorithm) {
+            bg_thrift_put_i32(&member, BG_PQ_SPATIAL_ALGORITHM, algorithm_number(type));
+        }
     } else if (bg_type_per_second(type)) {
         const bool is_nanos = bg_type_per_second(type) == BG_NANOS_PER_SECOND;
         bg_thrift_put_bool(&member, BG_PQ_TIME_IS_ADJUSTED_TO_UTC,
@@ -103,7 +129,7 @@ static void add_element(builder *state, const bergy_field *field, const char *na
     const bg_type *type = field->type;
     const parquet_form form = form_of(type);
     bg_thrift_writer element = start_element(state);
-    if (!bg_type_is_nested(type)) {
+    if (!bg_type_is_nested(type) && type->id != BG_VARIANT) {
         bg_thrift_put_i32(&element, BG_PQ_ELEMENT_TYPE, form.physical_type);
     }
     if (form.physical_type == BG_PARQUET_FIXED_LEN_BYTE_ARRAY) {
@@ -115,6 +141,8 @@ static void add_element(builder *state, const bergy_field *field, const char *na
     if (bg_type_is_nested(type)) {
         bg_thrift_put_i32(&element, BG_PQ_ELEMENT_NUM_CHILDREN,
                           type->id == BG_STRUCT ? (int64_t)stored_field_count(state, type) : 1);
+    } else if (type->id == BG_VARIANT) {
+        bg_thrift_put_i32(&element, BG_PQ_ELEMENT_NUM_CHILDREN, BG_VARIANT_PART_COUNT);
     }
 
     if (form.converted_type != NO_CONVERTED_TYPE) {
@@ -124,7 +152,9 @@ static void add_element(builder *state, const bergy_field *field, const char *na
         bg_thrift_put_i32(&element, BG_PQ_ELEMENT_SCALE, type->scale);
         bg_thrift_put_i32(&element, BG_PQ_ELEMENT_PRECISION, type->precision);
     }
-    bg_thrift_put_i32(&element, BG_PQ_ELEMENT_FIELD_ID, field->id);
+    if (field->id >= 0) {
+        bg_thrift_put_i32(&element, BG_PQ_ELEMENT_FIELD_ID, field->id);
+    }
     if (form.logical_type != BG_LOGICAL_NONE) {
         put_logical_type(&element, type, form.logical_type);
     }
@@ -150,6 +180,7 @@ static bergy_status add_leaf(builder *state, const bergy_field *field, const cha
     BG_TRY_ALLOC(steps && layout->leaves, error);
 
     const parquet_form form = form_of(field->type);
+    const bool is_row_id = field->id == BG_ID_ROW_ID && field->type->id == BG_LONG;
     bg_parquet_leaf *leaf = &layout->leaves[layout->leaf_count++];
     *leaf = (bg_parquet_leaf){
         .field = field,
@@ -159,7 +190,8 @@ static bergy_status add_leaf(builder *state, const bergy_field *field, const cha
         .physical_type = form.physical_type,
         .width = form.width,
         .options = state->options,
-        .has_dictionary = true,
+        .is_nearly_sequential = is_row_id,
+        .has_dictionary = !is_row_id,
         .has_statistics = true,
         .bloom_false_positive_rate = DEFAULT_FALSE_POSITIVE_RATE,
     };
@@ -168,6 +200,18 @@ static bergy_status add_leaf(builder *state, const bergy_field *field, const cha
         leaf->max_definition += steps[i].is_optional;
     }
     leaf->max_definition += leaf->max_repetition;
+    return BERGY_OK;
+}
+
+/* Unshredded. Its parts have no ids. */
+static bergy_status add_variant(builder *state, const bergy_field *field, const char *path, size_t depth,
+                                bergy_error *error) {
+    for (size_t part = 0; part < BG_VARIANT_PART_COUNT; part++) {
+        const char *name = bg_variant_part_name(part);
+        state->steps[depth] = (bg_leaf_step){part, false, NULL, name};
+        add_element(state, &(bergy_field){-1, true, name, bg_type_of(BG_BINARY)}, name);
+        BG_TRY(add_leaf(state, field, path, depth + 1, error));
+    }
     return BERGY_OK;
 }
 
@@ -204,7 +248,7 @@ static bergy_status check_storable(const builder *state, const bg_type *type, co
     if (is_hollow && depth == 0) {
         return BG_FAIL(error, BERGY_UNSUPPORTED, "Parquet cannot store rows that have no columns");
     }
-    if (is_hollow || (bg_type_is_nested(type) && depth > BG_MAX_TYPE_DEPTH) || bg_type_is_opaque(type)) {
+    if (is_hollow || (bg_type_is_nested(type) && depth > BG_MAX_TYPE_DEPTH) || algorithm_number(type) < 0) {
         char name[BG_TYPE_NAME_SIZE];
         return BG_FAIL(error, BERGY_UNSUPPORTED,
                        "column '%s' has type %s, which cannot be written to Parquet", path,
@@ -235,8 +279,9 @@ static bergy_status add_fields(builder *state, const bg_type *type, const char *
 
         state->steps[depth] = (bg_leaf_step){i, !field->required, group_name, name};
         add_element(state, field, name);
-        BG_TRY(bg_type_is_nested(field->type) ? add_fields(state, field->type, field_path, depth + 1, error)
-                                              : add_leaf(state, field, field_path, depth + 1, error));
+        BG_TRY(bg_type_is_nested(field->type)  ? add_fields(state, field->type, field_path, depth + 1, error)
+               : field->type->id == BG_VARIANT ? add_variant(state, field, field_path, depth + 1, error)
+                                               : add_leaf(state, field, field_path, depth + 1, error));
     }
     return BERGY_OK;
 }

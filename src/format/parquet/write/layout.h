@@ -4,7 +4,7 @@
 #define BG_FORMAT_PARQUET_WRITE_LAYOUT_H
 
 #include "format/parquet/format.h"
-#include "spec/type.h"
+#include "spec/arrow_schema.h"
 
 typedef struct bg_parquet_options {
     bg_codec codec;
@@ -25,7 +25,7 @@ typedef struct bg_leaf_step {
     const char *name;
 } bg_leaf_step;
 
-/* A column that holds values. */
+/* A column that holds values. A variant has two, one after the other, which share its field and path. */
 typedef struct bg_parquet_leaf {
     const bergy_field *field;
     const char *path; /* Iceberg's dotted name */
@@ -35,6 +35,8 @@ typedef struct bg_parquet_leaf {
     uint32_t max_repetition;
     bg_parquet_type physical_type;
     size_t width; /* of a plain value; 0 for booleans and byte arrays */
+
+    bool is_nearly_sequential; /* longs that are stored as the steps between them */
 
     const bg_parquet_options *options;
     /* The creator of the layout may change these. */
@@ -46,6 +48,15 @@ typedef struct bg_parquet_leaf {
 
     bool has_lost_trial; /* writers note here that the last large chunk had no use for a dictionary */
 } bg_parquet_leaf;
+
+static inline bool bg_leaf_is_variant_value(const bg_parquet_leaf *leaf) {
+    return leaf->field->type->id == BG_VARIANT &&
+           leaf->steps[leaf->step_count - 1].child == BG_VARIANT_VALUE_PART;
+}
+
+static inline bool bg_leaf_has_shapes(const bg_parquet_leaf *leaf) {
+    return leaf->field->type->id == BG_GEOMETRY || leaf->field->type->id == BG_GEOGRAPHY;
+}
 
 typedef struct bg_parquet_layout {
     bg_parquet_leaf *leaves;

@@ -104,6 +104,31 @@ static bergy_status compress_body(bg_written_page *page, bg_buffer *body, bergy_
     return bg_buffer_check(body, error);
 }
 
+/* A page with nulls, or with numbers that lie far apart, stays plain. */
+static bool suits_deltas(const bg_written_page *page) {
+    if (!page->leaf->is_nearly_sequential || page->is_dictionary || page->encoding != BG_ENCODING_PLAIN ||
+        page->value_count != page->level_count) {
+        return false;
+    }
+    const int64_t *numbers = bg_pile_data(&page->values);
+    int64_t lowest = INT64_MAX;
+    int64_t highest = INT64_MIN;
+    for (size_t i = 0; i < page->value_count; i++) {
+        lowest = BG_MIN(lowest, numbers[i]);
+        highest = BG_MAX(highest, numbers[i]);
+    }
+    return (uint64_t)highest - (uint64_t)lowest <= INT32_MAX;
+}
+
+static bool replace_with_deltas(bg_written_page *page) {
+    bg_pile plain = page->values;
+    page->values = (bg_pile){0};
+    page->encoding = BG_ENCODING_DELTA_BINARY_PACKED;
+    const bool is_encoded = bg_encode_deltas(bg_pile_data(&plain), page->value_count, &page->values);
+    bg_pile_release(&plain);
+    return is_encoded;
+}
+
 static bergy_status store_with(bg_written_page *page, bg_buffer *bytes, bergy_error *error) {
     const size_t size = page->levels.size + page->values.size;
     if (size <= INT32_MAX) {
@@ -146,6 +171,7 @@ static bergy_status store(bg_task *task, bergy_error *error) {
 }
 
 bergy_status bg_page_store(bg_written_page *page, bg_group *group, bergy_error *error) {
+    BG_TRY_ALLOC(!suits_deltas(page) || replace_with_deltas(page), error);
     page->task = (bg_task){store, BG_ORDER_OF_COMPRESSION};
     if (!group || page->levels.size + page->values.size < MIN_TASK_SIZE) {
         return store(&page->task, error);

@@ -131,7 +131,7 @@ static bool add_bytes(bg_written_statistics *statistics, const bg_type *type, bg
 }
 
 bool bg_statistics_add(bg_written_statistics *statistics, const bg_type *type, bg_span values) {
-    if (values.count == 0) {
+    if (values.count == 0 || bg_type_is_opaque(type)) {
         return true;
     }
     if (bg_value_kind_of(type) == BG_KIND_BYTES) {
@@ -178,7 +178,10 @@ static bool add_coded_bytes(bg_written_statistics *statistics, const bg_type *ty
 
 bool bg_statistics_add_coded(bg_written_statistics *statistics, const bg_type *type,
                              const bg_column *dictionary, const uint32_t *codes, size_t count) {
-    if (count && bg_value_kind_of(type) == BG_KIND_BYTES) {
+    if (count == 0 || bg_type_is_opaque(type)) {
+        return true;
+    }
+    if (bg_value_kind_of(type) == BG_KIND_BYTES) {
         return add_coded_bytes(statistics, type, dictionary, codes, count);
     }
 
@@ -217,6 +220,7 @@ bool bg_statistics_merge(bg_written_statistics *statistics, const bg_type *type,
     statistics->value_count += other->value_count;
     statistics->null_count += other->null_count;
     statistics->nan_count += other->nan_count;
+    bg_extent_merge(&statistics->extent, &other->extent);
     return !other->has_bounds || bg_statistics_widen(statistics, type, &other->lower, &other->upper);
 }
 

@@ -3,6 +3,7 @@
 #define BG_FORMAT_PARQUET_WRITE_STATISTICS_H
 
 #include "column/builder.h"
+#include "format/wkb.h"
 #include "spec/value.h"
 
 /* Zeroed is empty. Bounds leave NaN out, and order values as bg_value_compare does. */
@@ -15,6 +16,7 @@ typedef struct bg_written_statistics {
     bg_value upper;
     bg_buffer lower_bytes;
     bg_buffer upper_bytes;
+    bg_extent extent; /* of shapes, which have no bounds, as variants have none */
 } bg_written_statistics;
 
 /* Widens the bounds, and counts NaNs, over values of which none is null. A decimal may be narrowed to 4 or 8
@@ -26,6 +28,11 @@ bool bg_statistics_widen(bg_written_statistics *statistics, const bg_type *type,
                          const bg_value *upper);
 bool bg_statistics_merge(bg_written_statistics *statistics, const bg_type *type,
                          const bg_written_statistics *other);
+
+/* A geography's edges are curved, and may leave the box around their ends. */
+static inline bool bg_box_is_sound(const bg_type *type, const bg_extent *extent) {
+    return type->id == BG_GEOMETRY && extent->has_axis[BG_AXIS_X] && extent->has_axis[BG_AXIS_Y];
+}
 
 /* Leaves it zeroed. */
 void bg_statistics_release(bg_written_statistics *statistics);

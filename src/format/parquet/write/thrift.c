@@ -45,6 +45,11 @@ void bg_thrift_put_i64(bg_thrift_writer *writer, int id, int64_t value) {
     bg_thrift_append_integer(writer->to, value);
 }
 
+void bg_thrift_put_double(bg_thrift_writer *writer, int id, double value) {
+    bg_thrift_put_header(writer, id, BG_THRIFT_DOUBLE);
+    bg_buffer_append(writer->to, &value, sizeof value);
+}
+
 void bg_thrift_put_bytes(bg_thrift_writer *writer, int id, bg_bytes value) {
     bg_thrift_put_header(writer, id, BG_THRIFT_BINARY);
     bg_thrift_append_bytes(writer->to, value);

@@ -16,6 +16,7 @@ void bg_thrift_put_header(bg_thrift_writer *writer, int id, bg_thrift_type type)
 void bg_thrift_put_bool(bg_thrift_writer *writer, int id, bool value);
 void bg_thrift_put_i32(bg_thrift_writer *writer, int id, int64_t value);
 void bg_thrift_put_i64(bg_thrift_writer *writer, int id, int64_t value);
+void bg_thrift_put_double(bg_thrift_writer *writer, int id, double value);
 void bg_thrift_put_bytes(bg_thrift_writer *writer, int id, bg_bytes value);
 
 /* Returns the writer of the inner struct. */
