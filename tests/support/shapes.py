@@ -1,4 +1,4 @@
-"""WKB, written without a library. A shape's code is its kind, plus 1000 for Z, 2000 for M or 3000 for both."""
+"""WKB, written without a library. A code is the kind, plus 1000 for Z, 2000 for M or 3000 for both."""
 
 import json
 import struct
