@@ -16,35 +16,21 @@
         }                                                                                                    \
     } while (0)
 
-typedef enum option_id {
-    OPTION_WHERE,
-    OPTION_SELECT,
-    OPTION_LIMIT,
-    OPTION_SNAPSHOT,
-    OPTION_REF,
-    OPTION_AS_OF,
-    OPTION_FROM,
-    OPTION_TO,
-    OPTION_APPENDS_ONLY,
-    OPTION_FORMAT,
-    OPTION_OUTPUT,
-    OPTION_FILES,
-    OPTION_MODE,
-    OPTION_PARTITION_BY,
-    OPTION_PROPERTY,
-    OPTION_BRANCH,
-    OPTION_DELIMITER,
-    OPTION_DECIMAL,
-    OPTION_DATE_ORDER,
-    OPTION_NULL,
-    /* Every command takes the rest. */
-    OPTION_WAREHOUSE,
-    OPTION_CATALOG,
-    OPTION_JSON,
-    OPTION_HELP,
-    OPTION_VERSION,
-    OPTION_COUNT,
-} option_id;
+/* Commands may each have their own option of one name, but must agree on whether it takes a value. */
+typedef struct option_spec {
+    const char *name;
+    const char *value; /* how the help calls it; NULL for a flag */
+    const char *help;
+    char letter;
+} option_spec;
+
+#define OPTIONS(...) ((const option_spec *const[]){__VA_ARGS__, NULL})
+#define NO_OPTIONS OPTIONS(NULL)
+
+typedef struct given_option {
+    const option_spec *spec;
+    const char *value; /* "" for a flag */
+} given_option;
 
 typedef struct word_list {
     const char **items;
@@ -55,7 +41,9 @@ typedef struct word_list {
 typedef struct invocation {
     const struct command *command;
     word_list operands;
-    word_list options[OPTION_COUNT]; /* the values given for each; "" for a flag */
+    given_option *options; /* in their order */
+    size_t option_count;
+    double start_seconds;
 
     bergy_error error;
     bool is_misused;
@@ -65,6 +53,9 @@ typedef struct invocation {
     bergy_metadata *metadata;
     bergy_filter *filter;
     bergy_scan *scan;
+    bergy_transaction *transaction;
+    bergy_properties *table_properties;
+    bergy_properties *snapshot_properties;
     word_list allocations;
 } invocation;
 
@@ -73,11 +64,17 @@ typedef struct command {
     const char *operands;
     size_t fewest_operands;
     size_t most_operands;
-    unsigned options; /* a bit for each option_id */
+    const option_spec *const *options; /* besides the global ones; ends with NULL */
     const char *summary;
     const char *example;
     bergy_status (*run)(invocation *call);
 } command;
+
+/* commands.c: all of these, and then NULL. */
+extern const command *const commands[];
+extern const command add_files_command, alter_command, changes_command, count_command, create_command,
+    delete_command, describe_command, drop_command, inspect_command, load_command, log_command, ls_command,
+    plan_command, register_command, rename_command, scan_command, update_command;
 
 /* arguments.c */
 bergy_status parse_arguments(invocation *call, int count, char **arguments);
@@ -93,20 +90,56 @@ __attribute__((format(printf, 3, 4))) void set_error(invocation *call, bergy_sta
 bergy_status add_word(invocation *call, word_list *list, const char *word);
 /* Zeroed memory that lasts for the run, or NULL with the error set. */
 void *allocate(invocation *call, size_t size);
-/* The last value given, or NULL. */
-const char *option(const invocation *call, option_id id);
-/* All values given, split at commas outside parentheses. */
-bergy_status option_list(invocation *call, option_id id, word_list *list);
-bergy_status option_number(invocation *call, option_id id, bool *is_given, int64_t *number);
-const char *option_name(option_id id);
+char *copy_text(invocation *call, const char *text, size_t size);
+double seconds_taken(const invocation *call);
 
 bergy_status open_catalog(invocation *call);
 /* The first operand: a table's name, folder or metadata file. Sets `table` and `metadata`. */
 bergy_status open_table(invocation *call);
+/* Opens the table, and sets `transaction`. */
+bergy_status begin_transaction(invocation *call);
 void release_invocation(invocation *call);
 
 /* From now on, Ctrl-C cancels the work that this monitor watches, so that it can clean up. */
 bergy_monitor watch_for_interrupt(void);
+
+/* options.c */
+extern const option_spec warehouse_option, catalog_option, json_option, help_option, version_option;
+extern const option_spec where_option, limit_option, format_option, output_option, branch_option,
+    snapshot_property_option, property_option, format_version_option, partition_by_option, sort_by_option,
+    identifier_option;
+
+bool is_option(const given_option *given, const option_spec *spec);
+/* The last value given, or NULL. */
+const char *option(const invocation *call, const option_spec *spec);
+/* Each value in turn, and then NULL. `*position` starts at 0. */
+const char *next_value(const invocation *call, const option_spec *spec, size_t *position);
+/* All values given, split at commas outside parentheses. */
+bergy_status option_list(invocation *call, const option_spec *spec, word_list *list);
+bergy_status option_number(invocation *call, const option_spec *spec, bool *is_given, int64_t *number);
+/* The place of the value among the choices, which may have gaps; 0 when it is not given. */
+bergy_status option_choice(invocation *call, const option_spec *spec, const char *const *choices,
+                           size_t count, size_t *index);
+/* Splits a value at its first equals sign. */
+bergy_status split_pair(invocation *call, const option_spec *spec, const char *text, const char **left,
+                        const char **right);
+
+/* Sets `filter`, if there is a --where. Several must all hold. */
+bergy_status read_filter(invocation *call);
+/* Sets `table_properties`. */
+bergy_status read_table_properties(invocation *call);
+#define DEFINITION_OPTIONS &partition_by_option, &sort_by_option, &property_option, &format_version_option
+bergy_status read_definition(invocation *call, bergy_table_definition *definition);
+/* Reads the filter too. */
+#define WRITE_OPTIONS &branch_option, &snapshot_property_option
+bergy_status read_write_options(invocation *call, bergy_write_options *options);
+
+/* change.c: prints such as "Deleted 3 rows from shop.orders: ...". */
+void report_change(const invocation *call, const char *verb, int64_t count, const char *preposition,
+                   const bergy_write_result *result);
+
+/* tables.c */
+bergy_status commit_and_report(invocation *call, const char *verb);
 
 /* output.c: where rows go, as --format, --output and --json say. */
 typedef struct row_output {
@@ -118,15 +151,5 @@ bergy_status choose_output(invocation *call, row_output *output);
 /* Consumes the rows. `columns` may be NULL. */
 bergy_status write_rows(invocation *call, row_output output, const bergy_field *columns,
                         struct ArrowArrayStream *rows);
-
-bergy_status run_load(invocation *call);
-bergy_status run_scan(invocation *call);
-bergy_status run_changes(invocation *call);
-bergy_status run_inspect(invocation *call);
-bergy_status run_count(invocation *call);
-bergy_status run_plan(invocation *call);
-bergy_status run_ls(invocation *call);
-bergy_status run_describe(invocation *call);
-bergy_status run_log(invocation *call);
 
 #endif

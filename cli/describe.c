@@ -31,7 +31,7 @@ static void print_terms(const char *label, const bergy_names *terms) {
 static void show_column(const invocation *call, const bergy_field *column, const char *type,
                         size_t name_width) {
     const char *name = bergy_field_name(column);
-    if (option(call, OPTION_JSON)) {
+    if (option(call, &json_option)) {
         json_open(NULL, '{');
         json_integer("id", bergy_field_id(column));
         json_text("name", name);
@@ -157,14 +157,14 @@ static bergy_status json_table(invocation *call, const bergy_names *partition_by
     return BERGY_OK;
 }
 
-bergy_status run_describe(invocation *call) {
+static bergy_status run_describe(invocation *call) {
     bergy_names *partition_by;
     bergy_names *sort_by;
     TRY(open_table(call));
     TRY(bergy_metadata_partition_terms(call->metadata, &partition_by, &call->error));
     bergy_status status = bergy_metadata_sort_terms(call->metadata, &sort_by, &call->error);
     if (status == BERGY_OK) {
-        status = (option(call, OPTION_JSON) ? json_table : print_table)(call, partition_by, sort_by);
+        status = (option(call, &json_option) ? json_table : print_table)(call, partition_by, sort_by);
     }
     bergy_names_free(sort_by);
     bergy_names_free(partition_by);
@@ -203,10 +203,10 @@ static int compare_newest_first(const void *a, const void *b) {
     return (first->timestamp_ms < second->timestamp_ms) - (first->timestamp_ms > second->timestamp_ms);
 }
 
-bergy_status run_log(invocation *call) {
+static bergy_status run_log(invocation *call) {
     bool has_limit;
     int64_t limit = INT64_MAX;
-    TRY(option_number(call, OPTION_LIMIT, &has_limit, &limit));
+    TRY(option_number(call, &limit_option, &has_limit, &limit));
     TRY(open_table(call));
 
     size_t count = 0;
@@ -224,7 +224,7 @@ bergy_status run_log(invocation *call) {
     qsort(snapshots, count, sizeof *snapshots, compare_newest_first);
 
     count = count < (size_t)limit ? count : (size_t)limit;
-    if (!option(call, OPTION_JSON)) {
+    if (!option(call, &json_option)) {
         for (size_t i = 0; i < count; i++) {
             print_snapshot(call, &snapshots[i]);
         }
@@ -237,3 +237,25 @@ bergy_status run_log(invocation *call) {
     json_close(']');
     return BERGY_OK;
 }
+
+const command describe_command = {
+    "describe",
+    "TABLE",
+    1,
+    1,
+    NO_OPTIONS,
+    "show a table's columns, layout and properties",
+    "describe shop.orders",
+    run_describe,
+};
+
+const command log_command = {
+    "log",
+    "TABLE",
+    1,
+    1,
+    OPTIONS(&limit_option),
+    "list a table's snapshots, the newest first",
+    "log shop.orders",
+    run_log,
+};

@@ -1,12 +1,14 @@
-/* What commands share: their options' values, and opening the catalog and the table. */
+/* What commands share: memory for the run, and opening the catalog and the table. */
 #include "command.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
+
+#define NANOS_PER_SECOND 1e9
 
 static volatile sig_atomic_t is_interrupted;
 
@@ -38,71 +40,23 @@ void *allocate(invocation *call, size_t size) {
     return (void *)call->allocations.items[call->allocations.count - 1];
 }
 
-const char *option(const invocation *call, option_id id) {
-    const word_list *given = &call->options[id];
-    return given->count ? given->items[given->count - 1] : NULL;
+char *copy_text(invocation *call, const char *text, size_t size) {
+    char *copy = allocate(call, size);
+    return copy ? memcpy(copy, text, size) : NULL;
 }
 
-static size_t length_of_item(const char *text) {
-    size_t length = 0;
-    for (int depth = 0; text[length] && (text[length] != ',' || depth > 0); length++) {
-        depth += (text[length] == '(') - (text[length] == ')');
-    }
-    return length;
-}
-
-bergy_status option_list(invocation *call, option_id id, word_list *list) {
-    const word_list *given = &call->options[id];
-    size_t most = 0;
-    for (size_t i = 0; i < given->count; i++) {
-        most += strlen(given->items[i]) + 1;
-    }
-    *list = (word_list){allocate(call, most * sizeof *list->items)};
-    char *copy = allocate(call, most);
-    if (!list->items || !copy) {
-        return BERGY_NO_MEMORY;
-    }
-
-    for (size_t i = 0; i < given->count; i++) {
-        for (const char *at = given->items[i]; at;) {
-            at += strspn(at, " ");
-            const size_t length = length_of_item(at);
-            size_t kept = length;
-            while (kept > 0 && at[kept - 1] == ' ') {
-                kept--;
-            }
-            if (kept == 0) {
-                return MISUSE(call, "--%s has an empty item", option_name(id));
-            }
-            list->items[list->count++] = memcpy(copy, at, kept);
-            copy += kept + 1;
-            at = at[length] ? at + length + 1 : NULL;
-        }
-    }
-    return BERGY_OK;
-}
-
-bergy_status option_number(invocation *call, option_id id, bool *is_given, int64_t *number) {
-    const char *text = option(call, id);
-    *is_given = text != NULL;
-    if (!text) {
-        return BERGY_OK;
-    }
-    char *end;
-    errno = 0;
-    *number = strtoll(text, &end, 10);
-    if (errno || end == text || *end || (id == OPTION_LIMIT && *number < 0)) {
-        return MISUSE(call, "--%s is '%s', but must be a whole number", option_name(id), text);
-    }
-    return BERGY_OK;
+double seconds_taken(const invocation *call) {
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / NANOS_PER_SECOND - call->start_seconds;
 }
 
 bergy_status open_catalog(invocation *call) {
-    if (option(call, OPTION_WAREHOUSE)) {
-        return bergy_catalog_open_folder(option(call, OPTION_WAREHOUSE), NULL, &call->catalog, &call->error);
+    if (option(call, &warehouse_option)) {
+        return bergy_catalog_open_folder(option(call, &warehouse_option), NULL, &call->catalog, &call->error);
     }
-    if (option(call, OPTION_CATALOG)) {
-        return bergy_catalog_load(option(call, OPTION_CATALOG), NULL, &call->catalog, &call->error);
+    if (option(call, &catalog_option)) {
+        return bergy_catalog_load(option(call, &catalog_option), NULL, &call->catalog, &call->error);
     }
     return bergy_catalog_connect(NULL, NULL, &call->catalog, &call->error);
 }
@@ -127,7 +81,15 @@ bergy_status open_table(invocation *call) {
     return BERGY_OK;
 }
 
+bergy_status begin_transaction(invocation *call) {
+    TRY(open_table(call));
+    return bergy_transaction_begin(call->table, &call->transaction, &call->error);
+}
+
 void release_invocation(invocation *call) {
+    bergy_transaction_free(call->transaction);
+    bergy_properties_free(call->table_properties);
+    bergy_properties_free(call->snapshot_properties);
     bergy_scan_free(call->scan);
     bergy_filter_free(call->filter);
     bergy_metadata_free(call->metadata);
@@ -135,9 +97,6 @@ void release_invocation(invocation *call) {
     bergy_catalog_free(call->catalog);
     for (size_t i = 0; i < call->allocations.count; i++) {
         free((void *)call->allocations.items[i]);
-    }
-    for (size_t id = 0; id < OPTION_COUNT; id++) {
-        free(call->options[id].items);
     }
     free(call->allocations.items);
     free(call->operands.items);

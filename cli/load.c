@@ -2,21 +2,30 @@
 #include "print.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #define COPY_SIZE 65536
-#define NANOS_PER_SECOND 1e9
 
-static double seconds_now(void) {
-    struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / NANOS_PER_SECOND;
-}
+static const option_spec mode_option = {"mode", "MODE",
+                                        "append (the default), overwrite, overwrite-partitions or upsert"};
+static const option_spec replaced_option = {"where", "FILTER", "overwrite only the rows that match"};
+static const option_spec key_option = {"key", "COLUMNS",
+                                       "what an upsert matches on (default: the identifier fields)"};
+static const option_spec insert_only_option = {"insert-only", NULL, "an upsert leaves rows that match alone"};
+static const option_spec update_only_option = {"update-only", NULL, "an upsert adds no rows"};
+static const option_spec equality_deletes_option = {"equality-deletes", NULL,
+                                                    "an upsert writes without reading the table"};
+static const option_spec schema_mode_option = {
+    "schema-mode", "MODE", "merge adds the files' new columns; overwrite also drops the others"};
+static const option_spec delimiter_option = {"delimiter", "CHAR",
+                                             "between CSV values, or \"tab\"; detected by default"};
+static const option_spec decimal_option = {"decimal", "CHAR", "the decimal mark in CSV, . or ,"};
+static const option_spec date_order_option = {"date-order", "ORDER",
+                                              "dmy or mdy, for CSV dates such as 03/04/2026"};
+static const option_spec null_option = {"null", "TEXT", "a CSV value that stands for null in every column"};
 
 static bool copy_all(FILE *from, FILE *to) {
     char piece[COPY_SIZE];
@@ -59,13 +68,13 @@ static bergy_status copy_if_piped(invocation *call, const char **location) {
     return BERGY_OK;
 }
 
-static bergy_status option_character(invocation *call, option_id id, char *character) {
-    const char *text = option(call, id);
+static bergy_status option_character(invocation *call, const option_spec *spec, char *character) {
+    const char *text = option(call, spec);
     if (text && (strcmp(text, "tab") == 0 || strcmp(text, "\\t") == 0)) {
         text = "\t";
     }
     if (text && strlen(text) != 1) {
-        return MISUSE(call, "--%s is '%s', but must be one character", option_name(id), text);
+        return MISUSE(call, "--%s is '%s', but must be one character", spec->name, text);
     }
     *character = *(text ? text : "");
     return BERGY_OK;
@@ -78,36 +87,45 @@ static void print_note(void *context, const char *note) {
 }
 
 static bergy_status read_options(invocation *call, bergy_read_options *options) {
-    const char *mode = option(call, OPTION_MODE);
-    if (mode && strcmp(mode, "append") != 0) {
-        return MISUSE(call, "--mode is '%s', but only append is supported", mode);
-    }
-    const char *order = option(call, OPTION_DATE_ORDER);
-    if (order && strcmp(order, "dmy") != 0 && strcmp(order, "mdy") != 0) {
-        return MISUSE(call, "--date-order is '%s', but must be dmy or mdy", order);
-    }
-    if (order) {
-        options->date_order = *order == 'd' ? BERGY_DATE_ORDER_DAY_FIRST : BERGY_DATE_ORDER_MONTH_FIRST;
-    }
-    options->null_text = option(call, OPTION_NULL);
+    static const char *const orders[] = {[BERGY_DATE_ORDER_DAY_FIRST] = "dmy",
+                                         [BERGY_DATE_ORDER_MONTH_FIRST] = "mdy"};
+    size_t order;
+    TRY(option_choice(call, &date_order_option, orders, COUNT_OF(orders), &order));
+    options->date_order = (bergy_date_order)order;
+    options->takes_columns_of_files = option(call, &schema_mode_option);
+    options->null_text = option(call, &null_option);
     options->on_note = print_note;
-    TRY(option_character(call, OPTION_DELIMITER, &options->delimiter));
-    return option_character(call, OPTION_DECIMAL, &options->decimal_mark);
+    TRY(option_character(call, &delimiter_option, &options->delimiter));
+    return option_character(call, &decimal_option, &options->decimal_mark);
 }
 
-static bergy_status read_properties(invocation *call, bergy_properties *properties) {
-    const word_list *given = &call->options[OPTION_PROPERTY];
-    for (size_t i = 0; i < given->count; i++) {
-        const char *sign = strchr(given->items[i], '=');
-        if (!sign) {
-            return MISUSE(call, "--property is '%s', but must be KEY=VALUE", given->items[i]);
-        }
-        char *key = allocate(call, (size_t)(sign - given->items[i]));
-        if (!key) {
-            return BERGY_NO_MEMORY;
-        }
-        memcpy(key, given->items[i], (size_t)(sign - given->items[i]));
-        TRY(bergy_properties_set(properties, key, sign + 1, &call->error));
+static bergy_status read_modes(invocation *call, bergy_write_options *options) {
+    static const char *const modes[] = {[BERGY_WRITE_APPEND] = "append",
+                                        [BERGY_WRITE_OVERWRITE] = "overwrite",
+                                        [BERGY_WRITE_OVERWRITE_PARTITIONS] = "overwrite-partitions",
+                                        [BERGY_WRITE_UPSERT] = "upsert"};
+    static const char *const schema_modes[] = {[BERGY_SCHEMA_MERGE] = "merge",
+                                               [BERGY_SCHEMA_OVERWRITE] = "overwrite"};
+    size_t mode;
+    size_t schema_mode;
+    word_list key;
+    TRY(option_choice(call, &mode_option, modes, COUNT_OF(modes), &mode));
+    TRY(option_choice(call, &schema_mode_option, schema_modes, COUNT_OF(schema_modes), &schema_mode));
+    TRY(option_list(call, &key_option, &key));
+    options->mode = (bergy_write_mode)mode;
+    options->schema_mode = (bergy_schema_mode)schema_mode;
+    options->key_columns = key.items;
+    options->key_column_count = key.count;
+    options->skips_updates = option(call, &insert_only_option);
+    options->skips_inserts = option(call, &update_only_option);
+    options->uses_equality_deletes = option(call, &equality_deletes_option);
+
+    if (options->filter && mode != BERGY_WRITE_OVERWRITE) {
+        return MISUSE(call, "--where needs --mode overwrite");
+    }
+    if (mode != BERGY_WRITE_UPSERT && (key.count > 0 || options->skips_updates || options->skips_inserts ||
+                                       options->uses_equality_deletes)) {
+        return MISUSE(call, "--key, --insert-only, --update-only and --equality-deletes need --mode upsert");
     }
     return BERGY_OK;
 }
@@ -131,55 +149,35 @@ static bergy_status open_files(invocation *call, bergy_read_options *options, st
                                &call->error);
 }
 
-static void report(const invocation *call, const bergy_write_result *result, double seconds) {
-    if (!option(call, OPTION_JSON)) {
-        print("Loaded %s into %s%s: %s, %s, snapshot %" PRId64 " (%.2f s)\n",
-              spell_amount(result->rows_inserted, "row").text, call->table ? "" : "the new table ",
-              call->operands.items[0], spell_amount(result->files_added, "file").text,
-              spell_size(result->bytes_added).text, result->snapshot_id, seconds);
-        return;
-    }
-    json_open(NULL, '{');
-    json_text("table", call->operands.items[0]);
-    json_integer("snapshot_id", result->snapshot_id);
-    json_integer("rows_inserted", result->rows_inserted);
-    json_integer("rows_updated", result->rows_updated);
-    json_integer("rows_deleted", result->rows_deleted);
-    json_integer("files_added", result->files_added);
-    json_integer("bytes_added", result->bytes_added);
-    json_real("seconds", seconds);
-    json_close('}');
-}
-
-static bergy_status load(invocation *call, bergy_properties *properties) {
-    const double start = seconds_now();
+static bergy_status run_load(invocation *call) {
     bergy_read_options reading = BERGY_INIT(bergy_read_options);
-    word_list terms;
+    bergy_table_definition definition;
+    bergy_write_options writing;
     struct ArrowArrayStream rows;
     TRY(read_options(call, &reading));
-    TRY(read_properties(call, properties));
-    TRY(option_list(call, OPTION_PARTITION_BY, &terms));
+    TRY(read_definition(call, &definition));
+    TRY(read_write_options(call, &writing));
+    TRY(read_modes(call, &writing));
     TRY(open_files(call, &reading, &rows));
 
-    bergy_table_definition definition = BERGY_INIT(bergy_table_definition);
-    definition.partition_by = terms.items;
-    definition.partition_by_count = terms.count;
-    definition.properties = properties;
-    bergy_write_options writing = BERGY_INIT(bergy_write_options);
-    writing.branch = option(call, OPTION_BRANCH);
-    writing.monitor = watch_for_interrupt();
-
     bergy_write_result result = BERGY_INIT(bergy_write_result);
+    writing.monitor = watch_for_interrupt();
     TRY(bergy_catalog_write(call->catalog, call->operands.items[0], &rows, &definition, &writing, &result,
                             &call->error));
-    report(call, &result, seconds_now() - start);
+    report_change(call, "Loaded", result.rows_inserted + result.rows_updated,
+                  call->table ? "into" : "into the new table", &result);
     return BERGY_OK;
 }
 
-bergy_status run_load(invocation *call) {
-    bergy_properties *properties;
-    TRY(bergy_properties_create(&properties, &call->error));
-    const bergy_status status = load(call, properties);
-    bergy_properties_free(properties);
-    return status;
-}
+const command load_command = {
+    "load",
+    "TABLE FILE...",
+    2,
+    SIZE_MAX,
+    OPTIONS(&mode_option, &replaced_option, &key_option, &insert_only_option, &update_only_option,
+            &equality_deletes_option, &schema_mode_option, WRITE_OPTIONS, DEFINITION_OPTIONS,
+            &delimiter_option, &decimal_option, &date_order_option, &null_option),
+    "write CSV or Parquet files, or - for standard input, in one commit",
+    "load shop.orders orders.csv --partition-by 'day(ts)'",
+    run_load,
+};

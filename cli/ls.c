@@ -10,7 +10,7 @@ static bergy_status walk(invocation *call, const char *parent, bool wants_tables
         status = bergy_catalog_list_namespaces(call->catalog, parent, &children, &call->error);
     }
 
-    const bool is_json = option(call, OPTION_JSON);
+    const bool is_json = option(call, &json_option);
     for (size_t i = 0; wants_tables && i < bergy_names_count(tables); i++) {
         if (is_json) {
             json_text(NULL, bergy_names_at(tables, i));
@@ -37,10 +37,10 @@ static bergy_status walk(invocation *call, const char *parent, bool wants_tables
     return status;
 }
 
-bergy_status run_ls(invocation *call) {
+static bergy_status run_ls(invocation *call) {
     const char *parent = call->operands.count ? call->operands.items[0] : NULL;
     TRY(open_catalog(call));
-    if (!option(call, OPTION_JSON)) {
+    if (!option(call, &json_option)) {
         return walk(call, parent, true);
     }
 
@@ -59,3 +59,7 @@ bergy_status run_ls(invocation *call) {
     json_close('}');
     return BERGY_OK;
 }
+
+const command ls_command = {
+    "ls", "[NAMESPACE]", 0, 1, NO_OPTIONS, "list namespaces and tables", "ls shop", run_ls,
+};

@@ -14,9 +14,9 @@ enum {
 
 static bergy_status run(invocation *call, int count, char **arguments) {
     TRY(parse_arguments(call, count, arguments));
-    if (option(call, OPTION_HELP)) {
+    if (option(call, &help_option)) {
         print_help(call->command, stdout);
-    } else if (option(call, OPTION_VERSION)) {
+    } else if (option(call, &version_option)) {
         print("bergy %s\n", bergy_runtime_version());
     } else {
         TRY(call->command->run(call));
@@ -50,6 +50,7 @@ int main(int count, char **arguments) {
     }
 
     invocation call = {0};
+    call.start_seconds = seconds_taken(&call);
     const bergy_status status = run(&call, count, arguments);
     const int exit_status = status == BERGY_OK ? EXIT_DONE : report_failure(&call, status);
     release_invocation(&call);

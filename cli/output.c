@@ -17,15 +17,15 @@ static const struct {
 };
 
 static const char *choose_format(const invocation *call) {
-    const char *output = option(call, OPTION_OUTPUT);
+    const char *output = option(call, &output_option);
     const char *ending = output ? strrchr(output, '.') : NULL;
-    if (option(call, OPTION_FORMAT)) {
-        return option(call, OPTION_FORMAT);
+    if (option(call, &format_option)) {
+        return option(call, &format_option);
     }
     if (ending && !strchr(ending, '/')) {
         return ending + 1;
     }
-    if (option(call, OPTION_JSON)) {
+    if (option(call, &json_option)) {
         return "json";
     }
     return !output && isatty(STDOUT_FILENO) ? "table" : "csv";
@@ -37,7 +37,7 @@ static bool write_piece(void *file, const char *text, size_t size) {
 
 static bergy_status write_text(invocation *call, bergy_text_format format, const bergy_field *columns,
                                struct ArrowArrayStream *rows) {
-    const char *output = option(call, OPTION_OUTPUT);
+    const char *output = option(call, &output_option);
     const bool is_to_file = output && strcmp(output, "-") != 0;
     FILE *file = is_to_file ? fopen(output, "wb") : stdout;
     if (!file) {
@@ -58,7 +58,7 @@ static bergy_status write_text(invocation *call, bergy_text_format format, const
 
 bergy_status choose_output(invocation *call, row_output *output) {
     const char *format = choose_format(call);
-    const char *file = option(call, OPTION_OUTPUT);
+    const char *file = option(call, &output_option);
     *output = (row_output){.is_parquet = strcasecmp(format, PARQUET) == 0};
     if (output->is_parquet) {
         return file && strcmp(file, "-") != 0 ? BERGY_OK
@@ -75,6 +75,6 @@ bergy_status choose_output(invocation *call, row_output *output) {
 
 bergy_status write_rows(invocation *call, row_output output, const bergy_field *columns,
                         struct ArrowArrayStream *rows) {
-    return output.is_parquet ? bergy_io_write_parquet(rows, option(call, OPTION_OUTPUT), &call->error)
+    return output.is_parquet ? bergy_io_write_parquet(rows, option(call, &output_option), &call->error)
                              : write_text(call, output.text_format, columns, rows);
 }

@@ -6,11 +6,27 @@
 #include <string.h>
 
 #define PERCENT 100
+#define SNAPSHOT_OPTIONS &snapshot_option, &ref_option, &as_of_option
+#define SCAN_OPTIONS &where_option, &select_option, &limit_option, SNAPSHOT_OPTIONS
+#define OUTPUT_OPTIONS &format_option, &output_option
+
+static const option_spec select_option = {"select", "COLUMNS",
+                                          "the columns, with commas between; dots reach nested fields"};
+static const option_spec snapshot_option = {"snapshot", "ID", "read this snapshot"};
+static const option_spec ref_option = {"ref", "NAME", "read this branch or tag"};
+static const option_spec as_of_option = {"as-of", "TIME",
+                                         "read the table as it was then: ISO 8601, or milliseconds"};
+static const option_spec from_option = {"from", "ID",
+                                        "start after this snapshot (default: from an empty table)"};
+static const option_spec to_option = {"to", "ID", "end with this snapshot; the same as --snapshot"};
+static const option_spec appends_only_option = {"appends-only", NULL,
+                                                "only the rows that appends added, with no change columns"};
+static const option_spec files_option = {"files", NULL, "list the planned files too"};
 
 static bergy_status read_time(invocation *call, bergy_scan_options *options) {
-    const char *text = option(call, OPTION_AS_OF);
+    const char *text = option(call, &as_of_option);
     if (!text || strspn(text, "0123456789") == strlen(text)) {
-        return option_number(call, OPTION_AS_OF, &options->has_as_of, &options->as_of_ms);
+        return option_number(call, &as_of_option, &options->has_as_of, &options->as_of_ms);
     }
     options->has_as_of = true;
     const bergy_status status = bergy_time_parse(text, &options->as_of_ms, &call->error);
@@ -18,48 +34,28 @@ static bergy_status read_time(invocation *call, bergy_scan_options *options) {
     return status;
 }
 
-/* Several --where must all hold. */
-static bergy_status read_filter(invocation *call, bergy_filter **filter) {
-    const word_list *given = &call->options[OPTION_WHERE];
-    bergy_filter **terms = allocate(call, given->count * sizeof(bergy_filter *));
-    if (!terms) {
-        return BERGY_NO_MEMORY;
-    }
-    bergy_status status = BERGY_OK;
-    for (size_t i = 0; i < given->count && status == BERGY_OK; i++) {
-        status = bergy_filter_parse(given->items[i], &terms[i], &call->error);
-    }
-    if (status == BERGY_OK) {
-        status = bergy_filter_and(terms, given->count, filter, &call->error);
-    }
-    for (size_t i = 0; i < given->count; i++) {
-        bergy_filter_free(terms[i]);
-    }
-    return status;
-}
-
 /* Opens the table too, once the command line is known to make sense. */
 static bergy_status read_options(invocation *call, bergy_scan_options *options) {
     *options = (bergy_scan_options)BERGY_INIT(bergy_scan_options);
-    const option_id end = option(call, OPTION_TO) ? OPTION_TO : OPTION_SNAPSHOT;
+    const option_spec *end = option(call, &to_option) ? &to_option : &snapshot_option;
     word_list columns;
-    TRY(option_list(call, OPTION_SELECT, &columns));
-    TRY(option_number(call, OPTION_LIMIT, &options->has_limit, &options->limit));
+    TRY(option_list(call, &select_option, &columns));
+    TRY(option_number(call, &limit_option, &options->has_limit, &options->limit));
     TRY(option_number(call, end, &options->has_snapshot_id, &options->snapshot_id));
-    TRY(option_number(call, OPTION_FROM, &options->has_from_snapshot_id, &options->from_snapshot_id));
+    TRY(option_number(call, &from_option, &options->has_from_snapshot_id, &options->from_snapshot_id));
     TRY(read_time(call, options));
-    options->ref = option(call, OPTION_REF);
+    options->ref = option(call, &ref_option);
     options->columns = columns.items;
     options->column_count = columns.count;
     options->keep_column_order = true;
     if (options->has_snapshot_id + options->has_as_of + (options->ref != NULL) > 1 ||
-        (end == OPTION_TO && option(call, OPTION_SNAPSHOT))) {
+        (end == &to_option && option(call, &snapshot_option))) {
         return MISUSE(call, "give only one of %s--snapshot, --ref and --as-of",
-                      end == OPTION_TO ? "--to, " : "");
+                      end == &to_option ? "--to, " : "");
     }
 
     TRY(open_table(call));
-    TRY(option(call, OPTION_WHERE) ? read_filter(call, &call->filter) : BERGY_OK);
+    TRY(read_filter(call));
     options->filter = call->filter;
     return BERGY_OK;
 }
@@ -80,15 +76,15 @@ static bergy_status print_scan(invocation *call, bergy_scan_kind kind) {
     return write_rows(call, output, bergy_scan_schema(call->scan), &rows);
 }
 
-bergy_status run_scan(invocation *call) {
+static bergy_status run_scan(invocation *call) {
     return print_scan(call, BERGY_SCAN_ROWS);
 }
 
-bergy_status run_changes(invocation *call) {
-    return print_scan(call, option(call, OPTION_APPENDS_ONLY) ? BERGY_SCAN_APPENDS : BERGY_SCAN_CHANGES);
+static bergy_status run_changes(invocation *call) {
+    return print_scan(call, option(call, &appends_only_option) ? BERGY_SCAN_APPENDS : BERGY_SCAN_CHANGES);
 }
 
-bergy_status run_inspect(invocation *call) {
+static bergy_status run_inspect(invocation *call) {
     row_output output;
     bergy_scan_options options;
     struct ArrowArrayStream rows;
@@ -107,11 +103,11 @@ static void json_snapshot_id(const invocation *call) {
     }
 }
 
-bergy_status run_count(invocation *call) {
+static bergy_status run_count(invocation *call) {
     int64_t count;
     TRY(open_scan(call, BERGY_SCAN_ROWS));
     TRY(bergy_scan_count(call->scan, NULL, &count, &call->error));
-    if (option(call, OPTION_JSON)) {
+    if (option(call, &json_option)) {
         json_open(NULL, '{');
         json_integer("count", count);
         json_snapshot_id(call);
@@ -128,7 +124,7 @@ static bergy_status list_files(invocation *call, size_t count) {
         bergy_file_info info = BERGY_INIT(bergy_file_info);
         TRY(bergy_scan_file_at(call->scan, i, &file, &call->error));
         bergy_file_describe(file, &info);
-        if (option(call, OPTION_JSON)) {
+        if (option(call, &json_option)) {
             json_open(NULL, '{');
             json_text("file_path", info.path);
             json_integer("record_count", info.record_count);
@@ -173,12 +169,12 @@ static void print_plan(const bergy_plan_summary *plan) {
     }
 }
 
-bergy_status run_plan(invocation *call) {
+static bergy_status run_plan(invocation *call) {
     bergy_plan_summary plan = BERGY_INIT(bergy_plan_summary);
     TRY(open_scan(call, BERGY_SCAN_ROWS));
     TRY(bergy_scan_explain(call->scan, &plan, &call->error));
-    const size_t listed = option(call, OPTION_FILES) ? (size_t)plan.files_planned : 0;
-    if (!option(call, OPTION_JSON)) {
+    const size_t listed = option(call, &files_option) ? (size_t)plan.files_planned : 0;
+    if (!option(call, &json_option)) {
         print_plan(&plan);
         return list_files(call, listed);
     }
@@ -186,7 +182,7 @@ bergy_status run_plan(invocation *call) {
     json_open(NULL, '{');
     json_snapshot_id(call);
     json_plan(&plan);
-    if (option(call, OPTION_FILES)) {
+    if (option(call, &files_option)) {
         json_open("files", '[');
         TRY(list_files(call, listed));
         json_close(']');
@@ -194,3 +190,52 @@ bergy_status run_plan(invocation *call) {
     json_close('}');
     return BERGY_OK;
 }
+
+const command scan_command = {
+    "scan",
+    "TABLE",
+    1,
+    1,
+    OPTIONS(SCAN_OPTIONS, OUTPUT_OPTIONS),
+    "print rows, or write them to a file",
+    "scan shop.orders --where 'amount > 100' --select id,amount --limit 5",
+    run_scan,
+};
+
+const command count_command = {
+    "count",   "TABLE", 1, 1, OPTIONS(SCAN_OPTIONS), "count rows", "count shop.orders --as-of 2026-07-01",
+    run_count,
+};
+
+const command plan_command = {
+    "plan",
+    "TABLE",
+    1,
+    1,
+    OPTIONS(SCAN_OPTIONS, &files_option),
+    "show how many files a scan would skip, and why",
+    "plan shop.orders --where \"ts >= '2026-07-01'\"",
+    run_plan,
+};
+
+const command changes_command = {
+    "changes",
+    "TABLE",
+    1,
+    1,
+    OPTIONS(SCAN_OPTIONS, &from_option, &to_option, &appends_only_option, OUTPUT_OPTIONS),
+    "print the rows inserted and deleted between two snapshots",
+    "changes shop.orders --from 4358109269873137077",
+    run_changes,
+};
+
+const command inspect_command = {
+    "inspect",
+    "TABLE KIND",
+    2,
+    2,
+    OPTIONS(&where_option, SNAPSHOT_OPTIONS, OUTPUT_OPTIONS),
+    "print a metadata table, such as snapshots, manifests, files or partitions",
+    "inspect shop.orders partitions --where \"region = 'EU'\"",
+    run_inspect,
+};

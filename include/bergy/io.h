@@ -37,6 +37,10 @@ typedef struct bergy_read_options {
      * lines, and of each column that a few odd values turn into text. */
     void (*on_note)(void *context, const char *note);
     void *note_context;
+
+    /* Gives all the columns that any file has, and only those. `columns` then decides the types of those that
+     * it has, but for nested ones. */
+    bool takes_columns_of_files;
 } bergy_read_options;
 
 /* Streams CSV and Parquet files one after another. Columns match by name. */

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "column/conform.h"
 #include "format/text/csv.h"
+#include "format/write_default.h"
 #include "spec/arrow_schema.h"
 
 #define PARQUET_MAGIC_SIZE 4
@@ -48,24 +49,64 @@ static bergy_status survey(files_source *state, const char *location, bg_csv_fil
     return bg_csv_report(file, &state->arena, error);
 }
 
-static bergy_status take_columns_of_parquet(files_source *state, const char *location, bergy_error *error) {
+static bergy_status read_columns_of_parquet(files_source *state, const char *location,
+                                            const bg_type **columns, bergy_error *error) {
     struct ArrowArrayStream rows;
     bg_arrow_field fields;
     BG_TRY(bergy_io_read_parquet(location, &rows, error));
     const bergy_status status = bg_stream_schema(&rows, &state->arena, &fields, error);
     bg_stream_release(&rows);
     BG_TRY(status);
-    BG_TRY_IN(bg_struct_from_arrow(&fields, &state->arena, &state->columns, error), error, "%s", location);
+    BG_TRY_IN(bg_struct_from_arrow_keeping(&fields, BG_KEEP_NANOSECONDS | BG_KEEP_VARIANTS, &state->arena,
+                                           columns, error),
+              error, "%s", location);
     return BERGY_OK;
 }
 
+static bergy_status add_columns(files_source *state, const bg_type *found, bg_type *all, bergy_error *error) {
+    const bergy_field *given = state->options.columns;
+    for (const bergy_field *field = found->fields; field < found->fields + found->field_count; field++) {
+        if (bg_type_field_named(all, field->name)) {
+            continue;
+        }
+        bergy_field *fields =
+            bg_arena_grow(&state->arena, (void *)all->fields, all->field_count, sizeof *fields);
+        BG_TRY_ALLOC(fields, error);
+        all->fields = fields;
+        /* A nested type may have new fields, and an unknown one is yet to be found. */
+        const bergy_field *known = given ? bg_type_field_named(given->type, field->name) : NULL;
+        const bool keeps_type = known && !bg_type_is_nested(field->type) && known->type->id != BG_UNKNOWN;
+        fields[all->field_count++] =
+            keeps_type ? *known : (bergy_field){field->id, false, field->name, field->type, field->doc};
+    }
+    return BERGY_OK;
+}
+
+static bergy_status gather_columns(files_source *state, bergy_error *error) {
+    bg_type all = {BG_STRUCT};
+    const bg_type *found;
+    for (size_t i = 0; i < state->file_count; i++) {
+        if (!state->files[i].columns) {
+            BG_TRY(read_columns_of_parquet(state, state->files[i].location, &found, error));
+            BG_TRY(add_columns(state, found, &all, error));
+        }
+    }
+    BG_TRY(bg_csv_infer_columns(state->files, state->file_count, &state->arena, &found, error));
+    BG_TRY(add_columns(state, found, &all, error));
+    BG_TRY(bg_schema_assign_ids(&all, &(int32_t){0}, &state->arena, &found, error));
+    return bg_schema_copy(found, &state->arena, &state->columns, error);
+}
+
 static bergy_status choose_columns(files_source *state, bergy_error *error) {
+    if (state->options.takes_columns_of_files) {
+        return gather_columns(state, error);
+    }
     if (state->options.columns) {
         return bg_schema_copy(state->options.columns->type, &state->arena, &state->columns, error);
     }
     for (size_t i = 0; i < state->file_count; i++) {
         if (!state->files[i].columns) {
-            return take_columns_of_parquet(state, state->files[i].location, error);
+            return read_columns_of_parquet(state, state->files[i].location, &state->columns, error);
         }
     }
     return bg_csv_infer_columns(state->files, state->file_count, &state->arena, &state->columns, error);
@@ -134,7 +175,7 @@ static bergy_status prepare(files_source *state, const char *const *locations, b
         BG_TRY(survey(state, locations[i], &state->files[i], error));
     }
     BG_TRY(choose_columns(state, error));
-    return bg_struct_to_arrow(state->columns, &state->arena, &state->schema, error);
+    return bg_struct_to_arrow_with_defaults(state->columns, &state->arena, &state->schema, error);
 }
 
 bergy_status bergy_io_read_files(const char *const *locations, size_t count,
