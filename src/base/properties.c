@@ -78,6 +78,18 @@ bergy_status bg_properties_get_bool(const bergy_properties *properties, const ch
     return BERGY_OK;
 }
 
+bergy_status bg_properties_get_choice(const bergy_properties *properties, const char *key, const char *usual,
+                                      const char *other, bool *is_other, bergy_error *error) {
+    const char *text = bergy_properties_get(properties, key);
+    const bg_bytes word = bg_trim(bg_bytes_of_text(text ? text : usual));
+    *is_other = bg_equal_ignoring_case(word, other);
+    if (!*is_other && !bg_equal_ignoring_case(word, usual)) {
+        return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "the property %s must be %s or %s, not '%.*s'", key,
+                       usual, other, BG_SHOW(word));
+    }
+    return BERGY_OK;
+}
+
 bergy_status bg_properties_get_int(const bergy_properties *properties, const char *key, int64_t minimum,
                                    int64_t maximum, int64_t *value, bergy_error *error) {
     const char *text = bergy_properties_get(properties, key);

@@ -32,6 +32,10 @@ bergy_status bg_properties_get_bool(const bergy_properties *properties, const ch
 bergy_status bg_properties_get_int(const bergy_properties *properties, const char *key, int64_t minimum,
                                    int64_t maximum, int64_t *value, bergy_error *error);
 
+/* For a property that is one of two words, in any case, and the usual one when not set. */
+bergy_status bg_properties_get_choice(const bergy_properties *properties, const char *key, const char *usual,
+                                      const char *other, bool *is_other, bergy_error *error);
+
 /* Zeroed is empty. */
 struct bergy_names {
     bg_arena arena;

@@ -2,6 +2,7 @@
 
 #include "base/resources.h"
 #include "base/sized.h"
+#include "column/stream.h"
 #include "spec/table_properties.h"
 
 bergy_status bg_change_begin(bg_change *change, bergy_transaction *transaction,
@@ -71,8 +72,35 @@ bergy_status bg_change_own_files(bg_change *change, bg_written_files files) {
     return status == BERGY_OK ? bg_change_add_files(change, files) : status;
 }
 
+bergy_status bg_change_insert(bg_change *change, struct ArrowArrayStream *rows) {
+    const bg_write_request request = bg_change_write_request(change);
+    bg_written_files written;
+    BG_TRY(bg_write_rows(&request, rows, &change->arena, &written, change->error));
+    for (size_t i = 0; i < written.count; i++) {
+        change->result.rows_inserted += written.files[i].record_count;
+    }
+    return bg_change_own_files(change, written);
+}
+
 bergy_status bg_change_stage(bg_change *change) {
     change->result.has_snapshot = true;
     return bg_snapshot_stage(change->transaction, &change->snapshot, &change->result.snapshot_id,
                              change->error);
+}
+
+bergy_status bg_change_stage_unless_empty(bg_change *change) {
+    if (change->snapshot.added.count + change->snapshot.removed.count > 0) {
+        return bg_change_stage(change);
+    }
+    return bg_snapshot_stage_check(change->transaction, &change->snapshot, change->error);
+}
+
+bergy_status bg_push_column(bg_writer *writer, bergy_status made, bg_column *batch, bergy_error *error) {
+    if (made != BERGY_OK) {
+        bg_column_release(batch);
+        return made;
+    }
+    struct ArrowArray array;
+    BG_TRY(bg_column_export(batch, &array, error));
+    return bg_writer_push(writer, &array, error);
 }

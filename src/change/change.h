@@ -30,7 +30,15 @@ bg_write_request bg_change_write_request(const bg_change *change);
 bergy_status bg_change_add_files(bg_change *change, bg_written_files files);
 /* The same for files that the change wrote, which go unless it is committed. */
 bergy_status bg_change_own_files(bg_change *change, bg_written_files files);
+/* Writes all the rows to new data files. The stream stays the caller's. */
+bergy_status bg_change_insert(bg_change *change, struct ArrowArrayStream *rows);
+
 /* Stages the snapshot. */
 bergy_status bg_change_stage(bg_change *change);
+/* With no file added or removed, stages only a check that there is still nothing to do at the commit. */
+bergy_status bg_change_stage_unless_empty(bg_change *change);
+
+/* Gives a batch to a writer if `made`, the status of making it, is no failure. The batch goes in any case. */
+bergy_status bg_push_column(bg_writer *writer, bergy_status made, bg_column *batch, bergy_error *error);
 
 #endif

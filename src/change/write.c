@@ -1,27 +1,79 @@
-#include "change/change.h"
+/* Writing rows in any mode, to a table or to a name that may have none yet. */
+#include "change/modes.h"
+#include "commit/alter.h"
 #include "spec/arrow_schema.h"
 
-static bergy_status append(bg_change *change, struct ArrowArrayStream *rows) {
-    const bg_write_request request = bg_change_write_request(change);
-    bg_written_files written;
-    BG_TRY(bg_write_rows(&request, rows, &change->arena, &written, change->error));
-    BG_TRY(bg_change_own_files(change, written));
-    for (size_t i = 0; i < written.count; i++) {
-        change->result.rows_inserted += written.files[i].record_count;
+static const char *const VERBS[] = {
+    [BERGY_WRITE_APPEND] = "append to",
+    [BERGY_WRITE_OVERWRITE] = "overwrite",
+    [BERGY_WRITE_OVERWRITE_PARTITIONS] = "overwrite partitions of",
+    [BERGY_WRITE_UPSERT] = "upsert into",
+};
+
+/* NULL when the options agree. */
+static const char *find_contradiction(const bergy_write_options *options) {
+    const bool is_upsert = options->mode == BERGY_WRITE_UPSERT;
+    if ((unsigned)options->mode > BERGY_WRITE_UPSERT ||
+        (unsigned)options->schema_mode > BERGY_SCHEMA_OVERWRITE) {
+        return "the mode or the schema mode is unknown";
     }
-    return bg_change_stage(change);
+    if (options->filter && options->mode != BERGY_WRITE_OVERWRITE) {
+        return "only the mode overwrite takes a filter";
+    }
+    if (!is_upsert && (options->key_column_count || options->skips_updates || options->skips_inserts ||
+                       options->uses_equality_deletes)) {
+        return "only the mode upsert takes key columns and their options";
+    }
+    if (is_upsert && options->schema_mode != BERGY_SCHEMA_KEEP) {
+        return "an upsert never changes the schema, so it takes no schema mode";
+    }
+    if (options->schema_mode == BERGY_SCHEMA_OVERWRITE &&
+        (options->mode != BERGY_WRITE_OVERWRITE || options->filter)) {
+        return "the schema mode overwrite drops columns, so it needs the mode overwrite, with no filter";
+    }
+    return NULL;
+}
+
+static bergy_status evolve_schema(bg_change *change, struct ArrowArrayStream *rows) {
+    bg_arrow_field incoming;
+    BG_TRY(bg_stream_schema(rows, &change->arena, &incoming, change->error));
+    return bg_transaction_merge_schema(change->transaction, &incoming,
+                                       change->options.schema_mode == BERGY_SCHEMA_OVERWRITE, change->error);
+}
+
+static bergy_status write_in_mode(bg_target *target, struct ArrowArrayStream *rows) {
+    bg_change *change = target->change;
+    const bergy_write_mode mode = change->options.mode;
+    const char *contradiction = find_contradiction(&change->options);
+    if (contradiction) {
+        return BG_FAIL(change->error, BERGY_INVALID_ARGUMENT, "%s", contradiction);
+    }
+    BG_TRY(change->options.schema_mode == BERGY_SCHEMA_KEEP ? BERGY_OK : evolve_schema(change, rows));
+
+    if (mode == BERGY_WRITE_APPEND) {
+        BG_TRY(bg_change_insert(change, rows));
+        return bg_change_stage(change);
+    }
+    BG_TRY(bg_target_init(target, change, mode == BERGY_WRITE_UPSERT ? BG_COMMAND_MERGE : BG_COMMAND_DELETE));
+    if (mode == BERGY_WRITE_UPSERT) {
+        return bg_upsert(target, rows);
+    }
+    return mode == BERGY_WRITE_OVERWRITE ? bg_overwrite(target, rows) : bg_overwrite_partitions(target, rows);
 }
 
 bergy_status bergy_transaction_write(bergy_transaction *transaction, struct ArrowArrayStream *rows,
                                      const bergy_write_options *options, bergy_write_result *result,
                                      bergy_error *error) {
     bg_change change;
+    bg_target target = {&change};
     bergy_status status = bg_change_begin(&change, transaction, options, error);
     if (status == BERGY_OK) {
-        status = append(&change, rows);
+        status = write_in_mode(&target, rows);
     }
+    bg_target_release(&target);
     bg_stream_release(rows);
-    return bg_change_end(&change, status, "append to", result);
+    const size_t mode = (size_t)change.options.mode;
+    return bg_change_end(&change, status, mode < BG_COUNT_OF(VERBS) ? VERBS[mode] : "write to", result);
 }
 
 /* `begun` is the status with which the transaction was begun. */

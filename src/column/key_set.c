@@ -49,19 +49,31 @@ static size_t key_count(const bg_key_set *set) {
     return set->hashes.size / sizeof(uint64_t);
 }
 
-/* Takes the hashes of null rows out, and returns how many are left. */
-static size_t set_nulls_apart(bg_key_set *set, const bg_column *integers, uint32_t mark, uint64_t *hashes) {
-    set->has_null = true;
-    set->null_mark = BG_MAX(set->null_mark, mark);
+static void note_repeat(bg_key_set *set, uint32_t mark) {
+    set->repeat_mark = set->has_repeat ? set->repeat_mark : mark;
+    set->has_repeat = true;
+}
+
+/* Takes the null rows out, and returns how many are left. */
+static size_t set_nulls_apart(bg_key_set *set, const bg_column *integers, uint64_t *hashes, uint32_t *marks) {
     size_t kept = 0;
     for (size_t row = 0; row < integers->length; row++) {
-        hashes[kept] = hashes[row];
-        kept += bg_column_is_valid(integers, row);
+        if (bg_column_is_valid(integers, row)) {
+            hashes[kept] = hashes[row];
+            marks[kept++] = marks[row];
+            continue;
+        }
+        if (set->has_null) {
+            note_repeat(set, marks[row]);
+        }
+        set->has_null = true;
+        set->null_mark = BG_MAX(set->null_mark, marks[row]);
     }
     return kept;
 }
 
-bergy_status bg_key_set_add(bg_key_set *set, const bg_column *batch, uint32_t mark, bergy_error *error) {
+static bergy_status add_rows(bg_key_set *set, const bg_column *batch, uint32_t mark, uint32_t step,
+                             bergy_error *error) {
     size_t count = batch->length;
     if (count > MOST_KEYS - key_count(set)) {
         return BG_FAIL(error, BERGY_UNSUPPORTED, "more than two billion keys cannot be held at once");
@@ -70,16 +82,32 @@ bergy_status bg_key_set_add(bg_key_set *set, const bg_column *batch, uint32_t ma
     uint32_t *marks = bg_pile_reserve(&set->marks, count * sizeof *marks);
     BG_TRY_ALLOC(hashes && marks, error);
     BG_TRY(hash_rows(set, bg_span_of(batch), &set->keys, hashes, error));
-    if (is_one_integer(set) && batch->children->null_count > 0) {
-        count = set_nulls_apart(set, batch->children, mark, hashes);
-    }
 
     for (size_t i = 0; i < count; i++) {
-        marks[i] = mark;
+        marks[i] = mark + (uint32_t)i * step;
+    }
+    if (is_one_integer(set) && batch->children->null_count > 0) {
+        count = set_nulls_apart(set, batch->children, hashes, marks);
     }
     set->hashes.size += count * sizeof *hashes;
     set->marks.size += count * sizeof *marks;
     return BERGY_OK;
+}
+
+bergy_status bg_key_set_add(bg_key_set *set, const bg_column *batch, uint32_t mark, bergy_error *error) {
+    return add_rows(set, batch, mark, 0, error);
+}
+
+bergy_status bg_key_set_add_counting(bg_key_set *set, const bg_column *batch, uint32_t first_mark,
+                                     bergy_error *error) {
+    return add_rows(set, batch, first_mark, 1, error);
+}
+
+size_t bg_key_set_memory(const bg_key_set *set) {
+    /* The tables are rounded up to powers of two. */
+    const size_t table_size = SLOTS_PER_KEY * sizeof(uint32_t) + sizeof(uint64_t) / KEYS_PER_SUMMARY_WORD;
+    return set->keys.bytes.size + set->keys.ends.size + set->hashes.size + set->marks.size +
+           2 * table_size * key_count(set);
 }
 
 /* A hash's high bits choose its word and its slot, and its low bits what goes there. */
@@ -139,6 +167,7 @@ bergy_status bg_key_set_seal(bg_key_set *set, bergy_error *error) {
         if (*slot) {
             uint32_t *mark = &marks[(*slot & set->number_mask) - 1];
             *mark = BG_MAX(*mark, marks[i]);
+            note_repeat(set, marks[i]);
         } else {
             *slot = ((uint32_t)hashes[i] & ~set->number_mask) | (uint32_t)(i + 1);
         }
@@ -168,59 +197,99 @@ BG_KERNEL(find_suspects, find_suspects_body,
           (const bg_key_set *set, const uint64_t *hashes, size_t count, uint64_t *suspects),
           (set, hashes, count, suspects))
 
-/* Settles the selected rows whose one integer is null, and takes them off the suspects. */
-static void settle_nulls(const bg_key_set *set, bg_span integers, uint32_t least_mark, uint64_t *suspects,
-                         uint64_t *rows) {
-    const uint8_t *validity = integers.column->validity + integers.start / 8;
-    bg_mask_keep(suspects, integers.count, validity, true);
-    if (set->has_null && set->null_mark >= least_mark) {
-        bg_mask_keep(rows, integers.count, validity, true);
-    }
+/* Some rows on their way through a probe. */
+typedef struct probe {
+    bg_row_keys keys;
+    uint64_t hashes[ROWS_AT_ONCE];
+    uint64_t suspects[ROWS_AT_ONCE / BG_WORD_BITS];
+    /* The rows that the set has, and their keys' places in it. Null integers are left out. */
+    uint32_t rows[ROWS_AT_ONCE];
+    uint32_t places[ROWS_AT_ONCE];
+    size_t found_count;
+} probe;
+
+static bool has_null_integers(const bg_key_set *set, bg_span rows) {
+    return is_one_integer(set) && rows.column->children->null_count > 0;
 }
 
-static void clear_suspects(const bg_key_set *set, const bg_row_keys *keys, const uint64_t *hashes,
-                           const uint64_t *suspects, size_t count, uint32_t least_mark, uint64_t *rows) {
-    uint32_t listed[ROWS_AT_ONCE];
+static const uint8_t *integer_validity(bg_span rows) {
+    return rows.column->children->validity + rows.start / 8;
+}
+
+/* `wanted` is a mask of the rows to look for, or NULL for all. */
+static bergy_status probe_rows(const bg_key_set *set, bg_span rows, const uint64_t *wanted, probe *state,
+                               bergy_error *error) {
+    bg_row_keys_clear(&state->keys);
+    BG_TRY(hash_rows(set, rows, &state->keys, state->hashes, error));
+    find_suspects(set, state->hashes, rows.count, state->suspects);
+    if (has_null_integers(set, rows)) {
+        bg_mask_keep(state->suspects, rows.count, integer_validity(rows), true);
+    }
+
     size_t listed_count = 0;
-    for (size_t word = 0; word < bg_mask_words(count); word++) {
-        for (uint64_t rest = suspects[word] & rows[word]; rest; rest &= rest - 1) {
+    for (size_t word = 0; word < bg_mask_words(rows.count); word++) {
+        const uint64_t among = wanted ? wanted[word] : bg_low_bits(rows.count - word * BG_WORD_BITS);
+        for (uint64_t rest = state->suspects[word] & among; rest; rest &= rest - 1) {
             const size_t row = word * BG_WORD_BITS + bg_lowest_bit(rest);
-            __builtin_prefetch(home_slot(set, hashes[row]));
-            listed[listed_count++] = (uint32_t)row;
+            __builtin_prefetch(home_slot(set, state->hashes[row]));
+            state->rows[listed_count++] = (uint32_t)row;
         }
     }
 
-    const uint32_t *marks = bg_pile_data(&set->marks);
+    size_t found_count = 0;
     for (size_t i = 0; i < listed_count; i++) {
-        const size_t row = listed[i];
-        const uint32_t slot = *find_slot(set, hashes[row], keys, row);
-        if (slot && (least_mark == 0 || marks[(slot & set->number_mask) - 1] >= least_mark)) {
-            bg_mask_clear(rows, row);
-        }
+        const uint32_t row = state->rows[i];
+        const uint32_t slot = *find_slot(set, state->hashes[row], &state->keys, row);
+        state->rows[found_count] = row;
+        state->places[found_count] = (slot & set->number_mask) - 1;
+        found_count += slot != 0;
     }
+    state->found_count = found_count;
+    return BERGY_OK;
 }
 
 bergy_status bg_key_set_clear_rows(const bg_key_set *set, const bg_column *batch, uint32_t least_mark,
                                    uint64_t *rows, bergy_error *error) {
-    bg_row_keys keys = {0};
-    uint64_t hashes[ROWS_AT_ONCE] = {0};
-    uint64_t suspects[ROWS_AT_ONCE / BG_WORD_BITS] = {0};
+    const uint32_t *marks = bg_pile_data(&set->marks);
+    probe state = {0};
     bergy_status status = BERGY_OK;
-
     for (size_t done = 0; done < batch->length; done += ROWS_AT_ONCE) {
         const bg_span some = {batch, done, BG_MIN(batch->length - done, ROWS_AT_ONCE)};
         uint64_t *some_rows = rows + done / BG_WORD_BITS;
-        bg_row_keys_clear(&keys);
-        BG_TRY_OR_DONE(hash_rows(set, some, &keys, hashes, error));
-        find_suspects(set, hashes, some.count, suspects);
-        if (is_one_integer(set) && batch->children->null_count > 0) {
-            settle_nulls(set, bg_span_child(some, 0), least_mark, suspects, some_rows);
+        BG_TRY_OR_DONE(probe_rows(set, some, some_rows, &state, error));
+        for (size_t i = 0; i < state.found_count; i++) {
+            if (least_mark == 0 || marks[state.places[i]] >= least_mark) {
+                bg_mask_clear(some_rows, state.rows[i]);
+            }
         }
-        clear_suspects(set, &keys, hashes, suspects, some.count, least_mark, some_rows);
+        if (has_null_integers(set, some) && set->has_null && set->null_mark >= least_mark) {
+            bg_mask_keep(some_rows, some.count, integer_validity(some), true);
+        }
     }
 
 done:
-    bg_row_keys_release(&keys);
+    bg_row_keys_release(&state.keys);
+    return status;
+}
+
+bergy_status bg_key_set_find(const bg_key_set *set, const bg_column *batch, uint32_t *marks,
+                             bergy_error *error) {
+    const uint32_t *own_marks = bg_pile_data(&set->marks);
+    const bool finds_nulls = set->has_null && has_null_integers(set, bg_span_of(batch));
+    for (size_t row = 0; row < batch->length; row++) {
+        marks[row] = finds_nulls && !bg_column_is_valid(batch->children, row) ? set->null_mark : BG_NO_MARK;
+    }
+
+    probe state = {0};
+    bergy_status status = BERGY_OK;
+    for (size_t done = 0; status == BERGY_OK && done < batch->length; done += ROWS_AT_ONCE) {
+        status = probe_rows(set, (bg_span){batch, done, BG_MIN(batch->length - done, ROWS_AT_ONCE)}, NULL,
+                            &state, error);
+        for (size_t i = 0; status == BERGY_OK && i < state.found_count; i++) {
+            marks[done + state.rows[i]] = own_marks[state.places[i]];
+        }
+    }
+    bg_row_keys_release(&state.keys);
     return status;
 }
 

@@ -16,6 +16,10 @@ typedef struct bg_key_set {
     bool has_null;
     uint32_t null_mark;
 
+    /* Once sealed: whether a key was added twice, and one of its marks. */
+    bool has_repeat;
+    uint32_t repeat_mark;
+
     /* A word of `summary` has a few bits set for each of its keys, which settles most misses. */
     bg_block *summary;
     unsigned summary_shift;
@@ -26,11 +30,22 @@ typedef struct bg_key_set {
 } bg_key_set;
 
 bergy_status bg_key_set_add(bg_key_set *set, const bg_column *batch, uint32_t mark, bergy_error *error);
+/* The same, with marks that count up from `first_mark`. */
+bergy_status bg_key_set_add_counting(bg_key_set *set, const bg_column *batch, uint32_t first_mark,
+                                     bergy_error *error);
+/* About what it takes once sealed. */
+size_t bg_key_set_memory(const bg_key_set *set);
 bergy_status bg_key_set_seal(bg_key_set *set, bergy_error *error);
 
 /* Clears from a mask those of the batch's rows that the set has with at least that mark. */
 bergy_status bg_key_set_clear_rows(const bg_key_set *set, const bg_column *batch, uint32_t least_mark,
                                    uint64_t *rows, bergy_error *error);
+
+#define BG_NO_MARK UINT32_MAX
+
+/* Writes each row's mark, or BG_NO_MARK. */
+bergy_status bg_key_set_find(const bg_key_set *set, const bg_column *batch, uint32_t *marks,
+                             bergy_error *error);
 
 void bg_key_set_release(bg_key_set *set);
 

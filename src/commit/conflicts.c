@@ -10,6 +10,7 @@
 typedef struct judge {
     const bg_new_snapshot *ours;
     const bg_reliance *reliance;
+    bg_file_list added; /* by us */
     const bg_snapshot *theirs;
     bg_arena arena;
     bg_buffer deletes; /* bg_delete_file */
@@ -114,23 +115,35 @@ static bergy_status check_files(judge *state) {
     return state->deletes.size > 0 ? check_new_deletes(state) : BERGY_OK;
 }
 
+static bool is_in_scope(const judge *state, const bergy_file *theirs) {
+    bool is_in = !state->reliance->only_in_added_partitions;
+    for (const bergy_file *ours = state->added.items;
+         !is_in && ours < state->added.items + state->added.count; ours++) {
+        is_in = ours->spec != theirs->spec ||
+                bg_partition_compare(ours->spec, ours->partition, theirs->partition) == 0;
+    }
+    return is_in;
+}
+
 static bergy_status check_new_data(const judge *state) {
     const bg_plan_request request = {
         state->ours->transaction->table->storage, state->ours->table, &state->theirs, 1, .only_added = true,
         .filter = state->reliance->filter};
     bg_plan plan;
     BG_TRY(bg_plan_make(&request, &plan, state->error));
-    const bergy_status status =
-        plan.summary.files_planned > 0
-            ? fail_conflict(state, "added rows that may match, in", plan.tasks->file.path)
-            : BERGY_OK;
+    bergy_status status = BERGY_OK;
+    for (int64_t i = 0; status == BERGY_OK && i < plan.summary.files_planned; i++) {
+        if (is_in_scope(state, &plan.tasks[i].file)) {
+            status = fail_conflict(state, "added rows that may match, in", plan.tasks[i].file.path);
+        }
+    }
     bg_plan_release(&plan);
     return status;
 }
 
-static bergy_status check_snapshot(const bg_new_snapshot *ours, const bg_reliance *reliance,
-                                   const bg_snapshot *theirs, bergy_error *error) {
-    judge state = {ours, reliance, theirs, .error = error};
+static bergy_status check_snapshot(judge state) {
+    const bg_reliance *reliance = state.reliance;
+    const bg_snapshot *theirs = state.theirs;
     bergy_status status = BERGY_OK;
     if (reliance->files.count > 0 && !bg_snapshot_is(theirs, BG_OPERATION_APPEND)) {
         status = check_files(&state);
@@ -145,7 +158,8 @@ static bergy_status check_snapshot(const bg_new_snapshot *ours, const bg_relianc
 }
 
 bergy_status bg_check_conflicts(const bg_new_snapshot *snapshot, bg_read_point since,
-                                const bg_reliance *reliance, bool *has_others, bergy_error *error) {
+                                const bg_reliance *reliance, bg_file_list added, bool *has_others,
+                                bergy_error *error) {
     *has_others = false;
     if (!reliance->has_read) {
         return BERGY_OK;
@@ -165,7 +179,7 @@ bergy_status bg_check_conflicts(const bg_new_snapshot *snapshot, bg_read_point s
         }
         if (!is_staged(snapshot->transaction, other)) {
             *has_others = true;
-            BG_TRY(check_snapshot(snapshot, reliance, other, error));
+            BG_TRY(check_snapshot((judge){snapshot, reliance, added, other, .error = error}));
         }
         at = (bg_read_point){other->has_parent, other->parent_id};
     }

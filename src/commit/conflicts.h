@@ -14,6 +14,8 @@ typedef struct bg_reliance {
     bool tolerates_equality_deletes;
     /* Unless its root is NULL: no new data may match it. That makes the change serializable. */
     bg_bound_filter filter;
+    /* Narrows that to the partitions of the added files, as far as the new data has their spec. */
+    bool only_in_added_partitions;
 } bg_reliance;
 
 /* The newest committed snapshot that a change saw. */
@@ -28,6 +30,7 @@ bg_read_point bg_read_point_of(const bergy_transaction *transaction, const bg_sn
 /* Judges the snapshots of others between the point and the parent. The files are sorted as in file_order.h.
  * A conflict names the other snapshot. */
 bergy_status bg_check_conflicts(const bg_new_snapshot *snapshot, bg_read_point since,
-                                const bg_reliance *reliance, bool *has_others, bergy_error *error);
+                                const bg_reliance *reliance, bg_file_list added, bool *has_others,
+                                bergy_error *error);
 
 #endif

@@ -81,7 +81,8 @@ static bergy_status check_table(const snapshot_operation *change, const bergy_me
 static bergy_status inherit_manifests(const snapshot_operation *change, const bg_new_snapshot *snapshot,
                                       bg_manifest_list *kept, bg_file_list *gone, bergy_error *error) {
     bool has_others;
-    BG_TRY(bg_check_conflicts(snapshot, change->read_point, &change->reliance, &has_others, error));
+    BG_TRY(bg_check_conflicts(snapshot, change->read_point, &change->reliance, change->added.list,
+                              &has_others, error));
 
     bg_manifest_list inherited = {0};
     if (snapshot->parent) {

@@ -36,6 +36,7 @@ typedef struct bg_scan_task {
     const bg_delete_run *deletes;
     /* A bitmap of the only positions to read, or no data for all. */
     bg_bytes only_positions;
+    bool inverts_positions; /* the bitmap has the only positions to skip */
 } bg_scan_task;
 
 /* True when the task's rows are all those of its file. */

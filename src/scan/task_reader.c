@@ -17,6 +17,7 @@ typedef struct task_reader {
     bg_wrapper wrapper;
     const bg_read_request *request;
     bg_bytes only_positions;
+    bool inverts_positions;
     bg_task_deletes deletes;
 
     /* With no projection there are no scouts. */
@@ -66,7 +67,7 @@ static void count_scout_bytes(task_reader *own) {
     own->request->counters->bytes_read += atomic_exchange(&own->scout_counters.bytes_read, 0);
 }
 
-static void keep_only(bg_bytes positions, size_t first, size_t count, uint64_t *rows) {
+static void keep_only(bg_bytes positions, bool inverts, size_t first, size_t count, uint64_t *rows) {
     for (size_t word = 0; word < bg_mask_words(count); word++) {
         const size_t start = first + word * BG_WORD_BITS;
         uint64_t wanted = 0;
@@ -74,7 +75,7 @@ static void keep_only(bg_bytes positions, size_t first, size_t count, uint64_t *
             bg_mask_slice((const uint64_t *)positions.data, start,
                           BG_MIN(positions.size * 8 - start, BG_WORD_BITS), &wanted);
         }
-        rows[word] &= wanted;
+        rows[word] &= inverts ? ~wanted : wanted;
     }
 }
 
@@ -85,7 +86,7 @@ static bergy_status sift(bg_sieve *sieve, int64_t first_position, size_t row_cou
     part->sifted_until = first_position + (int64_t)row_count;
     bg_task_deletes_clear_positions(&own->deletes, first_position, row_count, rows);
     if (own->only_positions.data) {
-        keep_only(own->only_positions, (size_t)first_position, row_count, rows);
+        keep_only(own->only_positions, own->inverts_positions, (size_t)first_position, row_count, rows);
     }
     if (own->scout_file) {
         BG_TRY(bg_scout_sift(&part->scout, first_position, row_count, rows, error));
@@ -235,5 +236,6 @@ bergy_status bg_task_reader_open(const bg_read_request *request, const bg_arrow_
     own->wrapper.reader.format = &SIFTED;
     own->request = request;
     own->only_positions = task->only_positions;
+    own->inverts_positions = task->inverts_positions;
     return bg_wrapper_hand_over(&own->wrapper, open_files(own, wanted, store, task, error), reader);
 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#define ROW_ID_NAME "_row_id"
+#define LAST_UPDATED_NAME "_last_updated_sequence_number"
 #define PARTITION_ID_LIMIT (BG_ID_FIRST_PARTITION_VALUE / 2)
 
 static int compare_ids(const void *a, const void *b) {
@@ -69,8 +71,8 @@ bergy_status bg_add_metadata_columns(const bergy_metadata *table, const bg_type 
         {BG_ID_POSITION, true, "_pos", bg_type_of(BG_LONG)},
         {BG_ID_SPEC, true, "_spec_id", bg_type_of(BG_INT)},
         {BG_ID_PARTITION, false, "_partition", partition},
-        {BG_ID_ROW_ID, false, "_row_id", bg_type_of(BG_LONG)},
-        {BG_ID_LAST_UPDATED, false, "_last_updated_sequence_number", bg_type_of(BG_LONG)},
+        {BG_ID_ROW_ID, false, ROW_ID_NAME, bg_type_of(BG_LONG)},
+        {BG_ID_LAST_UPDATED, false, LAST_UPDATED_NAME, bg_type_of(BG_LONG)},
     };
 
     bg_type *all = bg_arena_copy(arena, columns, sizeof *columns);
@@ -86,6 +88,28 @@ bergy_status bg_add_metadata_columns(const bergy_metadata *table, const bg_type 
     }
     all->fields = fields;
     *extended = all;
+    return BERGY_OK;
+}
+
+static const bg_type *with_long_column(const bg_type *columns, int32_t id, const char *name,
+                                       bg_arena *arena) {
+    while (name && has_name(columns, name)) {
+        name = bg_arena_format(arena, "%s_", name);
+    }
+    bergy_field *fields = bg_arena_extend(arena, columns->fields, columns->field_count, sizeof *fields);
+    if (!name || !fields) {
+        return NULL;
+    }
+    fields[columns->field_count] = (bergy_field){id, false, name, bg_type_of(BG_LONG)};
+    const bg_type extended = {BG_STRUCT, .fields = fields, .field_count = columns->field_count + 1};
+    return bg_arena_copy(arena, &extended, sizeof extended);
+}
+
+bergy_status bg_add_lineage_columns(const bg_type *columns, bg_arena *arena, const bg_type **extended,
+                                    bergy_error *error) {
+    columns = with_long_column(columns, BG_ID_ROW_ID, ROW_ID_NAME, arena);
+    *extended = columns ? with_long_column(columns, BG_ID_LAST_UPDATED, LAST_UPDATED_NAME, arena) : NULL;
+    BG_TRY_ALLOC(*extended, error);
     return BERGY_OK;
 }
 

@@ -30,6 +30,10 @@ static inline bool bg_is_change_id(int32_t id) {
     return id == BG_ID_CHANGE_TYPE || id == BG_ID_CHANGE_ORDINAL || id == BG_ID_COMMIT_SNAPSHOT;
 }
 
+/* The columns, followed by the two of row lineage, whose names give way to those of columns. */
+bergy_status bg_add_lineage_columns(const bg_type *columns, bg_arena *arena, const bg_type **extended,
+                                    bergy_error *error);
+
 /* A struct with the fields of all the table's specs that have a known type, by rising field id. Each
  * field's id is its partition field id plus `id_offset`. */
 bergy_status bg_unified_partition_type(const bergy_metadata *table, int32_t id_offset, bg_arena *arena,

@@ -63,3 +63,16 @@ void bg_deletion_vector_release(bg_deletion_vector *vector) {
     bg_block_release(vector->blob);
     vector->blob = NULL;
 }
+
+void bg_deletion_vector_append(bg_buffer *out, const uint64_t *rows, size_t count) {
+    const size_t start = out->size + NUMBER_SIZE;
+    bg_buffer_append(out, &(uint32_t){0}, NUMBER_SIZE);
+    bg_buffer_append(out, MAGIC, sizeof MAGIC);
+    bg_roaring_append(out, rows, count);
+    if (!out->failed) {
+        const size_t size = out->size - start;
+        const uint32_t checksum = __builtin_bswap32(bg_crc32(0, out->data + start, size));
+        bg_store_u32(out->data + start - NUMBER_SIZE, __builtin_bswap32((uint32_t)size));
+        bg_buffer_append(out, &checksum, NUMBER_SIZE);
+    }
+}

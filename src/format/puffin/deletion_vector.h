@@ -19,4 +19,7 @@ bergy_status bg_deletion_vector_read(const bg_storage *storage, const bergy_file
 
 void bg_deletion_vector_release(bg_deletion_vector *vector);
 
+/* Appends the blob of the rows that a mask selects. */
+void bg_deletion_vector_append(bg_buffer *out, const uint64_t *rows, size_t count);
+
 #endif

@@ -18,4 +18,7 @@ void bg_roaring_clear_rows(const bg_roaring *set, uint64_t first, size_t count, 
 
 void bg_roaring_release(bg_roaring *set);
 
+/* Appends the set of the rows that a mask selects. */
+void bg_roaring_append(bg_buffer *out, const uint64_t *rows, size_t count);
+
 #endif

@@ -1,7 +1,6 @@
 #include "scan/changes/side.h"
 
 #include "column/mask.h"
-#include "spec/metadata_columns.h"
 
 bergy_status bg_side_init(bg_side *side, size_t capacity, size_t delete_file_count, bergy_error *error) {
     *side = (bg_side){bg_calloc(capacity, sizeof *side->tasks), 0, delete_file_count,
@@ -30,49 +29,11 @@ bg_read_request bg_side_request(const bg_side *side, const bg_read_request *mode
     return request;
 }
 
-/* The last column is the position. */
-static bergy_status visit_batches(bg_batch_source *source, bg_row_visitor visit, void *context,
-                                  bergy_error *error) {
-    bg_arrow_field type = *source->schema;
-    type.child_count--;
-    for (;;) {
-        bg_column batch = {0};
-        BG_TRY(source->next(source, &batch, error));
-        if (batch.length == 0) {
-            return BERGY_OK;
-        }
-        bg_column rows = batch;
-        rows.child_count--;
-        const bergy_status status = visit(context, bg_read_last_task(source),
-                                          batch.children[rows.child_count].values, &type, &rows, error);
-        bg_column_release(&batch);
-        BG_TRY(status);
-    }
-}
-
 bergy_status bg_side_visit(const bg_side *side, size_t task_count, const bg_read_request *model,
                            const bg_type *columns, bg_row_visitor visit, void *context, bergy_error *error) {
-    bg_arena arena = {0};
-    bergy_field *fields = bg_arena_extend(&arena, columns->fields, columns->field_count, sizeof *fields);
-    BG_TRY_ALLOC(fields, error);
-    fields[columns->field_count] = (bergy_field){BG_ID_POSITION, true, "_pos", bg_type_of(BG_LONG)};
-
-    bg_read_counters counters = {0};
     bg_read_request request = bg_side_request(side, model);
     request.task_count = task_count;
-    request.projection = &(bg_type){BG_STRUCT, .fields = fields, .field_count = columns->field_count + 1};
-    request.limit = -1;
-    request.counters = &counters;
-
-    bg_batch_source *source;
-    bergy_status status = bg_read_open(&request, &source, error);
-    if (status == BERGY_OK) {
-        status = visit_batches(source, visit, context, error);
-        source->free(source);
-    }
-    model->counters->bytes_read += counters.bytes_read;
-    bg_arena_release(&arena);
-    return status;
+    return bg_visit_rows(&request, columns, visit, context, error);
 }
 
 bergy_status bg_side_mark(bg_side *side, size_t task, int64_t position, bergy_error *error) {

@@ -2,7 +2,7 @@
 #ifndef BG_SCAN_CHANGES_SIDE_H
 #define BG_SCAN_CHANGES_SIDE_H
 
-#include "scan/read.h"
+#include "scan/visit.h"
 
 /* Zeroed is empty. */
 typedef struct bg_side {
@@ -22,10 +22,6 @@ void bg_side_release(bg_side *side);
 
 /* `model` gives what all reads of the table share. */
 bg_read_request bg_side_request(const bg_side *side, const bg_read_request *model);
-
-/* `rows` is a batch of the columns asked for, whose type is `type`. */
-typedef bergy_status (*bg_row_visitor)(void *context, size_t task, const int64_t *positions,
-                                       const bg_arrow_field *type, const bg_column *rows, bergy_error *error);
 
 /* Reads the first `task_count` tasks. */
 bergy_status bg_side_visit(const bg_side *side, size_t task_count, const bg_read_request *model,

@@ -1,0 +1,226 @@
+/* Finishing a target. A file that loses all its rows is dropped. One that loses some is rewritten without
+ * them, or gets position deletes or a deletion vector. */
+#include "change/target.h"
+
+#include "column/mask.h"
+#include "column/take.h"
+#include "scan/deletes/task_deletes.h"
+#include "write/deletes.h"
+
+#include <stdlib.h>
+
+static bool loses_rows(const bg_file_fate *fate) {
+    return fate->is_covered || fate->marked_count > 0;
+}
+
+static bool loses_some_rows(const bg_file_fate *fate) {
+    return !fate->is_covered && fate->marked_count > 0;
+}
+
+static void invert(uint64_t *rows, size_t count) {
+    for (size_t word = 0; word < bg_mask_words(count); word++) {
+        rows[word] ^= bg_low_bits(count - word * BG_WORD_BITS);
+    }
+}
+
+static bergy_status load_hidden_rows(bg_delete_store *store, const bg_scan_task *task, bg_file_fate *fate,
+                                     bergy_error *error) {
+    const size_t count = (size_t)task->file.record_count;
+    fate->hidden = bg_calloc(bg_mask_words(count), sizeof *fate->hidden);
+    BG_TRY_ALLOC(fate->hidden, error);
+
+    bg_task_deletes deletes = {0};
+    const bergy_status status = bg_task_deletes_load(store, task, &deletes, error);
+    if (status == BERGY_OK) {
+        invert(fate->hidden, count);
+        bg_task_deletes_clear_positions(&deletes, 0, count, fate->hidden);
+        invert(fate->hidden, count);
+    }
+    bg_task_deletes_release(&deletes);
+    return status;
+}
+
+/* The task with only its deletes by position, or with none. */
+static bergy_status keep_position_deletes(bg_scan_task *task, bg_arena *arena, bergy_error *error) {
+    bg_delete_run *runs = BG_NEW(arena, bg_delete_run, BG_DELETE_SCOPE_COUNT);
+    BG_TRY_ALLOC(runs, error);
+    size_t count = 0;
+    for (size_t scope = 0; scope < BG_DELETES_PARTITION_EQUALITY; scope++) {
+        runs[scope] = task->deletes[scope];
+        count += runs[scope].count;
+    }
+    task->deletes = count ? runs : NULL;
+    return BERGY_OK;
+}
+
+static bergy_status load_all_hidden_rows(bg_target *target) {
+    bg_change *change = target->change;
+    bg_scan_task *tasks = BG_NEW(&change->arena, bg_scan_task, target->count);
+    BG_TRY_ALLOC(tasks, change->error);
+    for (size_t i = 0; i < target->count; i++) {
+        if (loses_rows(&target->fates[i]) && target->tasks[i].deletes) {
+            tasks[i] = target->tasks[i];
+            BG_TRY(keep_position_deletes(&tasks[i], &change->arena, change->error));
+        }
+    }
+
+    bg_read_request request = target->reading;
+    request.tasks = tasks;
+    bg_delete_store *store;
+    bergy_status status = bg_delete_store_create(&request, target->count, &store, change->error);
+    for (size_t i = 0; status == BERGY_OK && i < target->count; i++) {
+        status = tasks[i].deletes ? load_hidden_rows(store, &tasks[i], &target->fates[i], change->error)
+                                  : BERGY_OK;
+    }
+    bg_delete_store_free(store);
+    return status;
+}
+
+static bergy_status list_file(const bg_target *target, bg_file_list *list, const bergy_file *file) {
+    BG_TRY_ALLOC(bg_file_list_add(list, file, &target->change->arena), target->change->error);
+    return BERGY_OK;
+}
+
+/* Counts the rows that go, and drops the files that have no others. */
+static bergy_status settle_files(bg_target *target) {
+    bg_snapshot_request *snapshot = &target->change->snapshot;
+    for (size_t i = 0; i < target->count; i++) {
+        const bg_scan_task *task = &target->tasks[i];
+        bg_file_fate *fate = &target->fates[i];
+        const int64_t total = task->file.record_count;
+        const int64_t visible =
+            total - (fate->hidden ? (int64_t)bg_mask_count(fate->hidden, (size_t)total) : 0);
+        const bool is_counted = !fate->is_covered || bg_task_has_equality_deletes(task);
+        target->removed_count += is_counted ? fate->marked_count : visible;
+
+        fate->is_covered |= fate->marked_count > 0 && fate->marked_count == visible;
+        if (fate->is_covered) {
+            BG_TRY(list_file(target, &snapshot->removed, &task->file));
+        }
+        if (fate->was_read || loses_rows(fate)) {
+            BG_TRY(list_file(target, &snapshot->reliance.files, &task->file));
+        }
+    }
+    return BERGY_OK;
+}
+
+static bool choose_survivors(void *context, size_t index, bg_scan_task *task) {
+    const bg_file_fate *fate = &((const bg_target *)context)->fates[index];
+    task->residual = bg_expr_constant(true);
+    task->only_positions = bg_bytes_of(fate->marked, bg_mask_size((size_t)task->file.record_count));
+    task->inverts_positions = true;
+    return loses_some_rows(fate);
+}
+
+static bergy_status push_survivors(void *context, size_t task, const int64_t *positions,
+                                   const bg_arrow_field *type, const bg_column *rows, bergy_error *error) {
+    (void)task;
+    (void)positions;
+    (void)type;
+    bg_column shared = {0};
+    const bergy_status status = bg_column_concatenate(&(bg_span){rows, 0, rows->length}, 1, &shared, error);
+    return bg_target_push(context, status, &shared);
+}
+
+static bergy_status copy_on_write(bg_target *target) {
+    for (size_t i = 0; i < target->count; i++) {
+        if (loses_some_rows(&target->fates[i])) {
+            BG_TRY(list_file(target, &target->change->snapshot.removed, &target->tasks[i].file));
+        }
+    }
+    return bg_target_visit(target, target->columns, choose_survivors, push_survivors, target);
+}
+
+static int compare_deleted(const void *a, const void *b) {
+    const bergy_file *first = ((const bg_deleted_rows *)a)->file;
+    const bergy_file *second = ((const bg_deleted_rows *)b)->file;
+    int order = BG_COMPARE(first->spec->id, second->spec->id);
+    order = order ? order : bg_partition_compare(first->spec, first->partition, second->partition);
+    return order ? order : strcmp(first->path, second->path);
+}
+
+static bergy_status write_position_deletes(bg_change *change, const bg_deleted_rows *deleted, size_t count) {
+    bg_write_request request = bg_change_write_request(change);
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        request.spec = deleted[start].file->spec;
+        while (end < count && deleted[end].file->spec == request.spec) {
+            end++;
+        }
+        bg_written_files written;
+        BG_TRY(bg_write_position_deletes(&request, deleted + start, end - start, &change->arena, &written,
+                                         change->error));
+        BG_TRY(bg_change_own_files(change, written));
+    }
+    return BERGY_OK;
+}
+
+/* A file's vector holds all its deleted positions, and replaces the deletes that are for it alone. */
+static bergy_status absorb_old_deletes(bg_target *target, size_t index) {
+    const bg_scan_task *task = &target->tasks[index];
+    const bg_file_fate *fate = &target->fates[index];
+    for (size_t word = 0; fate->hidden && word < bg_mask_words((size_t)task->file.record_count); word++) {
+        fate->marked[word] |= fate->hidden[word];
+    }
+    for (size_t scope = BG_DELETES_VECTOR; task->deletes && scope <= BG_DELETES_FILE_POSITIONS; scope++) {
+        for (size_t i = 0; i < task->deletes[scope].count; i++) {
+            BG_TRY(list_file(target, &target->change->snapshot.removed, &task->deletes[scope].files[i].file));
+        }
+    }
+    return BERGY_OK;
+}
+
+static bergy_status merge_on_read(bg_target *target) {
+    bg_change *change = target->change;
+    const bool has_vectors = target->table->format_version > 2;
+    bg_deleted_rows *deleted = BG_NEW(&change->arena, bg_deleted_rows, target->count);
+    BG_TRY_ALLOC(deleted, change->error);
+    size_t count = 0;
+    for (size_t i = 0; i < target->count; i++) {
+        if (loses_some_rows(&target->fates[i])) {
+            BG_TRY(has_vectors ? absorb_old_deletes(target, i) : BERGY_OK);
+            deleted[count++] = (bg_deleted_rows){&target->tasks[i].file, target->fates[i].marked};
+        }
+    }
+
+    qsort(deleted, count, sizeof *deleted, compare_deleted);
+    if (!has_vectors || count == 0) {
+        return write_position_deletes(change, deleted, count);
+    }
+    const bg_write_request request = bg_change_write_request(change);
+    bg_written_files written;
+    BG_TRY(bg_write_deletion_vectors(&request, deleted, count, &change->arena, &written, change->error));
+    return bg_change_own_files(change, written);
+}
+
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Positions name a path, and so cannot tell apart the entries of a file that was adopted twice. */
+static bergy_status can_delete_by_position(const bg_target *target, bool *can) {
+    const char **paths = BG_NEW(&target->change->arena, const char *, target->count);
+    BG_TRY_ALLOC(paths, target->change->error);
+    for (size_t i = 0; i < target->count; i++) {
+        paths[i] = target->tasks[i].file.path;
+    }
+    qsort((void *)paths, target->count, sizeof *paths, compare_paths);
+    for (size_t i = 1; *can && i < target->count; i++) {
+        *can = strcmp(paths[i - 1], paths[i]) != 0;
+    }
+    return BERGY_OK;
+}
+
+bergy_status bg_target_finish(bg_target *target) {
+    bg_change *change = target->change;
+    bool merges_on_read = target->rules.merges_on_read;
+    BG_TRY(merges_on_read ? can_delete_by_position(target, &merges_on_read) : BERGY_OK);
+    BG_TRY(load_all_hidden_rows(target));
+    BG_TRY(settle_files(target));
+    BG_TRY(merges_on_read ? merge_on_read(target) : copy_on_write(target));
+
+    bg_written_files written = {0};
+    if (target->writer) {
+        BG_TRY(bg_writer_finish(target->writer, &change->arena, &written, change->error));
+    }
+    return bg_change_own_files(change, written);
+}
