@@ -5,9 +5,13 @@
 #include "column/mask.h"
 #include "column/take.h"
 #include "scan/deletes/task_deletes.h"
+#include "write/copy.h"
 #include "write/deletes.h"
 
 #include <stdlib.h>
+
+/* Smaller files are read and written, which joins them. */
+#define LEAST_COPIED_SIZE ((int64_t)BG_MIB)
 
 static bool loses_rows(const bg_file_fate *fate) {
     return fate->is_covered || fate->marked_count > 0;
@@ -109,7 +113,7 @@ static bool choose_survivors(void *context, size_t index, bg_scan_task *task) {
     task->residual = bg_expr_constant(true);
     task->only_positions = bg_bytes_of(fate->marked, bg_mask_size((size_t)task->file.record_count));
     task->inverts_positions = true;
-    return loses_some_rows(fate);
+    return loses_some_rows(fate) && !fate->was_copied;
 }
 
 static bergy_status push_survivors(void *context, size_t task, const int64_t *positions,
@@ -122,10 +126,42 @@ static bergy_status push_survivors(void *context, size_t task, const int64_t *po
     return bg_target_push(context, status, &shared);
 }
 
+static bool is_worth_copying(const bg_target *target, const bg_scan_task *task) {
+    const bg_sort_order *order = target->table->sort_order;
+    return task->file.file_size >= LEAST_COPIED_SIZE && task->file.spec == target->table->spec &&
+           (order->field_count == 0 || task->file.sort_order_id == order->id) &&
+           !bg_task_has_equality_deletes(task);
+}
+
+/* Rewrites a file from its own pages, if its format allows. */
+static bergy_status copy_survivors(bg_target *target, const bergy_file *file, bg_file_fate *fate) {
+    bg_change *change = target->change;
+    const size_t count = (size_t)file->record_count;
+    uint64_t *kept = bg_calloc(bg_mask_words(count), sizeof *kept);
+    BG_TRY_ALLOC(kept, change->error);
+    for (size_t word = 0; word < bg_mask_words(count); word++) {
+        kept[word] = fate->marked[word] | (fate->hidden ? fate->hidden[word] : 0);
+    }
+    invert(kept, count);
+
+    bg_write_request request = bg_change_write_request(change);
+    request.schema = target->columns;
+    bg_written_files written = {0};
+    const bergy_status status =
+        bg_copy_rows(&request, &(bg_copy_source){file, kept}, 1, &change->arena, &written, change->error);
+    bg_free(kept);
+    BG_TRY(status);
+    fate->was_copied = written.count > 0;
+    return bg_change_own_files(change, written);
+}
+
 static bergy_status copy_on_write(bg_target *target) {
     for (size_t i = 0; i < target->count; i++) {
+        const bg_scan_task *task = &target->tasks[i];
         if (loses_some_rows(&target->fates[i])) {
-            BG_TRY(list_file(target, &target->change->snapshot.removed, &target->tasks[i].file));
+            BG_TRY(list_file(target, &target->change->snapshot.removed, &task->file));
+            BG_TRY(is_worth_copying(target, task) ? copy_survivors(target, &task->file, &target->fates[i])
+                                                  : BERGY_OK);
         }
     }
     return bg_target_visit(target, target->columns, choose_survivors, push_survivors, target);

@@ -17,6 +17,7 @@ typedef struct bg_file_fate {
     uint64_t *hidden; /* by position deletes, once finishing has loaded them */
     bool is_covered;  /* all its rows go, marked or not */
     bool was_read;    /* the change rests on its rows, whether or not any go */
+    bool was_copied;  /* its other rows are in a new file already */
 } bg_file_fate;
 
 typedef struct bg_target {

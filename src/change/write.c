@@ -1,7 +1,9 @@
 /* Writing rows in any mode, to a table or to a name that may have none yet. */
+#include "base/sized.h"
+#include "base/text.h"
 #include "change/modes.h"
 #include "commit/alter.h"
-#include "spec/arrow_schema.h"
+#include "spec/table_properties.h"
 
 static const char *const VERBS[] = {
     [BERGY_WRITE_APPEND] = "append to",
@@ -114,17 +116,34 @@ static bergy_status begin_new(bergy_catalog *catalog, const char *name, struct A
                               bergy_error *error) {
     bg_arena arena = {0};
     bg_arrow_field fields;
-    const bg_type *columns = NULL;
     bergy_status status;
-    if (!definition || (!definition->schema_json && !definition->arrow_schema)) {
-        BG_TRY_OR_DONE(bg_stream_schema(rows, &arena, &fields, error));
-        BG_TRY_OR_DONE(bg_struct_from_arrow(&fields, &arena, &columns, error));
-    }
-    BG_TRY_OR_DONE(bg_transaction_begin_create(catalog, name, definition, columns, true, transaction, error));
+    BG_TRY_OR_DONE(bg_stream_schema(rows, &arena, &fields, error));
+    BG_TRY_OR_DONE(
+        bg_transaction_begin_create_for(catalog, name, definition, &fields, true, transaction, error));
     (*transaction)->joins_twin = true;
 done:
     bg_arena_release(&arena);
     return status;
+}
+
+/* A new table has them already, unless another writer creates it first. */
+static bergy_status set_properties(bergy_transaction *transaction, const bergy_table_definition *definition,
+                                   bergy_error *error) {
+    bergy_table_definition full;
+    bg_sized_read(&full, sizeof full, definition);
+    const bergy_metadata *table = transaction->current;
+    bool changes = transaction->joins_twin;
+    for (size_t i = 0; i < bergy_properties_count(full.properties); i++) {
+        const bg_property *given = &full.properties->items[i];
+        int64_t version = 0;
+        const bool is_same_version = strcmp(given->key, BG_PROPERTY_FORMAT_VERSION) == 0 &&
+                                     bg_parse_int64(bg_bytes_of_text(given->value), &version) &&
+                                     version == table->format_version;
+        changes |= !is_same_version &&
+                   !bg_text_equal(given->value, bergy_properties_get(&table->properties, given->key));
+    }
+    return changes ? bergy_transaction_update_properties(transaction, full.properties, NULL, 0, error)
+                   : BERGY_OK;
 }
 
 bergy_status bergy_catalog_write(bergy_catalog *catalog, const char *name, struct ArrowArrayStream *rows,
@@ -137,6 +156,9 @@ bergy_status bergy_catalog_write(bergy_catalog *catalog, const char *name, struc
     }
     if (begun == BERGY_TABLE_EXISTS) {
         begun = begin_existing(catalog, name, &transaction, error);
+    }
+    if (begun == BERGY_OK) {
+        begun = set_properties(transaction, definition, error);
     }
     return write_and_commit(begun, transaction, rows, options, result, error);
 }

@@ -159,7 +159,7 @@ def test_write_creates_what_is_missing_in_one_commit(warehouse):
 @pytest.mark.parametrize(
     ("arguments", "kind", "words"),
     [
-        ({"data": orders(), "mode": "overwrite"}, NotImplementedError, "overwrite"),
+        ({"data": orders(), "schema_mode": "overwrite"}, ValueError, "needs the mode overwrite"),
         ({"data": orders(), "mode": "apend"}, ValueError, "apend"),
         ({"data": orders(), "partition_by": "day(when)"}, ValueError, "when"),
         ({"data": [orders(), pa.table({"id": [1]})]}, ValueError, "columns"),
