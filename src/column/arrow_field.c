@@ -409,6 +409,13 @@ bergy_status bg_arrow_field_export(const bg_arrow_field *field, struct ArrowSche
     return BERGY_OK;
 }
 
+void bg_arrow_field_make_nullable(bg_arrow_field *field) {
+    field->nullable = true;
+    for (size_t i = 0; i < field->child_count; i++) {
+        bg_arrow_field_make_nullable(&field->children[i]);
+    }
+}
+
 bg_layout bg_arrow_field_layout(const bg_arrow_field *field) {
     switch (field->type) {
     case BG_ARROW_NULL:

@@ -80,6 +80,9 @@ bergy_status bg_arrow_field_export(const bg_arrow_field *field, struct ArrowSche
 
 bg_layout bg_arrow_field_layout(const bg_arrow_field *field);
 
+/* With all that is nested in it. */
+void bg_arrow_field_make_nullable(bg_arrow_field *field);
+
 /* For messages: "int32", "timestamp[ns]". */
 #define BG_ARROW_TYPE_NAME_SIZE 64
 const char *bg_arrow_field_type_name(const bg_arrow_field *field, char name[BG_ARROW_TYPE_NAME_SIZE]);

@@ -59,13 +59,6 @@ static bool complete(default_filler *own, const bg_type *type, bg_value *value, 
     return items;
 }
 
-static void make_nullable(bg_arrow_field *arrow) {
-    arrow->nullable = true;
-    for (size_t i = 0; i < arrow->child_count; i++) {
-        make_nullable(&arrow->children[i]);
-    }
-}
-
 static bergy_status add_filler(const bergy_field *field, bg_arena *arena, bg_arrow_field *arrow,
                                bergy_error *error) {
     default_filler *own = BG_NEW(arena, default_filler, 1);
@@ -73,7 +66,7 @@ static bergy_status add_filler(const bergy_field *field, bg_arena *arena, bg_arr
     *own = (default_filler){{fill}, field->type, .value = *field->write_default};
     BG_TRY_ALLOC(complete(own, field->type, &own->value, arena), error);
     BG_TRY(bg_field_to_arrow(field, arena, &own->arrow, error));
-    make_nullable(&own->arrow);
+    bg_arrow_field_make_nullable(&own->arrow);
     arrow->filler = &own->filler;
     return BERGY_OK;
 }

@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "column/builder.h"
-#include "storage/location.h"
 #include "write/closer.h"
+#include "write/new_file.h"
 
 /* Bounds the files that one step has open. */
 #define MAX_DELIVERIES 32
@@ -73,19 +73,9 @@ static bergy_status describe(void *context, const bg_parquet_writer *writer, ber
     const bg_file_set *set = file->set;
     const bg_parquet_progress *progress = bg_parquet_writer_progress(writer);
     file->is_durable = true;
-    if (set->settings->request.only_file) {
-        return BERGY_OK;
-    }
-
-    bergy_file *description = &file->description;
-    description->record_count = (int64_t)progress->row_count;
-    description->file_size = (int64_t)progress->file_size;
-    description->split_count = progress->group_count;
-    description->split_offsets =
-        bg_arena_copy(set->arena, progress->group_offsets, progress->group_count * sizeof(int64_t));
-    BG_TRY_ALLOC(description->split_offsets, error);
-    return bg_metrics_describe(&set->settings->layout, set->settings->metrics_modes, progress->columns,
-                               set->arena, description, error);
+    return set->settings->request.only_file
+               ? BERGY_OK
+               : bg_data_file_describe(set->settings, progress, set->arena, &file->description, error);
 }
 
 bergy_status bg_file_set_create(const bg_write_settings *settings, bg_group *group, bg_arena *arena,
@@ -100,27 +90,10 @@ bergy_status bg_file_set_create(const bg_write_settings *settings, bg_group *gro
     return bg_random_uuid((*set)->uuid, error);
 }
 
-static const char *new_location(const bg_file_set *set, const bg_value *partition) {
-    const bg_write_settings *settings = set->settings;
-    if (settings->request.only_file) {
-        return settings->request.only_file;
-    }
-
-    bg_buffer path = {0};
-    if (!bg_partition_spec_is_unpartitioned(settings->request.spec)) {
-        bg_partition_append_path(&path, settings->request.spec, partition);
-        bg_buffer_append_byte(&path, '/');
-    }
-    bg_buffer_append_format(&path, "%05zu-%s.parquet", set->file_count, set->uuid);
-    char *name = bg_buffer_detach(&path);
-    const char *location = name ? bg_location_join(set->arena, settings->data_location, name) : NULL;
-    bg_free(name);
-    return location;
-}
-
 static bergy_status open_file(bg_file_set *set, bg_destination *destination, bergy_error *error) {
     const bg_write_request *request = &set->settings->request;
-    const char *location = new_location(set, destination->partition);
+    const char *location =
+        bg_data_file_location(set->settings, destination->partition, set->file_count, set->uuid, set->arena);
     bg_data_file *file = BG_NEW(set->arena, bg_data_file, 1);
     BG_TRY_ALLOC(location && file, error);
 

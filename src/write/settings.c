@@ -252,6 +252,12 @@ bergy_status bg_write_settings_init(bg_write_settings *settings, const bg_write_
     return bg_location_absolute(settings->data_location, arena, &settings->data_location, error);
 }
 
+bergy_status bg_write_settings_init_columns(bg_write_settings *settings, const bg_write_request *request,
+                                            bg_arena *arena, bergy_error *error) {
+    *settings = (bg_write_settings){*request};
+    return set_up_columns(settings, arena, error);
+}
+
 bergy_status bg_write_check_properties(const bergy_properties *properties, bergy_error *error) {
     const bg_type no_columns = {.id = BG_STRUCT};
     bg_write_settings settings = {0};

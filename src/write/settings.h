@@ -32,4 +32,8 @@ typedef struct bg_write_settings {
 bergy_status bg_write_settings_init(bg_write_settings *settings, const bg_write_request *request,
                                     bg_arena *arena, bergy_error *error);
 
+/* Only the layout and the metrics modes, which describe files that others wrote too. */
+bergy_status bg_write_settings_init_columns(bg_write_settings *settings, const bg_write_request *request,
+                                            bg_arena *arena, bergy_error *error);
+
 #endif

@@ -29,6 +29,8 @@ result = bergy.connect(sys.argv[1]).write(
 assert result.rows_inserted == int(sys.argv[2])
 """
 
+ROW_SIZE = 54
+
 SCAN = """
 import sys
 import bergy
@@ -37,14 +39,23 @@ batches = bergy.connect(sys.argv[1]).load_table("db.t").scan().to_arrow_batch_re
 assert sum(batch.num_rows for batch in batches) == int(sys.argv[2])
 """
 
+SORT = """
+import sys
+import bergy
+
+catalog = bergy.connect(sys.argv[1])
+result = catalog.write("db.sorted", catalog.load_table("db.t").scan(), sort_by=["number"], partition_by=["key"])
+assert result.rows_inserted == int(sys.argv[2])
+"""
+
 PRINT_PEAK = """
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """
 
 
-def peak_memory(script, *arguments):
+def peak_memory(script, *arguments, limit="128MB"):
     # With the threads fixed, the smaller run fills the pipeline on any machine.
-    process = start_python(script + PRINT_PEAK, *arguments, BERGY_THREADS="2", BERGY_MEMORY_LIMIT="128MB")
+    process = start_python(script + PRINT_PEAK, *arguments, BERGY_THREADS="2", BERGY_MEMORY_LIMIT=limit)
     return int(output_of(process))
 
 
@@ -54,3 +65,12 @@ def test_ten_times_the_rows_need_at_most_half_as_much_memory_again(tmp_path, par
 
     assert peak_memory(APPEND, *large, *partition_by) <= 1.5 * peak_memory(APPEND, *small, *partition_by)
     assert peak_memory(SCAN, *large) <= 1.5 * peak_memory(SCAN, *small)
+
+
+def test_sorting_eight_times_the_limit_stays_within_half_as_much_again(tmp_path):
+    limit_in_kib = 96 * 1024
+    count = 8 * limit_in_kib * 1024 // ROW_SIZE
+    count += -count % 100_000
+    output_of(start_python(APPEND, tmp_path, count))
+
+    assert peak_memory(SORT, tmp_path, count, limit=f"{limit_in_kib}KB") <= 1.5 * limit_in_kib
