@@ -79,9 +79,12 @@ static bergy_status check_users(const updater *state, const bg_schema *schema) {
     }
     for (size_t i = 0; i < draft->spec->field_count; i++) {
         const bg_partition_field *field = &draft->spec->fields[i];
-        if (field->transform.kind != BG_VOID) {
-            BG_TRY(check_kept(state, field->source_id, "the source of a partition field"));
-        }
+        /* Java cannot write to a spec whose void field has lost its column. */
+        BG_TRY(check_kept(
+            state, field->source_id,
+            field->transform.kind == BG_VOID
+                ? "the source of a void partition field, which can be removed from format version 2 on"
+                : "the source of a partition field"));
     }
     for (size_t i = 0; i < draft->sort_order->field_count; i++) {
         BG_TRY(check_kept(state, draft->sort_order->fields[i].source_id, "in the sort order"));

@@ -38,7 +38,7 @@ NUMBERS = itertools.count()
 SCHEMA_HISTORIES = [
     ["add_column('a', LongType(), 'doc').add_column(('at', 'z'), StringType()).move_first('a')"],
     ["add_column(('path', 'z'), LongType()).add_column(('marks', 'z'), LongType())"],
-    ["add_column('m', MapType(1, StringType(), 2, StructType(NestedField(3, 'a', ListType(4, LongType())))))"],
+    ["add_column('m', MapType(1, StringType(), 2, ListType(3, StructType(NestedField(4, 'a', 'long')))))"],
     ["rename_column('name', 'price').rename_column('price', 'name').rename_column('at.x', 'w')"],
     ["delete_column('name').add_column('name', LongType()).delete_column(('path', 'element', 'y'))"],
     ["update_column('id', LongType(), False, 'key').update_column('price', DecimalType(9, 2))"],
@@ -56,7 +56,11 @@ SPEC_HISTORIES = [
 ]
 ORDER_HISTORIES = [
     ["asc('id', IdentityTransform()).desc('ts', DayTransform(), NullOrder.NULLS_FIRST)"],
-    ["asc('at.x', BucketTransform(3))", "desc('name', IdentityTransform())", "asc('at.x', BucketTransform(3))"],
+    [
+        "asc('at.x', BucketTransform(3))",
+        "desc('name', IdentityTransform())",
+        "asc('at.x', BucketTransform(3))",
+    ],
 ]
 HISTORIES = [
     *(("update_schema", history, 2) for history in SCHEMA_HISTORIES),
@@ -66,7 +70,8 @@ HISTORIES = [
 
 
 def by_id(fields):
-    return {field.field_id: (set(field.names), by_id(field.fields)) for field in fields}
+    """Java and Bergy keep a field that has lost all its names, which maps nothing."""
+    return {field.field_id: (set(field.names), by_id(field.fields)) for field in fields if field.names}
 
 
 def evolve(package, catalog, builder, history, properties):
@@ -85,14 +90,27 @@ def mapping(pyiceberg_catalog):
 
 
 @pytest.mark.parametrize(("builder", "history", "version"), HISTORIES)
-def test_the_same_calls_give_the_same_metadata(catalog, pyiceberg_catalog, mapping, builder, history, version):
+def test_the_same_calls_give_the_same_metadata(
+    catalog, pyiceberg_catalog, mapping, builder, history, version
+):
     properties = {"format-version": str(version), MAPPING: mapping}
 
     ours = pyiceberg_catalog.load_table(evolve("bergy", catalog, builder, history, dict(properties)))
-    theirs = pyiceberg_catalog.load_table(evolve("pyiceberg", pyiceberg_catalog, builder, history, properties))
+    theirs = pyiceberg_catalog.load_table(
+        evolve("pyiceberg", pyiceberg_catalog, builder, history, properties)
+    )
 
     ours_json, theirs_json = (json.loads(table.metadata.model_dump_json()) for table in (ours, theirs))
-    for key in ("schemas", "current-schema-id", "last-column-id", "partition-specs", "default-spec-id", "last-partition-id", "sort-orders", "default-sort-order-id"):
+    for key in (
+        "schemas",
+        "current-schema-id",
+        "last-column-id",
+        "partition-specs",
+        "default-spec-id",
+        "last-partition-id",
+        "sort-orders",
+        "default-sort-order-id",
+    ):
         assert ours_json[key] == theirs_json[key], key
     assert by_id(ours.name_mapping()) == by_id(theirs.name_mapping())
 
@@ -104,7 +122,9 @@ def test_spark_reads_and_writes_a_table_evolved_from_version_1_to_3(catalog, spa
     def spark_sees(columns):
         return [tuple(row) for row in spark.sql(f"SELECT {columns} FROM db.grown ORDER BY id").collect()]
 
-    first = rows(1, region="eu", day=date(2026, 7, 1)).append_column("at", pa.array([{"x": 1, "y": 0.5}], POINT))
+    first = rows(1, region="eu", day=date(2026, 7, 1)).append_column(
+        "at", pa.array([{"x": 1, "y": 0.5}], POINT)
+    )
     catalog.write("db.grown", first, partition_by=["region", "id"], table_properties={"format-version": 1})
     table = catalog.load_table("db.grown")
     table.update_spec().remove_field("region").add_field("day", "month").commit()
@@ -116,7 +136,9 @@ def test_spark_reads_and_writes_a_table_evolved_from_version_1_to_3(catalog, spa
 
     with table.transaction() as transaction:
         transaction.upgrade_table_version(2)
-        transaction.update_spec().remove_field("id").add_field("id", BucketTransform(2)).commit()
+        transaction.update_spec().remove_field("region").remove_field("id").add_field(
+            "id", BucketTransform(2)
+        ).commit()
         transaction.update_sort_order().desc("id", IdentityTransform()).commit()
         transaction.update_schema().delete_column("zone").commit()
         transaction.append(rows(3))

@@ -292,6 +292,11 @@ def test_a_union_adds_and_widens_and_never_narrows(make_table):
 def test_the_column_of_an_old_partition_field_can_be_dropped(make_table, version):
     table = make_table(pa.table({"id": [1], "region": ["eu"]}), ["region"], {"format-version": version})
     table.update_spec().remove_field("region").commit()
+    if version == 1:
+        with pytest.raises(ValueError, match="void partition field"):
+            table.update_schema().delete_column("region").commit()
+        table.transaction().upgrade_table_version(2).commit_transaction()
+        table.update_spec().remove_field("region").commit()
 
     table.update_schema().delete_column("region").commit()
     table.append(pa.table({"id": [2]}))
@@ -358,6 +363,14 @@ def test_only_version_3_keeps_nanoseconds_and_the_null_type(catalog):
 
     assert [field.field_type for field in new.schema().fields] == [TimestampNanoType(), UnknownType()]
     assert old.schema().find_type("ts") == TimestampType()
+
+
+def test_a_new_table_takes_an_initial_default_on_version_3_only(catalog):
+    schema = Schema(NestedField(1, "n", LongType(), initial_default=1, write_default=2))
+
+    assert catalog.create_table("db.new", schema, properties=V3).schema() == schema
+    with pytest.raises(NotImplementedError, match="format version 3"):
+        catalog.create_table("db.old", schema)
 
 
 def test_sort_terms_give_direction_and_nulls(catalog):
