@@ -1,5 +1,6 @@
 #include "commit/settings.h"
 
+#include "commit/row_rules.h"
 #include "manifest/manifest.h"
 #include "spec/name_mapping.h"
 #include "spec/table_properties.h"
@@ -57,6 +58,7 @@ bergy_status bg_commit_check_properties(const bergy_properties *properties, berg
     bg_avro_compression compression;
     BG_TRY(bg_commit_settings_read(properties, &settings, error));
     BG_TRY(bg_properties_get_bool(properties, BG_PROPERTY_GC_ENABLED, &(bool){true}, error));
+    BG_TRY(bg_row_rules_check(properties, error));
     BG_TRY(check_name_mapping(properties, error));
     BG_TRY(bg_manifest_compression(properties, &compression, error));
     return bg_write_check_properties(properties, error);

@@ -4,7 +4,6 @@
 #include "base/sized.h"
 #include "catalog/metadata_file.h"
 #include "commit/settings.h"
-#include "spec/arrow_schema.h"
 #include "spec/metadata_update.h"
 #include "storage/location.h"
 
@@ -50,21 +49,6 @@ static bergy_status find_location(bg_session *session, const bg_name *name, cons
     *location = bg_location_without_trailing_slash(&session->arena, *location);
     BG_TRY_ALLOC(*location, error);
     return BERGY_OK;
-}
-
-bergy_status bg_transaction_begin_create(bergy_catalog *catalog, const char *name,
-                                         const bergy_table_definition *definition, const bg_type *columns,
-                                         bool makes_namespace, bergy_transaction **transaction,
-                                         bergy_error *error) {
-    bg_arena arena = {0};
-    bg_arrow_field rows;
-    bergy_status status = columns ? bg_struct_to_arrow(columns, &arena, &rows, error) : BERGY_OK;
-    if (status == BERGY_OK) {
-        status = bg_transaction_begin_create_for(catalog, name, definition, columns ? &rows : NULL,
-                                                 makes_namespace, transaction, error);
-    }
-    bg_arena_release(&arena);
-    return status;
 }
 
 bergy_status bg_transaction_begin_create_for(bergy_catalog *catalog, const char *name,

@@ -53,14 +53,7 @@ struct bergy_transaction {
     bool joins_twin; /* if another writer makes the same table first, the changes go to that one */
 };
 
-/* Begins on a table that the commit will create. `columns`, or NULL, serves when the definition has no
- * schema. */
-bergy_status bg_transaction_begin_create(bergy_catalog *catalog, const char *name,
-                                         const bergy_table_definition *definition, const bg_type *columns,
-                                         bool makes_namespace, bergy_transaction **transaction,
-                                         bergy_error *error);
-
-/* The same, where the table's columns come from the Arrow struct `rows` if the definition has no schema. */
+/* Begins on a table that the commit will create. `rows` is as for bg_metadata_define. */
 bergy_status bg_transaction_begin_create_for(bergy_catalog *catalog, const char *name,
                                              const bergy_table_definition *definition,
                                              const bg_arrow_field *rows, bool makes_namespace,

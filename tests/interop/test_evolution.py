@@ -142,7 +142,9 @@ def test_spark_reads_and_writes_a_table_evolved_from_version_1_to_3(catalog, spa
         transaction.update_sort_order().desc("id", IdentityTransform()).commit()
         transaction.update_schema().delete_column("zone").commit()
         transaction.append(rows(3))
-    assert spark_sees("id, at.x") == [(1, 1), (2, None), (3, None)]
+        transaction.append(rows(0))
+        transaction.delete("id = 0 OR id = 2")
+    assert spark_sees("id, at.x") == [(1, 1), (3, None)]
 
     with table.transaction() as transaction:
         transaction.upgrade_table_version(3)
@@ -152,5 +154,5 @@ def test_spark_reads_and_writes_a_table_evolved_from_version_1_to_3(catalog, spa
 
     ours = table.refresh().scan(selected_fields=("id", "n", "_row_id")).to_arrow().sort_by("id")
     assert spark_sees("id, n, _row_id") == [tuple(row.values()) for row in ours.to_pylist()]
-    assert ours["n"].to_pylist() == [7, 7, 7, 8, 9]
-    assert sorted(ours["_row_id"].to_pylist()) == [0, 1, 2, 3, 4]
+    assert ours["n"].to_pylist() == [7, 7, 8, 9]
+    assert len(set(ours["_row_id"].drop_null().to_pylist())) == 4

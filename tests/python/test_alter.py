@@ -406,3 +406,62 @@ def test_sort_orders_are_numbered_and_reused(catalog, make_table):
     assert (table.sort_order().order_id, list(table.sort_orders())) == (1, [0, 1, 2])
     with pytest.raises(CommitFailedException, match="sort order"):
         stale.update_sort_order().asc("ts", DayTransform()).commit()
+
+
+def test_merging_adds_and_widens_at_every_depth_and_leaves_the_rest(catalog, make_table):
+    table = make_table(ROWS)
+    point = pa.struct([("x", pa.int64()), pa.field("z", pa.string(), nullable=False)])
+    entry = pa.struct([("key", pa.int32()), ("value", point)])
+    data = pa.table(
+        {
+            "name": pa.array(["b"]).dictionary_encode(),
+            "price": pa.array([Decimal("12345.67")], pa.decimal128(7, 2)),
+            "day": pa.nulls(1),
+            "ts": pa.array([0], pa.timestamp("ns")),
+            "path": pa.array([[{"x": 1 << 40, "z": "p"}]], pa.large_list(point)),
+            "marks": pa.array([[{"key": 1, "value": {"x": 2, "z": "m"}}]], pa.list_(entry)),
+            "new": pa.array([{"x": 1, "z": "n"}], point),
+        }
+    )
+
+    catalog.write(table.name(), data, schema_mode="merge")
+
+    schema = table.refresh().schema()
+    types = [str(schema.find_type(name)) for name in ("price", "day", "ts", "path.x", "marks.x", "at.x")]
+    assert types == ["decimal(7, 2)", "date", "timestamp", "long", "long", "int"]
+    assert not any(schema.find_field(name).required for name in ("id", "path.z", "marks.z", "new.z"))
+    assert rows_of(table, "name = 'b'")[0]["path"] == [{"x": 1 << 40, "y": None, "z": "p"}]
+
+    catalog.write(table.name(), ROWS, schema_mode="merge")
+    assert list(table.refresh().schemas()) == [0, 1]
+    with pytest.raises(ValueError, match="id: int -> string"):
+        catalog.write(table.name(), pa.table({"id": ["x"]}), schema_mode="merge")
+
+
+def test_merging_keeps_a_required_column_that_has_a_default(catalog, make_table):
+    table = make_table(pa.table({"id": [1]}), properties=V3)
+    table.update_schema().add_column("n", LongType(), required=True, default_value=7).commit()
+
+    catalog.write(table.name(), pa.table({"id": [2]}), schema_mode="merge")
+
+    assert table.refresh().schema().find_field("n").required
+    assert rows_of(table, "id = 2") == [{"id": 2, "n": 7}]
+
+
+@pytest.mark.parametrize("rival_column", ["a", "b"])
+def test_a_merge_joins_only_the_very_same_change_by_another_writer(catalog, make_table, rival_column):
+    table = make_table(pa.table({"id": [1]}))
+    ours = pa.record_batch({"id": [2], "a": [20]})
+
+    def batches():
+        catalog.write(table.name(), pa.table({"id": [3], rival_column: [30]}), schema_mode="merge")
+        yield ours
+
+    rows = pa.RecordBatchReader.from_batches(ours.schema, batches())
+    if rival_column == "a":
+        catalog.write(table.name(), rows, schema_mode="merge")
+        assert rows_of(table.refresh(), "a = 20") == ours.to_pylist()
+    else:
+        with pytest.raises(CommitFailedException, match="changed the schema"):
+            catalog.write(table.name(), rows, schema_mode="merge")
+        assert names(table.refresh()) == ["id", "b"]

@@ -10,7 +10,8 @@ static const char version_1[] =
     "'snapshots':[{'snapshot-id':7,'timestamp-ms':5,'manifests':['/t/m.avro']}]}";
 
 static const char version_3[] =
-    "{'format-version':3,'table-uuid':'u','location':'/t','last-sequence-number':1,'last-updated-ms':5,"
+    "{'format-version':3,'table-uuid':'u','location':'/t','last-sequence-number':1,'next-row-id':3,"
+    "'last-updated-ms':5,"
     "'last-column-id':9,'current-schema-id':0,'schemas':[{'type':'struct','schema-id':0,'fields':["
     "{'id':1,'name':'at','required':false,'type':'timestamptz_ns','initial-default':'1970-01-01T00:00:00."
     "000000001+00:00'},"
@@ -26,7 +27,7 @@ static const char version_3[] =
     "'snapshots':[{'sequence-number':1,'snapshot-id':7,'timestamp-ms':5,'summary':{'note':'no operation'},"
     "'manifest-list':'/t/"
     "l.avro','schema-id':0,'first-row-id':0}],'snapshot-log':[{'timestamp-ms':5,'snapshot-id':7}],"
-    "'metadata-log':[],'next-row-id':3,'from-the-future':{'x':[1,2.50]}}";
+    "'metadata-log':[],'from-the-future':{'x':[1,2.50]}}";
 
 static char *with_double_quotes(const char *text) {
     char *json = bg_arena_text(test_arena(), text);
