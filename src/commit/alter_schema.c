@@ -10,6 +10,7 @@ typedef struct schema_update {
     const char *json;
     int32_t last_column_id;
     bool joins_twin;
+    bool is_staged;
     /* What it was worked out from. */
     int32_t base_schema_id;
     int32_t base_last_column_id;
@@ -17,11 +18,17 @@ typedef struct schema_update {
 
 static bergy_status apply_schema(bg_operation *operation, bergy_transaction *transaction,
                                  bergy_metadata *draft, bergy_error *error) {
-    const schema_update *update = (schema_update *)operation;
+    schema_update *update = (schema_update *)operation;
     bg_schema schema;
     BG_TRY(bg_schema_parse(update->json, &draft->arena, &schema, error));
     if (draft->schema->id == update->base_schema_id && draft->last_column_id == update->base_last_column_id) {
-        return bg_metadata_set_schema(draft, &schema, update->last_column_id, error);
+        const bergy_status status = bg_metadata_set_schema(draft, &schema, update->last_column_id, error);
+        if (status == BERGY_INVALID_ARGUMENT && update->is_staged) {
+            return BG_FAIL(error, BERGY_COMMIT_CONFLICT, "another writer changed %s meanwhile: %s",
+                           transaction->table->name, error ? error->message : "");
+        }
+        update->is_staged = true;
+        return status;
     }
 
     bool is_twin;
@@ -46,8 +53,9 @@ static bergy_status stage(bergy_transaction *transaction, const bg_schema_editor
     const char *json = bg_buffer_move_to_arena(&text, &transaction->arena);
     schema_update *update = BG_NEW(&transaction->arena, schema_update, 1);
     BG_TRY_ALLOC(json && update, editor->error);
-    *update = (schema_update){
-        {apply_schema}, json, editor->last_column_id, joins_twin, table->schema->id, table->last_column_id};
+    *update = (schema_update){{apply_schema},       json,  editor->last_column_id,
+                              joins_twin,           false, table->schema->id,
+                              table->last_column_id};
     return bg_transaction_stage(transaction, &update->operation, editor->error);
 }
 

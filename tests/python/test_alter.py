@@ -236,6 +236,14 @@ def test_a_schema_change_survives_an_append_but_not_another_schema_change(catalo
     assert table.scan().count() == 2
 
 
+def test_dropping_a_column_conflicts_with_partitioning_by_it(catalog, make_table):
+    table = make_table(ROWS)
+    catalog.load_table(table.name()).update_spec().add_identity("name").commit()
+
+    with pytest.raises(CommitFailedException, match="meanwhile: Cannot delete name"):
+        table.update_schema().delete_column("name").commit()
+
+
 def test_version_3_has_defaults_and_more_promotions(make_table):
     table = make_table(pa.table({"day": [date(2026, 7, 1)]}), ["month(day)"], V3)
     with table.update_schema() as update:
