@@ -10,7 +10,8 @@ COUNT = 6000
 COLUMNS = """
     id, IF(id % 5 = 0, NULL, concat('kind ', id % 7)) AS kind, concat('rare ', id DIV 2 % 900) AS rare,
     IF(id = 3, double('nan'), id / 4) AS score, CAST(id % 50 AS decimal(30, 2)) AS price, id % 3 = 0 AS flag,
-    IF(id < 1500, 'same', md5(string(id))) AS fallback
+    IF(id < 1500, 'same', md5(string(id))) AS fallback,
+    unhex(concat_ws('', transform(sequence(1, 4), n -> sha2(string(id * 4 + n), 512)))) AS ballast
 """
 
 
@@ -28,8 +29,9 @@ def test_rows_lineage_and_aggregates(spark, catalog, duck, nested):
     rows = f"SELECT {COLUMNS} {nested} FROM range(0, {COUNT}, 1, 1)"
     spark.sql(f"""
         CREATE TABLE {name} TBLPROPERTIES (
-            'format-version' = '3', 'write.parquet.row-group-size-bytes' = '60000', 'write.parquet.page-row-limit' = '300',
-            'write.parquet.dict-size-bytes' = '9000', 'write.parquet.bloom-filter-enabled.column.id' = 'true',
+            'format-version' = '3', 'write.parquet.row-group-size-bytes' = '400000',
+            'write.parquet.page-row-limit' = '300', 'write.parquet.dict-size-bytes' = '9000',
+            'write.parquet.bloom-filter-enabled.column.id' = 'true',
             'write.parquet.bloom-filter-max-bytes' = '4096'
         ) AS {rows}
     """)
@@ -42,7 +44,8 @@ def test_rows_lineage_and_aggregates(spark, catalog, duck, nested):
         table.delete(In("id", some))
     assert group_sizes(table) == [before[0] - 4, *before[1:-1], before[-1] - 1]
 
-    kept = f"(SELECT *, id AS _row_id, 1L AS _last_updated_sequence_number FROM ({rows}) WHERE id NOT IN {(*gone[0], *gone[1])})"
+    lineage = "id AS _row_id, 1L AS _last_updated_sequence_number"
+    kept = f"(SELECT *, {lineage} FROM ({rows}) WHERE id NOT IN {(*gone[0], *gone[1])})"
     for query in (
         "SELECT *, _row_id, _last_updated_sequence_number FROM {} ORDER BY id",
         "SELECT id, _row_id FROM {} WHERE id IN (3, 4, 3000) OR rare = 'rare 0' ORDER BY id",

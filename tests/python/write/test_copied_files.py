@@ -1,6 +1,7 @@
-"""A copy-on-write delete copies pages. A copy keeps its source's row groups, which is how these tests know one."""
+"""A copy-on-write delete copies pages. These tests know a copy by its having its source's row groups."""
 
 import math
+from random import Random
 
 import duckdb
 import pyarrow as pa
@@ -11,6 +12,8 @@ from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
 from pyiceberg.typedef import Record
 
 from bergy.expressions import In
+from bergy.schema import Schema
+from bergy.types import NestedField
 from support.filters import matching_ids
 from support.random_tables import random_case, random_filter
 from support.rows import by_id, ids, to_arrow
@@ -18,6 +21,12 @@ from support.samples import local_path
 
 GROUP_ROWS = 400
 GROUP_LIMIT = "write.parquet.row-group-limit"
+
+
+def ballast(count):
+    """Values that make a file large enough to be copied. Smaller ones are read and written."""
+    random = Random(count)
+    return [random.randbytes(1_200_000 // count) for _ in range(count)]
 
 
 def only_file(table):
@@ -93,6 +102,10 @@ def test_a_random_file_loses_just_its_deleted_rows(catalog, append_with_pyarrow,
     case = next(
         case for n in range(20) if len((case := random_case(seed + 1000 * n, depth=2)).rows) > GROUP_ROWS
     )
+    case = case._replace(
+        schema=Schema(*case.schema.fields, NestedField(9999, "ballast", "binary")),
+        rows=[row | {"ballast": value} for row, value in zip(case.rows, ballast(len(case.rows)), strict=True)],
+    )
     random, rows = case.random, to_arrow(case.schema, case.rows)
     properties = case.properties | {"write.parquet.row-group-size-bytes": 2**27}
     if seed % 2:
@@ -130,13 +143,15 @@ def test_a_deleted_value_leaves_no_trace(make_table, has_dictionary):
     properties = {
         "write.parquet.compression-codec": "uncompressed",
         "write.parquet.page-row-limit": "100",
+        GROUP_LIMIT: "500",
         "write.parquet.dict-encoding-enabled.column.name": str(has_dictionary),
         "write.parquet.bloom-filter-enabled.column.name": "true",
     }
-    table = make_table(pa.table({"name": names}), properties=properties)
+    table = make_table(pa.table({"name": names, "ballast": ballast(1000)}), properties=properties)
     assert footer_of(table).row_group(0).column(0).has_dictionary_page == has_dictionary
 
     table.delete("name = 'zz-secret'")
+    assert group_sizes(table) == [499, 500]
     path = local_path(only_file(table).file_path)
     assert b"secret" not in path.read_bytes()
     assert footer_of(table).row_group(0).column(0).statistics.max == "nobody"
@@ -149,6 +164,7 @@ def test_a_file_of_pyiceberg_keeps_its_untouched_row_groups_as_bytes(catalog):
     rows = pa.table(
         {"id": range(1000), "x": [n / 7 + 1 for n in range(1000)], "s": [f"s{n % 9}" for n in range(1000)]}
     )
+    rows = rows.append_column("ballast", [ballast(1000)])
     theirs.create_table("db.t", rows.schema, properties={GROUP_LIMIT: GROUP_ROWS}).append(rows)
     table = catalog.load_table("db.t")
 
@@ -166,13 +182,14 @@ def test_a_file_of_pyiceberg_keeps_its_untouched_row_groups_as_bytes(catalog):
 
 def test_row_ids_take_next_to_no_room(make_table):
     count = 100_000
-    table = make_table(pa.table({"id": range(count)}), properties={"format-version": "3"})
+    rows = pa.table({"id": range(count), "ballast": ballast(count)})
+    table = make_table(rows, properties={"format-version": "3"})
     for remainder in (0, 1):
         table.delete(In("id", range(remainder, count, 1000)))
 
     path = str(local_path(only_file(table).file_path))
     kept = [n for n in range(count) if n % 1000 > 1]
-    assert pq.read_table(path).to_pydict() == {
+    assert pq.read_table(path).drop_columns("ballast").to_pydict() == {
         "id": kept,
         "_row_id": kept,
         "_last_updated_sequence_number": [1] * len(kept),
@@ -180,4 +197,4 @@ def test_row_ids_take_next_to_no_room(make_table):
     assert duckdb.execute("SELECT list(_row_id ORDER BY id) FROM read_parquet(?)", [path]).fetchone() == (
         kept,
     )
-    assert sum(footer_of(table).row_group(0).column(i).total_compressed_size for i in (1, 2)) < count / 50
+    assert sum(footer_of(table).row_group(0).column(i).total_compressed_size for i in (2, 3)) < count / 50
