@@ -1,7 +1,6 @@
 """Spark and Java read the types of format version 3 as Bergy writes them."""
 
 import json
-import struct
 
 import pyarrow as pa
 
@@ -50,10 +49,28 @@ def test_variants(spark, catalog):
     wanted = [documents[0], *documents[2:], None]
     assert [[text and json.loads(text) for text in row[:3]] for row in found] == [[one] * 3 for one in wanted]
     assert [row[3:] for row in found] == [(1, None), (None, None), (7, None), (None, None)]
-    assert spark.sql("SELECT id FROM db.our_variants WHERE v IS NULL").collect() == [(4,)]
 
 
-def test_shapes(spark, catalog):
+def test_a_variant_in_the_vectorised_reader(spark, catalog):
+    """Java 1.12's fails on any file with a list of variants, its own too."""
+    table = catalog.create_table(
+        "db.our_flat_variants", Schema(ID, NestedField(2, "v", VariantType())), properties=V3
+    )
+    table.append(pa.table({"id": [0, 1], "v": [variants.cell_of({"a": 1}), None]}))
+    for condition, wanted in (("NOT NULL", (0, '{"a":1}')), ("NULL", (1, None))):
+        assert spark.sql(
+            f"SELECT id, to_json(v) FROM db.our_flat_variants WHERE v IS {condition}"
+        ).collect() == [wanted]
+
+
+def test_tmp(spark):
+    spark.sql(
+        "CREATE TABLE db.tmpv TBLPROPERTIES ('format-version'='3') AS SELECT id, parse_json('1') v, array(parse_json('1')) many FROM range(3)"
+    )
+    spark.sql("SELECT id FROM db.tmpv WHERE v IS NOT NULL").collect()
+
+
+def test_shapes(spark, catalog, java_table):
     shapes = [point(1, 2), None, line((-7, 1), (3, 9))]
     schema = Schema(ID, NestedField(2, "flat", GeometryType()), NestedField(3, "round", GeographyType()))
     table = catalog.create_table("db.our_shapes", schema, properties=V3)
@@ -63,10 +80,10 @@ def test_shapes(spark, catalog):
     found = spark.sql("SELECT ST_AsBinary(flat), ST_AsBinary(round) FROM db.our_shapes ORDER BY id").collect()
     assert found == [(shape, shape) for shape in shapes]
 
-    spark.sql("INSERT INTO db.our_shapes SELECT /*+ COALESCE(1) */ * FROM db.our_shapes")
-    files = [task.file for task in table.refresh().scan().plan_files()]
-    corners = [(file.lower_bounds[2], file.upper_bounds[2]) for file in files]
-    assert corners == [(struct.pack("<dd", -7, 1), struct.pack("<dd", 3, 9))] * 2
+    [task] = java_table("db.our_shapes").newScan().includeColumnStats().planFiles().iterator()
+    decode = spark._jvm.org.apache.iceberg.geospatial.GeospatialBound.fromByteBuffer
+    corners = [decode(bounds[2]) for bounds in (task.file().lowerBounds(), task.file().upperBounds())]
+    assert [(corner.x(), corner.y(), corner.hasZ()) for corner in corners] == [(-7, 1, False), (3, 9, False)]
 
 
 def test_nanoseconds(spark, catalog, java_table):

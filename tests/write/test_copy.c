@@ -204,6 +204,38 @@ static void columns_are_found_by_id_and_a_missing_one_is_null(void **state) {
                         text_of(source, after.schema, NULL));
 }
 
+/* The bits of `required` are for a struct, a list in that, its element, and a field of that. */
+static const bg_type *nested_schema(unsigned required) {
+    const char *flags[4];
+    for (size_t i = 0; i < BG_COUNT_OF(flags); i++) {
+        flags[i] = required >> i & 1 ? "true" : "false";
+    }
+    return test_struct_of(bg_arena_format(
+        test_arena(),
+        "{'id':1,'name':'box','required':%s,'type':{'type':'struct','fields':["
+        "{'id':2,'name':'list','required':%s,'type':{'type':'list','element-id':3,'element-required':%s,"
+        "'element':{'type':'struct','fields':[{'id':4,'name':'x','required':%s,'type':'int'}]}}}]}}",
+        flags[0], flags[1], flags[2], flags[3]));
+}
+
+static void a_required_field_may_become_optional_but_not_the_reverse(void **state) {
+    (void)state;
+    for (unsigned stored = 0; stored < 16; stored++) {
+        const bg_write_request before = request_for(nested_schema(stored), USUAL);
+        const bergy_file *source = write_random(&before, 200, 20);
+        for (unsigned wanted = 0; wanted < 16; wanted++) {
+            const bg_write_request after = request_for(nested_schema(wanted), USUAL);
+            const bergy_file *copied = copy_kept(&after, source, NULL);
+            if (wanted & ~stored) {
+                assert_null(copied);
+            } else {
+                assert_string_equal(text_of(copied, after.schema, NULL),
+                                    text_of(source, before.schema, NULL));
+            }
+        }
+    }
+}
+
 static void what_cannot_be_copied_is_declined_and_leaves_nothing(void **state) {
     (void)state;
     const char *const narrow = "{'id':1,'name':'id','required':true,'type':'int'}";
@@ -212,7 +244,6 @@ static void what_cannot_be_copied_is_declined_and_leaves_nothing(void **state) {
     const char *const others[] = {
         "{'id':1,'name':'id','required':true,'type':'long'}",
         "{'id':1,'name':'id','required':true,'type':'date'}",
-        "{'id':1,'name':'id','required':false,'type':'int'}",
         "{'id':2,'name':'id','required':true,'type':'int'}",
         "{'id':2,'name':'id','required':false,'type':'int','initial-default':4}",
     };
@@ -350,6 +381,7 @@ int main(void) {
         cmocka_unit_test(a_copy_of_all_rows_is_the_same_file),
         cmocka_unit_test(sources_follow_one_another),
         cmocka_unit_test(columns_are_found_by_id_and_a_missing_one_is_null),
+        cmocka_unit_test(a_required_field_may_become_optional_but_not_the_reverse),
         cmocka_unit_test(what_cannot_be_copied_is_declined_and_leaves_nothing),
         cmocka_unit_test(lineage_is_stored_as_a_scan_reads_it),
         cmocka_unit_test(a_damaged_source_gives_an_error_or_a_file),

@@ -104,7 +104,9 @@ def test_a_random_file_loses_just_its_deleted_rows(catalog, append_with_pyarrow,
     )
     case = case._replace(
         schema=Schema(*case.schema.fields, NestedField(9999, "ballast", "binary")),
-        rows=[row | {"ballast": value} for row, value in zip(case.rows, ballast(len(case.rows)), strict=True)],
+        rows=[
+            row | {"ballast": value} for row, value in zip(case.rows, ballast(len(case.rows)), strict=True)
+        ],
     )
     random, rows = case.random, to_arrow(case.schema, case.rows)
     properties = case.properties | {"write.parquet.row-group-size-bytes": 2**27}

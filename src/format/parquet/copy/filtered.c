@@ -1,6 +1,6 @@
 #include "format/parquet/copy/filtered.h"
 
-#include "column/move.h"
+#include "base/limits.h"
 #include "column/take.h"
 #include "format/parquet/copy/sifter.h"
 #include "format/parquet/write/bloom_builder.h"
@@ -175,16 +175,39 @@ done:
     return status;
 }
 
+/* Adds a level for each field that was required in the file, and is optional now. */
+static void raise_definitions(const bg_stored_field *stored, const bg_parquet_leaf *leaf,
+                              const bg_sifted_page *page) {
+    if (!page->definitions || stored->valid_level == leaf->max_definition) {
+        return;
+    }
+
+    uint32_t new_levels[2 * (BG_MAX_TYPE_DEPTH + 2)] = {0};
+    uint32_t old_level = stored->valid_level;
+    uint32_t new_level = leaf->max_definition;
+    new_levels[old_level] = new_level;
+    for (size_t i = leaf->step_count; i-- > 0; stored = stored->parent) {
+        new_level -= leaf->steps[i].is_optional;
+        if (stored->is_optional) {
+            new_levels[--old_level] = new_level;
+        }
+        if (leaf->steps[i].group_name) {
+            new_levels[--old_level] = --new_level;
+        }
+    }
+    for (size_t i = 0; i < page->level_count; i++) {
+        page->definitions[i] = new_levels[page->definitions[i]];
+    }
+}
+
 static bergy_status copy_page(chunk_copy *copy, bergy_error *error) {
     const bg_sifted_page *sifted = &copy->from.sifted;
     bg_chunk_writer *to = copy->to;
     to->has_no_page_index |= sifted->repetitions && sifted->repetitions[0];
-    if (to->has_no_page_index && to->leaf->options->has_v2_pages) {
-        return BG_FAIL_UNCOPYABLE(error, "a row spans pages");
-    }
 
     bg_written_page *page = NULL;
     BG_TRY(bg_chunk_add_page(to, &page, error));
+    page->type = (bg_page_type)copy->from.page.header.type;
     page->row_count = sifted->row_count;
     page->level_count = sifted->level_count;
     page->value_count = sifted->value_count;
@@ -199,6 +222,7 @@ static bergy_status copy_page(chunk_copy *copy, bergy_error *error) {
     if (is_same) {
         return carry_over(copy, page, error);
     }
+    raise_definitions(copy->from.chunk.leaf, to->leaf, sifted);
     BG_TRY(bg_page_encode_levels(page, sifted->repetitions, sifted->definitions, error));
     return store(copy, page, error);
 }

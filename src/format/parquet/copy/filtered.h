@@ -1,6 +1,7 @@
 /* Copies a column chunk page by page, without the rows that are not kept. Statistics, page index and bloom
  * filter are made anew, and the dictionary loses the values that fall out of use, so that no trace of a
- * deleted value is left. A page that loses nothing keeps its bytes, unless its codes change. */
+ * deleted value is left. A page that loses nothing keeps its bytes, unless its codes change.
+ * Every page keeps its version. */
 #ifndef BG_FORMAT_PARQUET_COPY_FILTERED_H
 #define BG_FORMAT_PARQUET_COPY_FILTERED_H
 

@@ -42,7 +42,7 @@ static const bg_stored_field *follow_steps(const bg_parquet_leaf *leaf, const bg
             stored = find_child(stored, type->fields[step->child].id);
             type = type->fields[step->child].type;
         }
-        if (!stored || stored->is_optional != step->is_optional) {
+        if (!stored || (stored->is_optional && !step->is_optional)) {
             return NULL;
         }
     }
@@ -95,10 +95,8 @@ bool bg_page_suits(const bg_chunk_reader *from, const bg_page *page, const bg_pa
 
     const bool has_usual_levels = (!leaf->max_definition || header->definition_encoding == BG_ENCODING_RLE) &&
                                   (!leaf->max_repetition || header->repetition_encoding == BG_ENCODING_RLE);
-    const bool has_same_version = leaf->options->has_v2_pages
-                                      ? header->type == BG_PAGE_DATA_V2
-                                      : header->type == BG_PAGE_DATA && has_usual_levels;
-    return has_same_version &&
+    return (header->type == BG_PAGE_DATA_V2 || has_usual_levels) &&
+           from->leaf->valid_level == leaf->max_definition &&
            (header->encoding == BG_ENCODING_PLAIN || bg_page_has_codes(page) ||
             (leaf->is_nearly_sequential && header->encoding == BG_ENCODING_DELTA_BINARY_PACKED));
 }
@@ -109,6 +107,7 @@ bergy_status bg_page_carry_over(bg_chunk_reader *from, const bg_page *page, bg_w
     const int64_t rest = from->metadata->pages.offset + from->metadata->pages.size - bg_page_end(page);
     BG_TRY(bg_parquet_file_fetch(from->file, range, BG_MIN(rest, READ_AHEAD), &from->window, error));
 
+    to->type = (bg_page_type)page->header.type;
     to->encoding = (bg_encoding)page->header.encoding;
     const size_t uncompressed_size = (size_t)(page->body_offset - page->offset) + (size_t)page->header.size;
     return bg_page_adopt(to, bg_window_part(&from->window, range), uncompressed_size, error);

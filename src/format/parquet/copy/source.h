@@ -17,8 +17,8 @@ typedef struct bg_chunk_source {
 
 #define BG_FAIL_UNCOPYABLE(error, cause) BG_FAIL((error), BERGY_UNSUPPORTED, "it cannot be copied: " cause)
 
-/* Sets `stored[i]` to the file's leaf with the levels and plain values of the layout's leaf i, or to NULL
- * where the file lacks that whole column and it is optional. */
+/* Sets `stored[i]` to the file's leaf with the plain values of the layout's leaf i, or to NULL where the
+ * file lacks that whole column and it is optional. What is optional may be required in the file. */
 bergy_status bg_match_leaves(const bg_parquet_layout *layout, const bg_type *schema,
                              const bg_stored_schema *file, const bg_stored_field **stored,
                              bergy_error *error);

@@ -29,6 +29,7 @@ static bergy_status new_page(bg_chunk_writer *chunk, bg_written_page **page, ber
     BG_TRY_ALLOC(*page, error);
     (*page)->leaf = chunk->leaf;
     (*page)->totals = &chunk->sizes;
+    (*page)->type = chunk->leaf->options->has_v2_pages ? BG_PAGE_DATA_V2 : BG_PAGE_DATA;
     (*page)->encoding = BG_ENCODING_PLAIN;
     return BERGY_OK;
 }
@@ -47,7 +48,7 @@ bergy_status bg_chunk_add_page(bg_chunk_writer *chunk, bg_written_page **page, b
 
 bergy_status bg_chunk_add_dictionary_page(bg_chunk_writer *chunk, size_t value_count, bergy_error *error) {
     BG_TRY(new_page(chunk, &chunk->dictionary_page, error));
-    chunk->dictionary_page->is_dictionary = true;
+    chunk->dictionary_page->type = BG_PAGE_DICTIONARY;
     chunk->dictionary_page->value_count = value_count;
     return BERGY_OK;
 }

@@ -31,40 +31,39 @@ static void put_path(bg_thrift_writer *writer, const bg_parquet_leaf *leaf) {
     }
 }
 
-/* Of data pages, by their encoding. */
+#define PAGE_TYPE_COUNT (BG_PAGE_DATA_V2 + 1)
+#define ENCODING_COUNT (BG_ENCODING_RLE_DICTIONARY + 1)
+
 typedef struct page_counts {
-    int64_t of[BG_ENCODING_RLE_DICTIONARY + 1];
-    size_t total;
+    int64_t of[PAGE_TYPE_COUNT][ENCODING_COUNT];
+    size_t kind_count; /* of those that are not 0 */
+    size_t data_page_count;
+    unsigned encodings; /* a bit for each */
 } page_counts;
 
+static void count_page(page_counts *counts, const bg_written_page *page) {
+    counts->kind_count += counts->of[page->type][page->encoding]++ == 0;
+    counts->data_page_count += page->type != BG_PAGE_DICTIONARY;
+    counts->encodings |= 1U << page->encoding;
+}
+
 static page_counts count_pages(const bg_chunk_writer *chunk) {
-    page_counts counts = {0};
+    page_counts counts = {.encodings = 1U << BG_ENCODING_RLE};
+    if (chunk->dictionary_page) {
+        count_page(&counts, chunk->dictionary_page);
+    }
     for (const bg_written_page *page = chunk->first_page; page; page = page->next) {
-        counts.of[page->encoding]++;
-        counts.total++;
+        count_page(&counts, page);
     }
     return counts;
 }
 
-static size_t count_encodings(const page_counts *counts) {
-    size_t count = 0;
-    for (size_t i = 0; i < BG_COUNT_OF(counts->of); i++) {
-        count += counts->of[i] > 0;
-    }
-    return count;
-}
-
 static void put_encodings(bg_thrift_writer *writer, const bg_chunk_writer *chunk) {
-    page_counts counts = count_pages(chunk);
-    counts.of[BG_ENCODING_RLE]++;
-    if (chunk->dictionary_page) {
-        counts.of[chunk->dictionary_page->encoding]++;
-    }
-
-    bg_thrift_put_list(writer, BG_PQ_COLUMN_ENCODINGS, BG_THRIFT_I32, count_encodings(&counts));
-    for (size_t i = 0; i < BG_COUNT_OF(counts.of); i++) {
-        if (counts.of[i]) {
-            bg_thrift_append_integer(writer->to, (int64_t)i);
+    const unsigned encodings = count_pages(chunk).encodings;
+    bg_thrift_put_list(writer, BG_PQ_COLUMN_ENCODINGS, BG_THRIFT_I32, (size_t)__builtin_popcount(encodings));
+    for (int encoding = 0; encoding < ENCODING_COUNT; encoding++) {
+        if (encodings >> encoding & 1) {
+            bg_thrift_append_integer(writer->to, encoding);
         }
     }
 }
@@ -82,15 +81,12 @@ static void append_page_count(bg_buffer *to, bg_page_type type, bg_encoding enco
 /* These tell a reader whether the dictionary has all the values. */
 static void put_page_counts(bg_thrift_writer *writer, const bg_chunk_writer *chunk) {
     const page_counts counts = count_pages(chunk);
-    bg_thrift_put_list(writer, BG_PQ_COLUMN_ENCODING_STATS, BG_THRIFT_STRUCT,
-                       (chunk->dictionary_page != NULL) + count_encodings(&counts));
-    if (chunk->dictionary_page) {
-        append_page_count(writer->to, BG_PAGE_DICTIONARY, chunk->dictionary_page->encoding, 1);
-    }
-
-    const bg_page_type type = chunk->leaf->options->has_v2_pages ? BG_PAGE_DATA_V2 : BG_PAGE_DATA;
-    for (size_t i = 0; i < BG_COUNT_OF(counts.of); i++) {
-        append_page_count(writer->to, type, (bg_encoding)i, counts.of[i]);
+    static const bg_page_type TYPES[] = {BG_PAGE_DICTIONARY, BG_PAGE_DATA, BG_PAGE_DATA_V2};
+    bg_thrift_put_list(writer, BG_PQ_COLUMN_ENCODING_STATS, BG_THRIFT_STRUCT, counts.kind_count);
+    for (size_t i = 0; i < BG_COUNT_OF(TYPES); i++) {
+        for (int encoding = 0; encoding < ENCODING_COUNT; encoding++) {
+            append_page_count(writer->to, TYPES[i], (bg_encoding)encoding, counts.of[TYPES[i]][encoding]);
+        }
     }
 }
 
@@ -134,7 +130,7 @@ static void append_metadata(bg_buffer *to, const bg_chunk_writer *chunk, size_t 
 static void append_offset_index(bg_buffer *to, const bg_chunk_writer *chunk, size_t offset) {
     bg_thrift_writer writer = {to};
     bg_thrift_put_list(&writer, BG_PQ_OFFSET_INDEX_PAGE_LOCATIONS, BG_THRIFT_STRUCT,
-                       count_pages(chunk).total);
+                       count_pages(chunk).data_page_count);
 
     size_t row = 0;
     offset = first_data_offset(chunk, offset);

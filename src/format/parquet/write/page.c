@@ -15,7 +15,7 @@ static bool append_levels(bg_written_page *page, const uint32_t *levels, uint32_
 
     const size_t start = page->levels.size;
     const uint32_t placeholder = 0;
-    const size_t prefix_size = page->leaf->options->has_v2_pages ? 0 : sizeof placeholder;
+    const size_t prefix_size = page->type == BG_PAGE_DATA_V2 ? 0 : sizeof placeholder;
     const unsigned bits = bg_bits_for(highest);
     if (!bg_pile_append(&page->levels, &placeholder, prefix_size) ||
         !(levels ? bg_encode_hybrid(levels, page->level_count, bits, &page->levels)
@@ -47,13 +47,13 @@ bergy_status bg_page_encode_codes(bg_written_page *page, const uint32_t *codes, 
     return BERGY_OK;
 }
 
-static void put_details(bg_thrift_writer *header, const bg_written_page *page, bg_page_type type) {
+static void put_details(bg_thrift_writer *header, const bg_written_page *page) {
     bg_thrift_writer details;
-    if (type == BG_PAGE_DICTIONARY) {
+    if (page->type == BG_PAGE_DICTIONARY) {
         details = bg_thrift_put_struct(header, BG_PQ_PAGE_DICTIONARY_PAGE_HEADER);
         bg_thrift_put_i32(&details, BG_PQ_DICTIONARY_NUM_VALUES, (int64_t)page->value_count);
         bg_thrift_put_i32(&details, BG_PQ_DICTIONARY_ENCODING, page->encoding);
-    } else if (type == BG_PAGE_DATA) {
+    } else if (page->type == BG_PAGE_DATA) {
         details = bg_thrift_put_struct(header, BG_PQ_PAGE_DATA_PAGE_HEADER);
         bg_thrift_put_i32(&details, BG_PQ_DATA_NUM_VALUES, (int64_t)page->level_count);
         bg_thrift_put_i32(&details, BG_PQ_DATA_ENCODING, page->encoding);
@@ -74,13 +74,6 @@ static void put_details(bg_thrift_writer *header, const bg_written_page *page, b
     bg_thrift_end(&details);
 }
 
-static bg_page_type type_of(const bg_written_page *page) {
-    if (page->is_dictionary) {
-        return BG_PAGE_DICTIONARY;
-    }
-    return page->leaf->options->has_v2_pages ? BG_PAGE_DATA_V2 : BG_PAGE_DATA;
-}
-
 /* Values that are plain although they might have had a dictionary seldom repeat. */
 static int32_t choose_level(const bg_written_page *page) {
     const bg_parquet_leaf *leaf = page->leaf;
@@ -93,7 +86,7 @@ static int32_t choose_level(const bg_written_page *page) {
 /* A version 1 page compresses its levels with its values, and a version 2 page leaves them as they are. */
 static bergy_status compress_body(bg_written_page *page, bg_buffer *body, bergy_error *error) {
     const bg_pile *content = &page->values;
-    if (type_of(page) == BG_PAGE_DATA_V2) {
+    if (page->type == BG_PAGE_DATA_V2) {
         bg_buffer_append(body, bg_pile_data(&page->levels), page->levels.size);
     } else if (page->levels.size) {
         BG_TRY_ALLOC(bg_pile_append(&page->levels, bg_pile_data(&page->values), page->values.size), error);
@@ -106,8 +99,8 @@ static bergy_status compress_body(bg_written_page *page, bg_buffer *body, bergy_
 
 /* A page with nulls, or with numbers that lie far apart, stays plain. */
 static bool suits_deltas(const bg_written_page *page) {
-    if (!page->leaf->is_nearly_sequential || page->is_dictionary || page->encoding != BG_ENCODING_PLAIN ||
-        page->value_count != page->level_count) {
+    if (!page->leaf->is_nearly_sequential || page->type == BG_PAGE_DICTIONARY ||
+        page->encoding != BG_ENCODING_PLAIN || page->value_count != page->level_count) {
         return false;
     }
     const int64_t *numbers = bg_pile_data(&page->values);
@@ -142,11 +135,11 @@ static bergy_status store_with(bg_written_page *page, bg_buffer *bytes, bergy_er
 
     bg_thrift_writer header = {bytes};
     const uint32_t checksum = bg_crc32(0, bytes->data, body_size);
-    bg_thrift_put_i32(&header, BG_PQ_PAGE_TYPE, type_of(page));
+    bg_thrift_put_i32(&header, BG_PQ_PAGE_TYPE, page->type);
     bg_thrift_put_i32(&header, BG_PQ_PAGE_UNCOMPRESSED_PAGE_SIZE, (int64_t)size);
     bg_thrift_put_i32(&header, BG_PQ_PAGE_COMPRESSED_PAGE_SIZE, (int64_t)body_size);
     bg_thrift_put_i32(&header, BG_PQ_PAGE_CRC, (int32_t)checksum);
-    put_details(&header, page, type_of(page));
+    put_details(&header, page);
     bg_thrift_end(&header);
     BG_TRY(bg_buffer_check(bytes, error));
 

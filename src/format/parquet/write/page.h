@@ -27,7 +27,7 @@ typedef struct bg_written_page {
     const bg_parquet_leaf *leaf;
     bg_page_sizes *totals;
 
-    bool is_dictionary;
+    bg_page_type type;
     bg_encoding encoding;
     size_t row_count;
     size_t level_count;
