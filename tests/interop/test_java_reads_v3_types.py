@@ -63,13 +63,6 @@ def test_a_variant_in_the_vectorised_reader(spark, catalog):
         ).collect() == [wanted]
 
 
-def test_tmp(spark):
-    spark.sql(
-        "CREATE TABLE db.tmpv TBLPROPERTIES ('format-version'='3') AS SELECT id, parse_json('1') v, array(parse_json('1')) many FROM range(3)"
-    )
-    spark.sql("SELECT id FROM db.tmpv WHERE v IS NOT NULL").collect()
-
-
 def test_shapes(spark, catalog, java_table):
     shapes = [point(1, 2), None, line((-7, 1), (3, 9))]
     schema = Schema(ID, NestedField(2, "flat", GeometryType()), NestedField(3, "round", GeographyType()))
@@ -81,8 +74,9 @@ def test_shapes(spark, catalog, java_table):
     assert found == [(shape, shape) for shape in shapes]
 
     [task] = java_table("db.our_shapes").newScan().includeColumnStats().planFiles().iterator()
-    decode = spark._jvm.org.apache.iceberg.geospatial.GeospatialBound.fromByteBuffer
-    corners = [decode(bounds[2]) for bounds in (task.file().lowerBounds(), task.file().upperBounds())]
+    decode = spark._jvm.org.apache.iceberg.types.Conversions.fromByteBuffer
+    kind = java_table("db.our_shapes").schema().findType("flat")
+    corners = [decode(kind, bounds[2]) for bounds in (task.file().lowerBounds(), task.file().upperBounds())]
     assert [(corner.x(), corner.y(), corner.hasZ()) for corner in corners] == [(-7, 1, False), (3, 9, False)]
 
 

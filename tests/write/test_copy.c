@@ -6,6 +6,7 @@
 
 #include "column/mask.h"
 #include "column/take.h"
+#include "format/parquet/read/page.h"
 #include "spec/metadata_columns.h"
 #include "support/batches.h"
 #include "support/reading.h"
@@ -303,7 +304,7 @@ static void lineage_is_stored_as_a_scan_reads_it(void **state) {
     bergy_file *sources[] = {write_random(&without, count, 50), write_random(&request, count, 1000), NULL};
     sources[2] = copy_kept(&request, sources[0], NULL);
 
-    const int64_t first_row_ids[] = {INT64_C(1) << 40, BG_ABSENT, BG_ROW_IDS_PENDING};
+    const int64_t first_row_ids[] = {5, INT32_MAX - 9000, INT64_C(1) << 40, BG_ABSENT, BG_ROW_IDS_PENDING};
     const uint64_t *const masks[] = {NULL, random_mask(count, 1, 9, 1)};
     for (size_t i = 0; i < BG_COUNT_OF(sources); i++) {
         for (size_t j = 0; j < BG_COUNT_OF(first_row_ids) * BG_COUNT_OF(masks); j++) {
@@ -317,6 +318,25 @@ static void lineage_is_stored_as_a_scan_reads_it(void **state) {
     }
 }
 
+/* Gives each checksum a type that makes readers pass over it, so that damage reaches the decoders. */
+static void hide_checksums(const bergy_file *file, bg_bytes whole) {
+    for (size_t group = 0; group < file->split_count; group++) {
+        uint8_t *at = (uint8_t *)whole.data + file->split_offsets[group];
+        bg_page_header header;
+        for (size_t size;
+             (size = bg_page_header_parse(bg_bytes_of(at, (size_t)(whole.data + whole.size - at)), &header));
+             at += size + (size_t)header.stored_size) {
+            uint8_t *field = at;
+            for (int id = 1; id < BG_PQ_PAGE_CRC; id++, field++) {
+                while (*++field > INT8_MAX) {
+                }
+            }
+            *field += BG_THRIFT_I64 - BG_THRIFT_I32;
+            assert_true(bg_page_header_parse(bg_bytes_of(at, size), &header) && !header.has_checksum);
+        }
+    }
+}
+
 static void a_damaged_source_gives_an_error_or_a_file(void **state) {
     (void)state;
     const bg_write_request request = request_for(
@@ -324,6 +344,7 @@ static void a_damaged_source_gives_an_error_or_a_file(void **state) {
                                       "none", "bloom-filter-enabled.column.id", "true"));
     bergy_file damaged = *write_random(&request, 40, 6);
     const bg_bytes whole = bytes_of(&damaged);
+    hide_checksums(&damaged, whole);
     uint64_t kept = bg_low_bits(40) - 2;
     uint64_t seed = 1;
     size_t refused = 0;
