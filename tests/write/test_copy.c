@@ -318,7 +318,15 @@ static void lineage_is_stored_as_a_scan_reads_it(void **state) {
     }
 }
 
-/* Gives each checksum a type that makes readers pass over it, so that damage reaches the decoders. */
+static size_t integer_field_size(const uint8_t *field) {
+    size_t size = 2;
+    while (field[size - 1] > INT8_MAX) {
+        size++;
+    }
+    return size;
+}
+
+/* Turns each checksum into bytes, which readers pass over, so that damage reaches the decoders. */
 static void hide_checksums(const bergy_file *file, bg_bytes whole) {
     for (size_t group = 0; group < file->split_count; group++) {
         uint8_t *at = (uint8_t *)whole.data + file->split_offsets[group];
@@ -327,11 +335,11 @@ static void hide_checksums(const bergy_file *file, bg_bytes whole) {
              (size = bg_page_header_parse(bg_bytes_of(at, (size_t)(whole.data + whole.size - at)), &header));
              at += size + (size_t)header.stored_size) {
             uint8_t *field = at;
-            for (int id = 1; id < BG_PQ_PAGE_CRC; id++, field++) {
-                while (*++field > INT8_MAX) {
-                }
+            for (int id = 1; id < BG_PQ_PAGE_CRC; id++) {
+                field += integer_field_size(field);
             }
-            *field += BG_THRIFT_I64 - BG_THRIFT_I32;
+            field[1] = (uint8_t)(integer_field_size(field) - 2);
+            field[0] += BG_THRIFT_BINARY - BG_THRIFT_I32;
             assert_true(bg_page_header_parse(bg_bytes_of(at, size), &header) && !header.has_checksum);
         }
     }
