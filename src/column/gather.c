@@ -4,7 +4,7 @@
 #include "column/take.h"
 
 /* The rows lie all over memory, so each is asked for this many turns early. */
-#define FETCH_DISTANCE 24
+#define FETCH_DISTANCE 48
 /* Stretches of this many rows on average are copied as wholes. */
 #define LONG_STRETCH 16
 
@@ -46,6 +46,11 @@ static bergy_status gather_bits(sources from, bg_column *to, bergy_error *error)
     return BERGY_OK;
 }
 
+/* To the second cache, which has room for more requests at once than the first. */
+BG_ALWAYS_INLINE void fetch(const void *address) {
+    __builtin_prefetch(address, 0, 2);
+}
+
 BG_ALWAYS_INLINE size_t ahead_of(sources from, size_t index) {
     return BG_MIN(index + FETCH_DISTANCE, from.count - 1);
 }
@@ -60,7 +65,7 @@ BG_ALWAYS_INLINE const int32_t *offsets_at(sources from, size_t index) {
 
 BG_ALWAYS_INLINE void copy_values(size_t width, sources from, uint8_t *to) {
     for (size_t i = 0; i < from.count; i++) {
-        __builtin_prefetch(value_at(width, from, ahead_of(from, i)));
+        fetch(value_at(width, from, ahead_of(from, i)));
         memcpy(to + i * width, value_at(width, from, i), width);
     }
 }
@@ -79,7 +84,7 @@ static bergy_status gather_offsets(sources from, uint32_t *starts, bg_column *to
 
     size_t total = 0;
     for (size_t i = 0; i < from.count; i++) {
-        __builtin_prefetch(offsets_at(from, ahead_of(from, i)));
+        fetch(offsets_at(from, ahead_of(from, i)));
         const int32_t *own = offsets_at(from, i);
         starts[i] = (uint32_t)own[0];
         offsets[i] = (int32_t)total;
@@ -96,7 +101,7 @@ static bergy_status gather_bytes(sources from, const uint32_t *starts, bg_column
 
     for (size_t i = 0; i < from.count; i++) {
         const size_t ahead = ahead_of(from, i);
-        __builtin_prefetch((const uint8_t *)from.columns[from.rows[ahead].column]->values + starts[ahead]);
+        fetch((const uint8_t *)from.columns[from.rows[ahead].column]->values + starts[ahead]);
         const bg_column *column = from.columns[from.rows[i].column];
         bg_copy_value(values + offsets[i], (const uint8_t *)column->values + starts[i],
                       (size_t)(offsets[i + 1] - offsets[i]),

@@ -44,7 +44,8 @@ import sys
 import bergy
 
 catalog = bergy.connect(sys.argv[1])
-result = catalog.write("db.sorted", catalog.load_table("db.t").scan(), sort_by=["number"], partition_by=["key"])
+rows = catalog.load_table("db.t").scan()
+result = catalog.write("db.sorted", rows, sort_by=["number"], partition_by=["key"])
 assert result.rows_inserted == int(sys.argv[2])
 """
 
