@@ -3,18 +3,15 @@
 BERGY_SEEDS=3-9 plays those seeds in place of seed 0.
 """
 
-import os
 from collections import Counter
 
 import pytest
 
 from support.engines import sql_condition
 from support.histories import History
+from support.random_tables import MODES, mode_properties, seeds
 from support.rows import by_id, comparable
 
-first_seed, _, last_seed = os.environ.get("BERGY_SEEDS", "0").partition("-")
-SEEDS = range(int(first_seed), int(last_seed or first_seed) + 1)
-MODES = [(1, "copy-on-write"), *((n, mode) for n in (2, 3) for mode in ("copy-on-write", "merge-on-read"))]
 FILE_COLUMNS = ["_file", "_pos", "_spec_id", "_partition"]
 LINEAGE_COLUMNS = ["_row_id", "_last_updated_sequence_number"]
 FILTER_COUNT = 8
@@ -98,7 +95,7 @@ def play(spark, history, steps):
     return answers
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", seeds(usual="0"))
 @pytest.mark.parametrize(("version", "mode"), MODES)
 @pytest.mark.parametrize("file_format", ["parquet", "orc", "avro"])
 def test_we_follow_a_random_history(spark, java_table, catalog, file_format, version, mode, seed):
@@ -106,11 +103,10 @@ def test_we_follow_a_random_history(spark, java_table, catalog, file_format, ver
     # An upgraded table mixes position deletes with vectors, and files with and without row ids.
     upgrades = version == 3 and (seed + (file_format == "orc")) % 2 == 1
     properties = {
-        "format-version": 2 if upgrades else version,
         "write.format.default": file_format,
         "write.parquet.page-row-limit": 2,
         "write.delete.granularity": ["file", "partition"][(seed + (file_format == "avro")) % 2],
-        **{f"write.{operation}.mode": mode for operation in ("delete", "update", "merge")},
+        **mode_properties(2 if upgrades else version, mode),
     }
     history = History(spark, java_table, catalog, name, name, properties)
     extra = [history.upgrade] if upgrades else []

@@ -1,6 +1,7 @@
 """Random schemas, partition specs, table properties and filters, each drawn from a `random.Random`."""
 
 import itertools
+import os
 from random import Random
 from typing import NamedTuple
 
@@ -10,9 +11,22 @@ from bergy.schema import Schema
 from support.filters import COMPARISONS, Logic, Predicate, value_at
 from support.rows import ARROW_TYPES, edge_values, random_rows, random_value, to_arrow
 
+MODES = [(1, "copy-on-write"), *((n, mode) for n in (2, 3) for mode in ("copy-on-write", "merge-on-read"))]
 FLOATING = (types.FloatType, types.DoubleType)
 TIMESTAMPS = (types.TimestampType, types.TimestamptzType)
 TRUNCATABLE = (types.IntegerType, types.LongType, types.DecimalType, types.StringType, types.BinaryType)
+
+
+def mode_properties(version, mode):
+    return {"format-version": version} | {
+        f"write.{command}.mode": mode for command in ("delete", "update", "merge")
+    }
+
+
+def seeds(usual):
+    """Those of BERGY_SEEDS, such as 3-9, if it is set."""
+    first, _, last = os.environ.get("BERGY_SEEDS", usual).partition("-")
+    return range(int(first), int(last or first) + 1)
 
 
 def transforms_of(kind):
