@@ -1,0 +1,192 @@
+"""Changes through a handle that has not seen another writer's commit."""
+
+import json
+
+import pyarrow as pa
+import pytest
+
+from bergy.exceptions import CommitFailedException
+from support.random_tables import mode_properties
+from support.rows import ids
+from support.samples import files_of, orders, output_of, start_python
+
+SNAPSHOT_ISOLATION = {f"write.{command}.isolation-level": "snapshot" for command in ("delete", "update", "merge")}
+# Each concerns order 0, which is in the partition eu with order 3.
+CHANGES = {
+    "delete": lambda table: table.delete("id = 0"),
+    "update": lambda table: table.update({"amount": 1}, "id = 0"),
+    "upsert": lambda table: table.upsert(pa.table({"id": [0], "region": ["eu"]}), ["id"]),
+    "overwrite": lambda table: table.overwrite(orders(30, 1), "id = 0"),
+    "partitions": lambda table: table.dynamic_partition_overwrite(orders(30, 1)),
+}
+
+
+@pytest.fixture
+def handles(make_table, catalog):
+    def make(properties):
+        ours = make_table(orders(), ["region"], properties)
+        return ours, catalog.load_table(ours.name())
+
+    return make
+
+
+def assert_conflicts(ours, theirs, change):
+    files = files_of(theirs)
+    with pytest.raises(CommitFailedException, match=str(theirs.current_snapshot().snapshot_id)):
+        change(ours)
+    assert files_of(theirs) == files
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_changes_to_other_partitions_are_no_conflict_and_data_files_are_reused(handles, any_mode, name):
+    ours, theirs = handles(any_mode)
+    with ours.transaction() as transaction:
+        CHANGES[name](transaction)
+        staged = files_of(ours, "*.parquet") | files_of(ours, "*.puffin")
+        theirs.append(orders(10, 1))
+        theirs.update({"amount": 9}, "id = 1")
+        before_commit = files_of(ours, "*.parquet") | files_of(ours, "*.puffin")
+
+    assert staged <= before_commit == files_of(ours, "*.parquet") | files_of(ours, "*.puffin")
+    assert ids(ours.scan("id = 10 OR amount = 9")) == [1, 10]
+    assert ours.scan("amount = 0.5").count() == 0
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_new_rows_that_may_match_conflict_unless_isolation_is_by_snapshot(handles, any_mode, name):
+    ours, theirs = handles(any_mode)
+    theirs.append(orders(0, 1))
+    assert_conflicts(ours, theirs, CHANGES[name])
+
+    ours, theirs = handles(any_mode | SNAPSHOT_ISOLATION)
+    theirs.append(orders(0, 1))
+    CHANGES[name](ours)
+    assert ids(ours.scan("amount = 0.5")) == [0]
+
+
+@pytest.mark.parametrize("name", ["update", "upsert", "overwrite", "partitions"])
+@pytest.mark.parametrize("other", ["delete", "update"])
+def test_two_writers_of_one_row_conflict_at_any_level(handles, any_mode, name, other):
+    ours, theirs = handles(any_mode | SNAPSHOT_ISOLATION)
+    CHANGES[other](theirs)
+    assert_conflicts(ours, theirs, CHANGES[name])
+
+
+def test_a_rewrite_does_not_bring_back_a_row_that_an_equality_delete_took(handles):
+    ours, theirs = handles(SNAPSHOT_ISOLATION)
+    theirs.upsert(pa.table({"id": [3]}), ["id"], equality_deletes=True)
+    assert_conflicts(ours, theirs, CHANGES["delete"])
+
+
+def test_position_deletes_in_one_file_both_land_but_vectors_conflict(handles):
+    ours, theirs = handles(mode_properties(2, "merge-on-read"))
+    theirs.delete("id = 3")
+    ours.delete("id = 0")
+    assert ids(ours.scan()) == [1, 2, 4, 5]
+
+    ours, theirs = handles(mode_properties(3, "merge-on-read"))
+    theirs.delete("id = 3")
+    assert_conflicts(ours, theirs, CHANGES["delete"])
+
+
+def test_a_file_that_is_gone_fails_the_commit(handles, any_mode):
+    ours, theirs = handles(any_mode | SNAPSHOT_ISOLATION)
+    theirs.delete("region = 'eu'")
+    assert_conflicts(ours, theirs, CHANGES["delete"])
+
+
+def test_an_upsert_with_nothing_to_do_checks_that_this_still_holds(handles):
+    ours, theirs = handles({})
+    theirs.append(orders(10, 1))
+    ours.upsert(orders(0, 1), ["id"])
+    assert ours.metadata_location == theirs.metadata_location
+
+    theirs.delete("id = 0")
+    assert_conflicts(ours, theirs, lambda table: table.upsert(orders(0, 1), ["id"]))
+
+
+def test_an_upgrade_stops_position_deletes_but_not_appends(handles):
+    ours, theirs = handles(mode_properties(2, "merge-on-read"))
+    theirs.transaction().upgrade_table_version(3).commit_transaction()
+
+    with pytest.raises(CommitFailedException, match="version 3"):
+        ours.delete("id = 0")
+    ours.append(orders(6))
+    assert sorted(ours.scan(selected_fields=["_row_id"]).to_arrow()[0].to_pylist()) == list(range(12))
+
+
+def test_a_retry_gives_out_row_ids_and_totals_anew(handles):
+    ours, theirs = handles({"format-version": 3})
+    with ours.transaction() as transaction:
+        transaction.append(orders(10))
+        transaction.update({"amount": 0}, "id = 10")
+        theirs.append(orders(20))
+
+    assert len(ours.scan(selected_fields=["_row_id"]).to_arrow()[0].drop_null().unique()) == 18
+    assert [snapshot.sequence_number for snapshot in ours.snapshots()] == [1, 2, 3, 4]
+    assert ours.current_snapshot().summary["total-records"] == "18"
+
+
+def test_a_failed_change_leaves_the_transaction_as_it_was(make_table):
+    table = make_table(orders())
+    with table.transaction() as transaction:
+        transaction.delete("id = 0")
+        files = files_of(table)
+        with pytest.raises(ValueError, match="operation"):
+            transaction.delete("id = 1", snapshot_properties={"operation": "x"})
+        assert files_of(table) == files
+        transaction.delete("id = 2")
+    assert ids(table.scan()) == [1, 3, 4, 5]
+
+
+# Each writer appends and deletes keys of its own, and all upsert the same few, whose counts they raise by one.
+WRITER = """
+import json, random, sys, time
+import pyarrow as pa
+import bergy
+from bergy.exceptions import CommitFailedException
+
+table = bergy.connect(sys.argv[1]).load_table("db.t")
+writer = int(sys.argv[2])
+choose = random.Random(writer)
+own, raised = set(), []
+
+def append():
+    key = 1000 * writer + 100 + step
+    table.append(pa.table({"id": [key], "count": [0]}))
+    own.add(key)
+
+def delete():
+    key = min(own)
+    table.delete(f"id = {key}")
+    own.remove(key)
+
+def upsert():
+    key = choose.randrange(6)
+    before = table.scan(f"id = {key}").to_arrow()["count"].to_pylist()
+    table.upsert(pa.table({"id": [key], "count": [sum(before) + 1]}), ["id"])
+    raised.append(key)
+
+for step, change in enumerate([append, upsert, append, delete, upsert] * 3):
+    while True:
+        try:
+            table.refresh()
+            change()
+            break
+        except CommitFailedException:
+            time.sleep(choose.random() / 50)
+print(json.dumps([sorted(own), raised]))
+"""
+
+
+def test_eight_processes_lose_no_change_and_double_no_key(catalog, warehouse, any_mode):
+    properties = any_mode | {"commit.retry.min-wait-ms": 5}
+    catalog.write("db.t", pa.table({"id": [0], "count": [0]}), table_properties=properties)
+
+    processes = [start_python(WRITER, warehouse, writer) for writer in range(8)]
+    owned, raised = zip(*(json.loads(output_of(process)) for process in processes), strict=True)
+
+    raised = [key for keys in raised for key in keys]
+    expected = [(key, raised.count(key)) for key in {0, *raised}] + [(key, 0) for keys in owned for key in keys]
+    found = catalog.load_table("db.t").scan().to_arrow()
+    assert sorted(zip(*found.to_pydict().values(), strict=True)) == sorted(expected)
