@@ -1,20 +1,14 @@
 """One warehouse, whose catalog.db Bergy, Spark and PyIceberg all open. A missing engine is a failure."""
 
-import os
-import sys
-from pathlib import Path
-
 import duckdb
 import duckdb_extensions
 import pyiceberg.catalog.sql
 import pytest
-from pyspark.sql import SparkSession
 
 import bergy
 from support.every_type import ENGINE_SCHEMAS, LAYOUTS, ROWS, SCHEMA, spec_of
 from support.rows import to_arrow
-
-JARS = Path(__file__).parents[2] / "build/jars"
+from support.spark import start_spark
 
 
 @pytest.fixture(scope="session")
@@ -36,34 +30,12 @@ def pyiceberg_catalog(catalog):
 
 @pytest.fixture(scope="session")
 def spark(catalog, warehouse, tmp_path_factory):
-    jars = sorted(map(str, JARS.glob("*.jar")))
-    assert jars, "run `make jars`, or `make test-interop`"
-    os.environ.update(
-        SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_HOSTNAME="localhost", PYSPARK_PYTHON=sys.executable
-    )
-
-    prefix = f"spark.sql.catalog.{catalog.name}"
+    # Short queries gain nothing from the optimising compiler.
     settings = {
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.extraClassPath": os.pathsep.join(jars),
-        # Short queries gain nothing from the optimising compiler.
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.timezone=UTC",
-        "spark.log.level": "ERROR",
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
         "spark.sql.shuffle.partitions": "1",
-        "spark.sql.session.timeZone": "UTC",
-        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("spark")),
-        "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
-        "spark.sql.defaultCatalog": catalog.name,
-        prefix: "org.apache.iceberg.spark.SparkCatalog",
-        f"{prefix}.type": "jdbc",
-        f"{prefix}.uri": f"jdbc:sqlite:{warehouse}/catalog.db",
-        f"{prefix}.warehouse": f"file://{warehouse}",
-        f"{prefix}.cache-enabled": "false",
     }
-    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    session = start_spark(warehouse, tmp_path_factory.mktemp("spark"), threads=2, settings=settings)
     yield session
     session.stop()
 

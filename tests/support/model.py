@@ -84,6 +84,9 @@ class ModelledTable:
     def _present(self):
         return self.rows.get(self.branch, self.rows["main"])
 
+    def _partition_fields(self):
+        return [field for field in self.table.spec().fields if str(field.transform) != "void"]
+
     def _new_rows(self):
         sources = {field.source_id for field in self.table.spec().fields}
         rows = random_rows(self.schema, self.random.choice([0, 1, 8, 40, 40, 150]), self.random, sources)
@@ -127,7 +130,7 @@ class ModelledTable:
         return {row["id"]: tasks[row["_file"]] for row in found}
 
     def overwrite_partitions(self):
-        if self.table.spec().is_unpartitioned():
+        if not self._partition_fields():
             return self.overwrite()
         new = self._new_rows()[:5]
 
@@ -295,7 +298,7 @@ class ModelledTable:
 
     def evolve_spec(self):
         self.log.append("evolve spec")
-        live = [field for field in self.table.spec().fields if str(field.transform) != "void"]
+        live = self._partition_fields()
         path, field, transform = self._random_term()
         with self.table.update_spec() as update:
             if len(live) > 1 or any(old.source_id == field.field_id for old in live):

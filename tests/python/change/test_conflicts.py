@@ -10,7 +10,9 @@ from support.random_tables import mode_properties
 from support.rows import ids
 from support.samples import files_of, orders, output_of, start_python
 
-SNAPSHOT_ISOLATION = {f"write.{command}.isolation-level": "snapshot" for command in ("delete", "update", "merge")}
+SNAPSHOT_ISOLATION = {
+    f"write.{command}.isolation-level": "snapshot" for command in ("delete", "update", "merge")
+}
 # Each concerns order 0, which is in the partition eu with order 3.
 CHANGES = {
     "delete": lambda table: table.delete("id = 0"),
@@ -139,7 +141,7 @@ def test_a_failed_change_leaves_the_transaction_as_it_was(make_table):
     assert ids(table.scan()) == [1, 3, 4, 5]
 
 
-# Each writer appends and deletes keys of its own, and all upsert the same few, whose counts they raise by one.
+# Each writer appends and deletes keys of its own, and all upsert the same few, adding one to their counts.
 WRITER = """
 import json, random, sys, time
 import pyarrow as pa
@@ -187,6 +189,8 @@ def test_eight_processes_lose_no_change_and_double_no_key(catalog, warehouse, an
     owned, raised = zip(*(json.loads(output_of(process)) for process in processes), strict=True)
 
     raised = [key for keys in raised for key in keys]
-    expected = [(key, raised.count(key)) for key in {0, *raised}] + [(key, 0) for keys in owned for key in keys]
+    expected = [(key, raised.count(key)) for key in {0, *raised}] + [
+        (key, 0) for keys in owned for key in keys
+    ]
     found = catalog.load_table("db.t").scan().to_arrow()
     assert sorted(zip(*found.to_pydict().values(), strict=True)) == sorted(expected)

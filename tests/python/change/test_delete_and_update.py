@@ -76,7 +76,9 @@ def test_each_command_follows_its_own_property(make_table):
 
 @pytest.mark.parametrize(("granularity", "count"), [("file", 2), ("partition", 1)])
 def test_position_deletes_follow_the_granularity(make_table, granularity, count):
-    table = make_table(orders(), [], mode_properties(2, "merge-on-read") | {"write.delete.granularity": granularity})
+    table = make_table(
+        orders(), [], mode_properties(2, "merge-on-read") | {"write.delete.granularity": granularity}
+    )
     table.append(orders(6))
 
     table.delete("region = 'us'")
@@ -92,7 +94,9 @@ def test_a_file_has_one_vector_which_absorbs_older_deletes_and_goes_with_it(make
 
     for number in (1, 2):
         table.delete(f"id = {number}")
-        assert [(file["file_format"], file["record_count"]) for file in delete_files(table)] == [("PUFFIN", number + 1)]
+        assert [(file["file_format"], file["record_count"]) for file in delete_files(table)] == [
+            ("PUFFIN", number + 1)
+        ]
     table.delete("id != 1")
     assert table.inspect.files().num_rows == 0
 
@@ -102,7 +106,9 @@ def test_vectors_are_roaring_bitmaps_in_a_puffin_file(make_table):
     stretch = numbers // 65_536
     sparse, dense, runs = numbers % 100 == 0, numbers % 3 > 0, numbers % 5000 < 3000
     doomed = numpy.select([stretch == 0, stretch == 1, stretch == 3], [sparse, dense, False], runs)
-    table = make_table(pa.table({"id": numbers, "doomed": doomed}), properties=mode_properties(3, "merge-on-read"))
+    table = make_table(
+        pa.table({"id": numbers, "doomed": doomed}), properties=mode_properties(3, "merge-on-read")
+    )
 
     table.delete("doomed = true")
 
@@ -123,7 +129,9 @@ def test_a_large_file_with_deletes_is_rewritten_with_its_lineage(make_table, ver
     table.delete("real < 0.1")
     before = table.scan(selected_fields=("*", "_row_id")).to_arrow()
 
-    assert table.update({"real": 2}, "real > 0.9").rows_updated == pc.sum(pc.greater(rows["real"], 0.9)).as_py()
+    assert (
+        table.update({"real": 2}, "real > 0.9").rows_updated == pc.sum(pc.greater(rows["real"], 0.9)).as_py()
+    )
 
     expected = before.set_column(1, "real", pc.if_else(pc.greater(before["real"], 0.9), 2.0, before["real"]))
     assert table.scan(selected_fields=("*", "_row_id")).to_arrow().sort_by("id").equals(expected)

@@ -58,7 +58,9 @@ def test_an_unpartitioned_table_has_no_partitions_to_replace(make_table):
         make_table(orders()).dynamic_partition_overwrite(orders())
 
 
-@pytest.mark.parametrize("arguments", [{"mode": "overwrite"}, {"mode": "upsert", "join_cols": ["id"]}], ids=str)
+@pytest.mark.parametrize(
+    "arguments", [{"mode": "overwrite"}, {"mode": "upsert", "join_cols": ["id"]}], ids=str
+)
 def test_every_mode_creates_a_missing_table(catalog, arguments):
     assert catalog.write("new.t", orders(), **arguments).rows_inserted == 6
     assert catalog.write("new.t", orders(3), **arguments).rows_inserted == (6 if len(arguments) == 1 else 3)
@@ -79,7 +81,9 @@ def test_schema_properties_and_rows_change_in_one_commit(catalog):
     catalog.write("db.t", pa.table({"id": pa.array([1], pa.int32()), "old": ["a"]}))
     versions = len(files_of(catalog.load_table("db.t"), "*.json"))
 
-    catalog.write("db.t", pa.table({"id": [2**40], "new": [0.5]}), schema_mode="merge", table_properties={"a": "b"})
+    catalog.write(
+        "db.t", pa.table({"id": [2**40], "new": [0.5]}), schema_mode="merge", table_properties={"a": "b"}
+    )
 
     table = catalog.load_table("db.t")
     assert by_id(table.scan().to_arrow()) == by_id(
@@ -106,7 +110,11 @@ NEW_COLUMN = pa.table({"id": [1], "new": ["a"]})
     [
         (NEW_COLUMN, {}, "'new'"),
         (NEW_COLUMN, {"mode": "upsert", "join_cols": ["id"]}, "'new'"),
-        (NEW_COLUMN, {"mode": "upsert", "join_cols": ["id"], "schema_mode": "merge"}, "never changes the schema"),
+        (
+            NEW_COLUMN,
+            {"mode": "upsert", "join_cols": ["id"], "schema_mode": "merge"},
+            "never changes the schema",
+        ),
         (NEW_COLUMN, {"schema_mode": "overwrite"}, "needs the mode overwrite"),
         (NEW_COLUMN, {"mode": "overwrite", "schema_mode": "overwrite", "where": "id = 1"}, "no filter"),
         (NEW_COLUMN, {"schema_mode": "union"}, "unknown schema_mode"),

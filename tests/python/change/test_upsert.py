@@ -66,7 +66,9 @@ def test_a_null_key_matches_a_null_key_and_nothing_else(make_table, keys):
     table = make_table(pa.table(keys | {"id": [0, 1, 2]}))
 
     for row in range(3):
-        assert table.upsert(pa.table(keys | {"id": [10, 11, 12]})[row : row + 1], list(keys)) == UpsertResult(1, 0)
+        assert table.upsert(pa.table(keys | {"id": [10, 11, 12]})[row : row + 1], list(keys)) == UpsertResult(
+            1, 0
+        )
         assert ids(table.scan()) == [*range(row + 1, 3), *range(10, 11 + row)]
 
 
@@ -81,7 +83,10 @@ def test_a_key_is_found_in_another_partition_and_under_an_older_spec(make_table,
 
 @pytest.mark.parametrize(
     ("option", "result", "words"),
-    [("when_matched_update_all", UpsertResult(0, 1), "abC"), ("when_not_matched_insert_all", UpsertResult(1, 0), "aB")],
+    [
+        ("when_matched_update_all", UpsertResult(0, 1), "abC"),
+        ("when_not_matched_insert_all", UpsertResult(1, 0), "aB"),
+    ],
 )
 def test_it_can_only_insert_or_only_update(make_table, option, result, words):
     table = make_table(pa.table({"id": [1, 2], "word": ["a", "b"]}))
@@ -93,7 +98,9 @@ def test_it_can_only_insert_or_only_update(make_table, option, result, words):
 @pytest.mark.parametrize("equality_deletes", [False, True])
 def test_the_identifier_fields_are_the_usual_key(catalog, equality_deletes):
     key = StructType(NestedField(3, "other", "string"), NestedField(4, "id", "long", required=True))
-    schema = Schema(NestedField(1, "word", "string"), NestedField(2, "key", key, required=True), identifier_field_ids=[4])
+    schema = Schema(
+        NestedField(1, "word", "string"), NestedField(2, "key", key, required=True), identifier_field_ids=[4]
+    )
     table = catalog.create_table("db.t", schema)
     rows = [{"word": word, "key": {"other": word, "id": number % 2}} for number, word in enumerate("abc")]
     table.append(pa.Table.from_pylist(rows[:2]))
@@ -106,8 +113,16 @@ def test_the_identifier_fields_are_the_usual_key(catalog, equality_deletes):
 @pytest.mark.parametrize(
     ("data", "arguments", "words"),
     [
-        (pa.concat_tables([orders(), orders(4, 1)]), {"join_cols": ["id", "region"]}, "Duplicate.*id = 4, region = 'us'"),
-        (pa.concat_tables([orders(), orders(4, 1)]), {"join_cols": ["id"], "equality_deletes": True}, "id = 4"),
+        (
+            pa.concat_tables([orders(), orders(4, 1)]),
+            {"join_cols": ["id", "region"]},
+            "Duplicate.*id = 4, region = 'us'",
+        ),
+        (
+            pa.concat_tables([orders(), orders(4, 1)]),
+            {"join_cols": ["id"], "equality_deletes": True},
+            "id = 4",
+        ),
         (pa.table({"id": pa.array([1, None, None], pa.int64())}), {"join_cols": ["id"]}, "id = null"),
         (orders(count=1), {"join_cols": ["region"]}, "Target table has duplicate rows.*region = 'eu'"),
         (orders(), {}, "Join columns could not be found"),
@@ -119,7 +134,11 @@ def test_the_identifier_fields_are_the_usual_key(catalog, equality_deletes):
             {"join_cols": ["id"], "when_matched_update_all": False, "when_not_matched_insert_all": False},
             "no upsert options",
         ),
-        (orders(), {"join_cols": ["id"], "when_matched_update_all": False, "equality_deletes": True}, "cannot tell"),
+        (
+            orders(),
+            {"join_cols": ["id"], "when_matched_update_all": False, "equality_deletes": True},
+            "cannot tell",
+        ),
     ],
 )
 def test_a_refusal_names_its_cause_and_leaves_nothing(make_table, data, arguments, words):
