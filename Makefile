@@ -72,7 +72,7 @@ jars:
 test-interop: python $(VENV)/.group-interop jars ## Share tables with Spark, PyIceberg and DuckDB
 	$(BIN)/python -m pytest -q tests/interop $(ARGS)
 
-bench: python $(VENV)/.group-bench ## Measure against PyIceberg, Polars and DuckDB; ARGS=--help lists options
+bench: python $(VENV)/.group-bench jars ## Measure against PyIceberg, Polars, DuckDB and Spark; ARGS=--help lists options
 	$(BIN)/python -m bench --data $(CACHE)/bench $(ARGS)
 
 lint: configure $(VENV)/.group-lint ## Check formatting, static analysis, types, layers and declarations

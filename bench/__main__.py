@@ -9,11 +9,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench.measure import measure
+from bench.measure import measure, try_once
 from bench.rows import ROWS
 from bench.workspace import Workspace
 
-PACKAGES = ["pyiceberg", "polars", "duckdb", "pyarrow"]
+PACKAGES = ["pyiceberg", "polars", "duckdb", "pyarrow", "pyspark"]
 
 
 def parse_arguments():
@@ -46,14 +46,21 @@ def run_row(name, workspace, repeats):
     row = ROWS[name](workspace)
     print(f"\n{name}: {row.description}")
 
-    results = measure(row.contenders, row.summarise, 1 if row.runs_once else repeats)
+    reliable = {label: contender for label, contender in row.contenders.items() if label != row.doubtful}
+    results = measure(reliable, row.summarise, 1 if row.runs_once else repeats)
+    if row.doubtful:
+        results[row.doubtful] = try_once(row.contenders[row.doubtful], row.summarise)
     for label, result in results.items():
         ratio = result.seconds / next(iter(results.values())).seconds
         size = f"{result.file_bytes / 1e6:9.2f} MB of files" if result.file_bytes else ""
-        peak = f"{result.peak_bytes / 1e6:8.0f} MB peak"
+        peak = f"  {result.failure}" if result.failure else f"{result.peak_bytes / 1e6:8.0f} MB peak"
         print(f"  {label:<18}{result.seconds * 1000:10.1f} ms{ratio:8.2f}x{peak}{size}")
 
-    answers = {label: result.answer for label, result in results.items() if label != row.yardstick}
+    answers = {
+        label: result.answer
+        for label, result in results.items()
+        if label != row.yardstick and not result.failure
+    }
     if row.expected is not None:
         answers["the source"] = row.expected
     is_good = len(set(answers.values())) == 1

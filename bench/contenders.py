@@ -120,10 +120,14 @@ def plan(package, metadata, query):
     }
 
 
-def create_table(package, folder, schema, partition_by):
+def open_catalog(package, folder):
     """With Bergy or PyIceberg, through the calls that they share."""
     catalog_class = importlib.import_module(f"{package}.catalog.sql").SqlCatalog
-    catalog = catalog_class("default", uri=f"sqlite:///{folder}/catalog.db", warehouse=f"file://{folder}")
+    return catalog_class("default", uri=f"sqlite:///{folder}/catalog.db", warehouse=f"file://{folder}")
+
+
+def create_table(package, folder, schema, partition_by):
+    catalog = open_catalog(package, folder)
     catalog.create_namespace("bench")
     table = catalog.create_table("bench.t", schema)
     for column in partition_by:

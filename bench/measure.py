@@ -1,10 +1,15 @@
 """Measuring each contender in a process of its own, and judging the results."""
 
 import multiprocessing
+import os
+import resource
+import signal
 import statistics
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import TimeoutError as WaitTimedOut
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +19,9 @@ TIME_CAP_SECONDS = 8
 FEWEST_RUNS = 3
 # Lets the threads of the last contender stop spinning.
 PAUSE_SECONDS = 0.01
+# For a contender that may never finish, or take all memory.
+GIVE_UP_SECONDS = 60
+GIVE_UP_BYTES = 12 * 2**30
 
 
 class Result(NamedTuple):
@@ -21,6 +29,8 @@ class Result(NamedTuple):
     peak_bytes: int
     answer: object
     file_bytes: int
+    base_bytes: int = 0  # held before the first run: libraries and input
+    failure: str | None = None  # why it gave no answer, after `seconds`
 
 
 class Prepared(NamedTuple):
@@ -30,10 +40,10 @@ class Prepared(NamedTuple):
     run: Callable
 
 
-def peak_bytes():
+def memory_bytes(name):
     # Not ru_maxrss, which starts from the parent's size.
     status = Path("/proc/self/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+    return int(status.partition(f"{name}:")[2].split()[0]) * 1024
 
 
 class Runner:
@@ -41,6 +51,7 @@ class Runner:
 
     job = None
     output = None
+    base_bytes = 0
 
     @classmethod
     def set_up(cls, contender):
@@ -51,6 +62,7 @@ class Runner:
     def time_once(cls):
         cls.output = None  # freed before the clock starts
         arguments = cls.job.prepare()
+        cls.base_bytes = cls.base_bytes or memory_bytes("VmRSS")
         started = time.perf_counter()
         cls.output = cls.job.run(*arguments)
         return time.perf_counter() - started
@@ -58,7 +70,31 @@ class Runner:
     @classmethod
     def conclude(cls, summarise):
         # The peak is read first, since summarising needs memory of its own.
-        return peak_bytes(), *summarise(cls.output)
+        return memory_bytes("VmHWM"), *summarise(cls.output), cls.base_bytes
+
+    @staticmethod
+    def confine():
+        resource.setrlimit(resource.RLIMIT_DATA, (GIVE_UP_BYTES, GIVE_UP_BYTES))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        return os.getpid()
+
+
+def try_once(contender, summarise):
+    """For a contender that may crash or never finish."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        process_id = process.submit(Runner.confine).result()
+        process.submit(Runner.set_up, contender).result()
+        started = time.perf_counter()
+        try:
+            seconds = process.submit(Runner.time_once).result(GIVE_UP_SECONDS)
+        except WaitTimedOut:
+            os.kill(process_id, signal.SIGKILL)
+            failure = "was stopped"
+        except (BrokenProcessPool, MemoryError, RecursionError) as error:
+            failure = "crashed" if isinstance(error, BrokenProcessPool) else f"raised {type(error).__name__}"
+        else:
+            return Result(seconds, *process.submit(Runner.conclude, summarise).result())
+        return Result(time.perf_counter() - started, 0, None, 0, failure=failure)
 
 
 def measure(contenders, summarise, repeats):
@@ -98,7 +134,11 @@ class Faster(NamedTuple):
         ours, *others = results
         rival = self.rival or min(others, key=lambda label: results[label].seconds)
         found = results[rival].seconds / results[ours].seconds
-        return found >= self.ratio, f"{found:.2f}x as fast as {rival}; at least {self.ratio:g}x is required"
+        bound = f", which then {results[rival].failure}" if results[rival].failure else ""
+        return (
+            found >= self.ratio,
+            f"{found:.2f}x as fast as {rival}{bound}; at least {self.ratio:g}x is required",
+        )
 
 
 class Within(NamedTuple):
@@ -119,6 +159,21 @@ class Within(NamedTuple):
         )
 
 
+class Frugal(NamedTuple):
+    """The first contender's peak, beyond what it held before, must be at most `ratio` times a limit."""
+
+    ratio: float
+    limit_bytes: int
+
+    def judge(self, results):
+        ours = next(iter(results.values()))
+        found = (ours.peak_bytes - ours.base_bytes) / self.limit_bytes
+        return (
+            found <= self.ratio,
+            f"{found:.2f}x the memory limit beyond its input; at most {self.ratio:g}x is allowed",
+        )
+
+
 class Row(NamedTuple):
     """Contenders and `summarise` go to another process, so they are top-level functions or partials."""
 
@@ -129,3 +184,4 @@ class Row(NamedTuple):
     expected: object = None  # the answer, where it is known without any contender
     runs_once: bool = False
     yardstick: str | None = None  # a contender that does another job, and so has another answer
+    doubtful: str | None = None  # a contender that may not finish, and is tried once

@@ -5,9 +5,9 @@ import hashlib
 from decimal import Decimal
 from functools import partial
 
-from bench import contenders
+from bench import changes, contenders
 from bench.contenders import Query
-from bench.measure import Faster, Row, Within
+from bench.measure import Faster, Frugal, Row, Within
 
 EVERYTHING = Query()
 # Statistics can find these rows, since lineitem is in the order of its key.
@@ -25,6 +25,8 @@ SCATTERED = Query(
 )
 LATE_IN_JULY = Query((("month", "=", 7), ("carrier", "=", "UA"), ("dep_delay", ">", 60)))
 TENTH_OF_THE_FILES = Query((("l_orderkey", "<", 5_000_000),))
+
+MEMORY_LIMIT = 256 * 2**20
 
 TABLE_READERS = {
     "bergy": partial(contenders.scan_with_iceberg_api, "bergy"),
@@ -129,6 +131,52 @@ def append(name, workspace):
     )
 
 
+def prepare_upsert(count, workspace):
+    folder = workspace.new_folder()
+    rows, result = changes.make_upsert_rows(workspace.dataset("lineitem"), count, folder)
+    description = f"{count:,} rows into lineitem by its composite key, half of them new, by copy-on-write"
+    return description, changes.Change(workspace.table("lineitem", "bergy"), folder, rows), digest(result)
+
+
+def upsert(count, workspace):
+    description, change, expected = prepare_upsert(count, workspace)
+    return Row(
+        description,
+        {
+            "bergy": partial(changes.upsert, "bergy", change),
+            "spark": partial(changes.merge_with_spark, change),
+            "pyiceberg": partial(changes.upsert, "pyiceberg", change),
+        },
+        summarise_files,
+        [Faster(10, "pyiceberg"), Faster(2, "spark")],
+        expected,
+        doubtful="pyiceberg",
+    )
+
+
+def upsert_memory(workspace):
+    description, change, expected = prepare_upsert(1_000_000, workspace)
+    return Row(
+        f"{description}, with BERGY_MEMORY_LIMIT=256MB",
+        {"bergy": partial(changes.upsert_within, MEMORY_LIMIT, change)},
+        summarise_files,
+        [Frugal(1.5, MEMORY_LIMIT)],
+        expected,
+        runs_once=True,
+    )
+
+
+def delete(writer, workspace):
+    change = changes.Change(workspace.table("lineitem", writer), workspace.new_folder())
+    return Row(
+        f"a scattered 1% of lineitem by copy-on-write, from files that {writer} wrote",
+        {package: partial(changes.delete, package, change) for package in ("bergy", "pyiceberg")},
+        summarise_files,
+        [Faster(3)],
+        digest_of_source(workspace.dataset("lineitem"), Query((("l_partkey", ">", changes.DELETED_PARTS),))),
+    )
+
+
 def plan(query, writer, workspace):
     metadata = workspace.table_of_many_files(writer)
     return Row(
@@ -190,6 +238,9 @@ ROWS = {
     "deletes-equality": partial(scan_deleted, "equality", 2, []),
     "append-lineitem": partial(append, "lineitem"),
     "append-flights": partial(append, "flights"),
+    "upsert-10k": partial(upsert, 10_000),
+    "upsert-1m": partial(upsert, 1_000_000),
+    **{f"delete-scattered{suffix}": partial(delete, writer) for writer, suffix in WRITERS.items()},
     **{
         f"plan-{label}{suffix}": partial(plan, query, writer)
         for label, query in [("all", EVERYTHING), ("filtered", TENTH_OF_THE_FILES)]
@@ -197,4 +248,5 @@ ROWS = {
     },
     "memory-append": append_memory,
     "memory-scan": scan_memory,
+    "memory-upsert": upsert_memory,
 }

@@ -9,6 +9,7 @@ from support.histories import History
 from support.random_tables import MODES, mode_properties, seeds
 from support.spark_answers import check_the_past, play
 
+
 @pytest.mark.parametrize("seed", seeds(usual="0"))
 @pytest.mark.parametrize(("version", "mode"), MODES)
 @pytest.mark.parametrize("file_format", ["parquet", "orc", "avro"])
@@ -35,5 +36,3 @@ def test_we_follow_a_random_history(spark, java_table, catalog, file_format, ver
     except Exception:
         print(*history.log, sep="\n")
         raise
-
-

@@ -15,7 +15,7 @@ from support.spark_answers import check_the_past, play
 
 
 class Turns(History):
-    """The methods that start with `our` are Bergy's. `renewed` has the ids that were deleted and written anew."""
+    """The methods that start with `our` are Bergy's. `renewed` has the ids whose rows were written anew."""
 
     def __init__(self, *arguments):
         super().__init__(*arguments)
@@ -98,7 +98,9 @@ def test_we_agree_after_each_turn(spark, java_table, catalog, version, mode, see
 @pytest.mark.parametrize(("version", "mode"), MODES)
 def test_pyiceberg_and_duckdb_read_our_changes(catalog, pyiceberg_catalog, duck, version, mode):
     name = f"db.changed_{version}_{mode[:4]}"
-    catalog.write(name, orders(count=20), partition_by=["region"], table_properties=mode_properties(version, mode))
+    catalog.write(
+        name, orders(count=20), partition_by=["region"], table_properties=mode_properties(version, mode)
+    )
     table = catalog.load_table(name)
     table.delete("id IN (1, 2)")
     table.update({"region": "asia"}, "id IN (4, 6)")
@@ -125,9 +127,13 @@ def describe_snapshot(table):
     with local_path(snapshot.manifest_list).open("rb") as file:
         listed = fastavro.reader(file)
         manifests = list(listed)
-    described = {"list": (without_docs(listed.writer_schema), sorted(listed.metadata.keys() - {"iceberg.schema"}))}
+    described = {
+        "list": (without_docs(listed.writer_schema), sorted(listed.metadata.keys() - {"iceberg.schema"}))
+    }
 
-    for manifest in (manifest for manifest in manifests if manifest["added_snapshot_id"] == snapshot.snapshot_id):
+    for manifest in (
+        manifest for manifest in manifests if manifest["added_snapshot_id"] == snapshot.snapshot_id
+    ):
         path = local_path(manifest["manifest_path"])
         assert manifest["manifest_length"] == path.stat().st_size
         with path.open("rb") as file:
@@ -142,15 +148,24 @@ def describe_snapshot(table):
         described[kind] = without_docs(reader.writer_schema), header, sorted(entries, key=repr), numbers
 
     summary = snapshot.summary.additional_properties
-    counts = {key: count for key, count in summary.items() if key.startswith(("added", "deleted", "removed", "total"))}
-    return described | {"operation": snapshot.summary.operation, "counts": {key: "size" in key or count for key, count in counts.items()}}
+    counts = {
+        key: count
+        for key, count in summary.items()
+        if key.startswith(("added", "deleted", "removed", "total"))
+    }
+    return described | {
+        "operation": snapshot.summary.operation,
+        "counts": {key: "size" in key or count for key, count in counts.items()},
+    }
 
 
 @pytest.mark.parametrize(("version", "mode"), MODES)
 def test_our_manifests_mirror_those_of_java(spark, catalog, version, mode):
     names = [f"db.mirror_{who}_{version}_{mode[:4]}" for who in ("ours", "java")]
     for name in names:
-        catalog.write(name, orders(count=12), partition_by=["region"], table_properties=mode_properties(version, mode))
+        catalog.write(
+            name, orders(count=12), partition_by=["region"], table_properties=mode_properties(version, mode)
+        )
     ours, theirs = map(catalog.load_table, names)
 
     for number in (0, 3):

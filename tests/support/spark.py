@@ -13,7 +13,9 @@ CATALOG = "spark.sql.catalog.default"
 def start_spark(warehouse, scratch, threads, settings):
     jars = sorted(map(str, JARS.glob("*.jar")))
     assert jars, "run `make jars`"
-    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_HOSTNAME="localhost", PYSPARK_PYTHON=sys.executable)
+    os.environ.update(
+        SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_HOSTNAME="localhost", PYSPARK_PYTHON=sys.executable
+    )
 
     shared = {
         "spark.driver.bindAddress": "127.0.0.1",
