@@ -24,10 +24,17 @@ static const bg_stored_field *find_variant_part(const bg_stored_field *group, co
 }
 
 static bg_stored_kind kind_of(const bg_type *type) {
-    if (type->id == BG_STRUCT || type->id == BG_VARIANT) {
+    switch (type->id) {
+    case BG_STRUCT:
+    case BG_VARIANT:
         return BG_STORED_STRUCT;
+    case BG_LIST:
+        return BG_STORED_LIST;
+    case BG_MAP:
+        return BG_STORED_MAP;
+    default:
+        return BG_STORED_LEAF;
     }
-    return type->id == BG_LIST ? BG_STORED_LIST : type->id == BG_MAP ? BG_STORED_MAP : BG_STORED_LEAF;
 }
 
 static const bg_stored_field *follow_steps(const bg_parquet_leaf *leaf, const bg_type *type,

@@ -279,9 +279,12 @@ static bergy_status add_fields(builder *state, const bg_type *type, const char *
 
         state->steps[depth] = (bg_leaf_step){i, !field->required, group_name, name};
         add_element(state, field, name);
-        BG_TRY(bg_type_is_nested(field->type)  ? add_fields(state, field->type, field_path, depth + 1, error)
-               : field->type->id == BG_VARIANT ? add_variant(state, field, field_path, depth + 1, error)
-                                               : add_leaf(state, field, field_path, depth + 1, error));
+        if (bg_type_is_nested(field->type)) {
+            BG_TRY(add_fields(state, field->type, field_path, depth + 1, error));
+        } else {
+            BG_TRY((field->type->id == BG_VARIANT ? add_variant : add_leaf)(state, field, field_path,
+                                                                            depth + 1, error));
+        }
     }
     return BERGY_OK;
 }
