@@ -46,7 +46,7 @@ static bergy_status make_nulls(const bg_arrow_field *type, size_t length, bg_col
 
 /* `choices` is a zeroed column to work in. */
 static bergy_status fill_valid_rows(const bg_arrow_field *type, const bg_column *parent, bg_column *choices,
-                                    bg_column *column, bergy_error *error) {
+                                    bg_column *filled, bergy_error *error) {
     BG_TRY(bg_column_add_children(choices, 3, error));
     bg_column *null = &choices->children[0];
     bg_column *value = &choices->children[1];
@@ -60,7 +60,7 @@ static bergy_status fill_valid_rows(const bg_arrow_field *type, const bg_column 
     for (size_t row = 0; row < parent->length; row++) {
         picks[row] = bg_bit(parent->validity, row);
     }
-    return bg_column_take(both, picks, parent->length, column, error);
+    return bg_column_take(both, picks, parent->length, filled, error);
 }
 
 /* Under its struct's null rows a field is null, even one that has a filler. */

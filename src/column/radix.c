@@ -188,14 +188,14 @@ __attribute__((noinline)) static void distribute(range all, digits by) {
 /* Neighbouring digits with few entries are finished together: no entry has far to move. */
 static bergy_status sort_digits(range all, digits by, bergy_error *error) {
     size_t unfinished = 0;
-    for (size_t start = 0, end = 0; start < all.count; start = end) {
-        const size_t digit = digit_of(by, &all.entries[start]);
+    for (size_t first = 0, end = 0; first < all.count; first = end) {
+        const size_t digit = digit_of(by, &all.entries[first]);
         while (end < all.count && digit_of(by, &all.entries[end]) == digit) {
             end++;
         }
-        if (end - start > MOST_INSERTED) {
-            BG_TRY(sort_few(part_of(all, unfinished, start), error));
-            BG_TRY(sort_range(part_of(all, start, end), error));
+        if (end - first > MOST_INSERTED) {
+            BG_TRY(sort_few(part_of(all, unfinished, first), error));
+            BG_TRY(sort_range(part_of(all, first, end), error));
             unfinished = end;
         }
     }

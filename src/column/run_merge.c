@@ -95,7 +95,9 @@ static bergy_status load_round(merge *work, size_t round_cost, bergy_error *erro
         cost += added.stored->cost;
     }
     BG_TRY(bg_buffer_check(&work->open, error));
-    qsort(work->open.data, count_open(work), sizeof(open_piece), compare_ranks);
+    if (count_open(work) > 1) {
+        qsort(work->open.data, count_open(work), sizeof(open_piece), compare_ranks);
+    }
     return bg_parallel_for(count_open(work), load_piece, work, error);
 }
 

@@ -13,6 +13,9 @@
 /* A merge holds a piece of each run in half the memory, so it takes 128 runs or more. */
 #define PIECES_IN_MEMORY 256
 #define LEAST_PIECE_COST (8 * BG_KIB)
+/* A column of a piece takes some memory and time however few its rows, so wide rows get larger pieces. */
+#define LEAST_COLUMN_COST BG_KIB
+#define LEAST_PIECES_IN_MEMORY 16
 #define MOST_PIECE_COST (2 * BG_MIB)
 #define ROUNDS_IN_MEMORY 8
 #define ROUND_COST_PER_THREAD (8 * BG_MIB)
@@ -22,6 +25,7 @@ struct bg_sorter {
     size_t round_cost;
     bool can_make_keys;
     int64_t row_count;
+    size_t column_count;
 
     bg_buffer batches; /* bg_held_batch */
     size_t prepared_count;
@@ -89,10 +93,15 @@ static bergy_status add_to_runs(void *context, bg_sorted_piece *piece, bergy_err
     return report(sorter, error);
 }
 
+static size_t least_piece_cost(const bg_sorter *sorter) {
+    const size_t affordable = sorter->options.memory_limit / LEAST_PIECES_IN_MEMORY;
+    return BG_MAX(BG_MIN(sorter->column_count * LEAST_COLUMN_COST, affordable), LEAST_PIECE_COST);
+}
+
 static bg_piece_receiver run_receiver(bg_sorter *sorter) {
-    const size_t piece_cost = BG_MAX(sorter->options.memory_limit / PIECES_IN_MEMORY, LEAST_PIECE_COST);
-    return (bg_piece_receiver){BG_MIN(piece_cost, MOST_PIECE_COST), sorter->round_cost, sorter->spill, sorter,
-                               add_to_runs};
+    const size_t piece_cost = BG_MIN(sorter->options.memory_limit / PIECES_IN_MEMORY, MOST_PIECE_COST);
+    return (bg_piece_receiver){BG_MAX(piece_cost, least_piece_cost(sorter)), sorter->round_cost,
+                               sorter->spill, sorter, add_to_runs};
 }
 
 static bergy_status send_batches(bg_sorter *sorter, bg_piece_receiver receiver, bergy_error *error) {
@@ -147,10 +156,19 @@ static bergy_status hold(bg_sorter *sorter, bg_column *batch, bergy_error *error
     return needed < sorter->options.memory_limit ? BERGY_OK : spill_batches(sorter, error);
 }
 
+static size_t count_columns(const bg_column *column) {
+    size_t count = 1;
+    for (size_t i = 0; i < column->child_count; i++) {
+        count += count_columns(&column->children[i]);
+    }
+    return count;
+}
+
 bergy_status bg_sorter_add(bg_sorter *sorter, bg_column *batch, bergy_error *error) {
     bg_key_maker *keys = sorter->options.keys;
     bergy_status status = BERGY_OK;
     sorter->row_count += (int64_t)batch->length;
+    sorter->column_count = count_columns(batch);
     if (batch->length > 0 && keys->observe) {
         status = keys->observe(keys, batch, error);
     }
@@ -194,7 +212,8 @@ static bergy_status give_to_sink(void *context, bg_sorted_piece *piece, bergy_er
 bergy_status bg_sorter_drain(bg_sorter *sorter, size_t batch_size, bg_sorted_batch_sink sink, void *context,
                              bergy_error *error) {
     /* Every thread should have a few pieces of a round to make. */
-    const size_t shared_cost = BG_MAX(sorter->round_cost / (2 * bergy_runtime_threads()), LEAST_PIECE_COST);
+    const size_t shared_cost =
+        BG_MAX(sorter->round_cost / (2 * bergy_runtime_threads()), least_piece_cost(sorter));
     const bg_piece_receiver output = {BG_MIN(batch_size, shared_cost), sorter->round_cost, NULL, sorter,
                                       give_to_sink};
     sorter->sink = sink;

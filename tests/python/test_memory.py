@@ -69,7 +69,7 @@ def test_ten_times_the_rows_need_at_most_half_as_much_memory_again(tmp_path, par
 
 
 def test_sorting_eight_times_the_limit_stays_within_half_as_much_again(tmp_path):
-    limit_in_kib = 96 * 1024
+    limit_in_kib = 64 * 1024
     count = 8 * limit_in_kib * 1024 // ROW_SIZE
     count += -count % 100_000
     output_of(start_python(APPEND, tmp_path, count))
