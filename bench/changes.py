@@ -1,4 +1,4 @@
-"""Changing lineitem. Each run gets a table of its own, over data files that all runs share and none deletes."""
+"""Changing lineitem. Each run gets a table of its own, over data files that all runs share."""
 
 import importlib
 import os
@@ -23,7 +23,7 @@ class Change(NamedTuple):
 
 
 def make_upsert_rows(dataset, count, folder):
-    """Half are rows from all over the table with another comment, and half are new. Returns them with the result."""
+    """Half are rows from all over the table with another comment, and half are new. Gives the result too."""
     import polars as pl
     import pyarrow as pa
 

@@ -14,12 +14,18 @@
 
 #include <bergy/alter.h>
 #include <bergy/arrow.h>
+#include <bergy/audit.h>
 #include <bergy/catalog.h>
 #include <bergy/change.h>
+#include <bergy/cleanup.h>
+#include <bergy/compact.h>
 #include <bergy/error.h>
 #include <bergy/filter.h>
+#include <bergy/health.h>
 #include <bergy/io.h>
+#include <bergy/maintain.h>
 #include <bergy/metadata.h>
+#include <bergy/refs.h>
 #include <bergy/runtime.h>
 #include <bergy/scan.h>
 #include <bergy/strings.h>

@@ -3,10 +3,6 @@
 
 #define WRITE_OPTIONS "bergy.write_options"
 
-static int as_optional_filter(PyObject *capsule, void *filter) {
-    return capsule == Py_None || as_filter(capsule, filter);
-}
-
 /* With no branch, the snapshot moves none. */
 PYTHON_FUNCTION(write_options) {
     bergy_write_options given = BERGY_INIT(bergy_write_options);

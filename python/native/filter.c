@@ -3,6 +3,10 @@
 
 typedef bergy_status filter_joiner(bergy_filter *const *, size_t, bergy_filter **, bergy_error *);
 
+int as_optional_filter(PyObject *capsule, void *filter) {
+    return capsule == Py_None || as_filter(capsule, filter);
+}
+
 PYTHON_FUNCTION(filter_parse) {
     const char *text = NULL;
     if (!PyArg_ParseTuple(arguments, "s", &text)) {

@@ -11,9 +11,10 @@ static PyModuleDef definition = {
 PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void) {
-    PyMethodDef *const groups[] = {catalog_functions, change_functions, filter_functions,
-                                   handle_functions,  plan_functions,   scan_functions,
-                                   stream_functions,  table_functions,  transaction_functions};
+    PyMethodDef *const groups[] = {
+        audit_functions,  catalog_functions, change_functions, cleanup_functions,    compact_functions,
+        filter_functions, handle_functions,  health_functions, plan_functions,       refs_functions,
+        scan_functions,   stream_functions,  table_functions,  transaction_functions};
 
     PyObject *module = PyModule_Create(&definition);
     if (!module) {

@@ -8,11 +8,16 @@
 
 #include <bergy/bergy.h>
 
+extern PyMethodDef audit_functions[];
 extern PyMethodDef catalog_functions[];
 extern PyMethodDef change_functions[];
+extern PyMethodDef cleanup_functions[];
+extern PyMethodDef compact_functions[];
 extern PyMethodDef filter_functions[];
 extern PyMethodDef handle_functions[];
+extern PyMethodDef health_functions[];
 extern PyMethodDef plan_functions[];
+extern PyMethodDef refs_functions[];
 extern PyMethodDef scan_functions[];
 extern PyMethodDef stream_functions[];
 extern PyMethodDef table_functions[];
@@ -69,6 +74,8 @@ typedef struct text_list {
 } text_list;
 
 int as_text_list(PyObject *capsule, void *list);
+/* Leaves the filter NULL for None. */
+int as_optional_filter(PyObject *capsule, void *filter);
 int as_definition(PyObject *capsule, void *definition);
 int as_arrow_schema(PyObject *capsule, void *schema);
 /* The stream stays in its capsule until the library consumes it. */
@@ -82,6 +89,7 @@ PyObject *wrap_arrow_stream(struct ArrowArrayStream *value);
 PyObject *take_text(char *text);
 PyObject *take_names(bergy_names *names);
 
+PyObject *report_to_dict(const bergy_maintenance_report *report);
 PyObject *properties_to_dict(const bergy_properties *properties);
 
 #endif

@@ -118,8 +118,7 @@ static bergy_status begin_new(bergy_catalog *catalog, const char *name, struct A
     bg_arrow_field fields;
     bergy_status status;
     BG_TRY_OR_DONE(bg_stream_schema(rows, &arena, &fields, error));
-    BG_TRY_OR_DONE(
-        bg_transaction_begin_create_for(catalog, name, definition, &fields, true, transaction, error));
+    BG_TRY_OR_DONE(bg_transaction_begin_create(catalog, name, definition, &fields, true, transaction, error));
     (*transaction)->joins_twin = true;
 done:
     bg_arena_release(&arena);

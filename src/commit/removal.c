@@ -6,6 +6,7 @@
 #include "commit/file_order.h"
 #include "scan/delete_index.h"
 #include "spec/metadata_columns.h"
+#include "storage/location.h"
 
 #include <inttypes.h>
 
@@ -68,7 +69,7 @@ static bergy_status note_staying_data(manifest_job *job, const bergy_file *entry
     if (place < removal->removed.count) {
         state->path_stays[place] = true;
     }
-    if (bg_files_find_path(removal->refused, entry->path) < removal->refused.count) {
+    if (bg_files_find_path(removal->refused, bg_location_key(entry->path)) < removal->refused.count) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT,
                        "Cannot add files that are already referenced by table, files: %s", entry->path);
     }

@@ -8,6 +8,7 @@
 #include "commit/settings.h"
 #include "commit/summary.h"
 #include "spec/metadata_update.h"
+#include "storage/location.h"
 
 #include <inttypes.h>
 
@@ -23,6 +24,7 @@ typedef struct snapshot_operation {
     const char *branch;
     bool moves_no_branch;
     bg_reliance reliance;
+    bg_regrouper *regrouper;
     bergy_properties summary; /* with no counts */
     kept_files added;
     kept_files removed;
@@ -109,7 +111,8 @@ static bergy_status inherit_manifests(const snapshot_operation *change, const bg
 }
 
 static bergy_status list_manifests(const snapshot_operation *change, const bg_new_snapshot *snapshot,
-                                   bg_manifest_list *list, bg_file_list *gone, bergy_error *error) {
+                                   bg_manifest_list *list, bg_file_list *gone, bergy_properties *counts,
+                                   bergy_error *error) {
     bg_manifest_list inherited = {0};
     BG_TRY(inherit_manifests(change, snapshot, &inherited, gone, error));
 
@@ -118,17 +121,18 @@ static bergy_status list_manifests(const snapshot_operation *change, const bg_ne
     for (size_t i = 0; i < inherited.count; i++) {
         BG_TRY_ALLOC(bg_manifest_list_add(&all, &inherited.items[i], snapshot->arena), error);
     }
-    return bg_merge_manifests(snapshot, &all, list, error);
+    return change->regrouper
+               ? change->regrouper->regroup(change->regrouper, snapshot, &all, list, counts, error)
+               : bg_merge_manifests(snapshot, &all, list, error);
 }
 
 static bergy_status summarise(const snapshot_operation *change, const bg_new_snapshot *snapshot,
-                              bg_file_list gone, bg_arena *arena, bergy_properties *summary,
-                              bergy_error *error) {
+                              bg_file_list gone, bergy_properties counts, bg_arena *arena,
+                              bergy_properties *summary, bergy_error *error) {
     bg_commit_settings settings;
     BG_TRY(bg_commit_settings_read(&snapshot->table->properties, &settings, error));
     const bg_summary_request request = {change->added.list, gone, snapshot->parent,
                                         (size_t)settings.summary_partition_limit};
-    bergy_properties counts = {0};
     BG_TRY(bg_summary_count(&counts, &request, snapshot->arena, error));
     BG_TRY_ALLOC(bg_properties_set_all(summary, arena, &change->summary) &&
                      bg_properties_set_all(summary, arena, &counts),
@@ -158,10 +162,11 @@ static bergy_status add_snapshot(const snapshot_operation *change, const bg_new_
                                  bergy_metadata *draft, bergy_error *error) {
     bg_manifest_list list = {0};
     bg_file_list gone = {0};
-    BG_TRY(list_manifests(change, attempt, &list, &gone, error));
+    bergy_properties counts = {0};
+    BG_TRY(list_manifests(change, attempt, &list, &gone, &counts, error));
 
     bg_snapshot snapshot = begin_snapshot(attempt);
-    BG_TRY(summarise(change, attempt, gone, &draft->arena, &snapshot.summary, error));
+    BG_TRY(summarise(change, attempt, gone, counts, &draft->arena, &snapshot.summary, error));
     if (snapshot.first_row_id >= 0) {
         snapshot.added_rows = bg_manifest_list_assign_row_ids(&list, snapshot.first_row_id);
     }
@@ -220,6 +225,7 @@ static bergy_status keep_request(bergy_transaction *transaction, const bg_snapsh
         .branch = bg_arena_text(arena, request->branch),
         .moves_no_branch = request->moves_no_branch,
         .reliance = request->reliance,
+        .regrouper = request->regrouper,
         .read_point = bg_read_point_of(transaction, bg_snapshot_parent_on(table, request->branch)),
         .format_version = table->format_version,
     };
@@ -239,6 +245,9 @@ static bergy_status keep_request(bergy_transaction *transaction, const bg_snapsh
         change->refused.items =
             bg_arena_copy(arena, change->refused.items, request->added.count * sizeof(bergy_file));
         BG_TRY_ALLOC(change->refused.items, error);
+        for (size_t i = 0; i < change->refused.count; i++) {
+            change->refused.items[i].path = bg_location_key(change->refused.items[i].path);
+        }
         bg_files_sort(change->refused);
     }
     BG_TRY(bg_random_bytes(&change->id, sizeof change->id, error));

@@ -4,6 +4,14 @@
 
 #include "commit/conflicts.h"
 
+/* Rearranges a new snapshot's manifests at each attempt, in place of the usual merging. It lives in the
+ * transaction's arena, and its own state follows. What it sets in `summary` is in the snapshot's arena. */
+typedef struct bg_regrouper {
+    bergy_status (*regroup)(struct bg_regrouper *regrouper, const bg_new_snapshot *snapshot,
+                            const bg_manifest_list *all, bg_manifest_list *regrouped,
+                            bergy_properties *summary, bergy_error *error);
+} bg_regrouper;
+
 typedef struct bg_snapshot_request {
     const char *operation; /* the summary's; with NULL, the files decide among append, delete and overwrite */
     const char *branch;
@@ -16,6 +24,7 @@ typedef struct bg_snapshot_request {
     bool refuses_duplicates;     /* an added file that the branch already has is an error, on a retry too */
     bg_file_list removed;        /* as a plan of the branch's head gave them */
     bg_reliance reliance;        /* its filter is in the transaction's arena, types and all */
+    bg_regrouper *regrouper;     /* or NULL */
 } bg_snapshot_request;
 
 /* Fails when the branch cannot take a snapshot, so that this is known before any data is written. */

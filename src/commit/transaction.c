@@ -51,10 +51,10 @@ static bergy_status find_location(bg_session *session, const bg_name *name, cons
     return BERGY_OK;
 }
 
-bergy_status bg_transaction_begin_create_for(bergy_catalog *catalog, const char *name,
-                                             const bergy_table_definition *definition,
-                                             const bg_arrow_field *rows, bool makes_namespace,
-                                             bergy_transaction **transaction, bergy_error *error) {
+bergy_status bg_transaction_begin_create(bergy_catalog *catalog, const char *name,
+                                         const bergy_table_definition *definition, const bg_arrow_field *rows,
+                                         bool makes_namespace, bergy_transaction **transaction,
+                                         bergy_error *error) {
     bergy_table_definition full;
     bg_sized_read(&full, sizeof full, definition);
     *transaction = NULL;
@@ -81,14 +81,14 @@ done:
 bergy_status bergy_transaction_begin_create(bergy_catalog *catalog, const char *name,
                                             const bergy_table_definition *definition,
                                             bergy_transaction **transaction, bergy_error *error) {
-    return bg_transaction_begin_create_for(catalog, name, definition, NULL, true, transaction, error);
+    return bg_transaction_begin_create(catalog, name, definition, NULL, true, transaction, error);
 }
 
 bergy_status bergy_catalog_create_table(bergy_catalog *catalog, const char *name,
                                         const bergy_table_definition *definition, bergy_table **table,
                                         bergy_error *error) {
     bergy_transaction *transaction;
-    BG_TRY(bg_transaction_begin_create_for(catalog, name, definition, NULL, false, &transaction, error));
+    BG_TRY(bg_transaction_begin_create(catalog, name, definition, NULL, false, &transaction, error));
     const bergy_status status = bergy_transaction_commit(transaction, error);
     *table = status == BERGY_OK ? bg_table_retain(transaction->table) : NULL;
     bergy_transaction_free(transaction);

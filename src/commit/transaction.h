@@ -54,10 +54,10 @@ struct bergy_transaction {
 };
 
 /* Begins on a table that the commit will create. `rows` is as for bg_metadata_define. */
-bergy_status bg_transaction_begin_create_for(bergy_catalog *catalog, const char *name,
-                                             const bergy_table_definition *definition,
-                                             const bg_arrow_field *rows, bool makes_namespace,
-                                             bergy_transaction **transaction, bergy_error *error);
+bergy_status bg_transaction_begin_create(bergy_catalog *catalog, const char *name,
+                                         const bergy_table_definition *definition, const bg_arrow_field *rows,
+                                         bool makes_namespace, bergy_transaction **transaction,
+                                         bergy_error *error);
 
 /* Fails once the transaction has been committed, or has failed to. */
 bergy_status bg_transaction_check_open(const bergy_transaction *transaction, bergy_error *error);

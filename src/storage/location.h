@@ -7,6 +7,12 @@
 /* The path inside a bare path, file:/x, file:///x or file://localhost/x. NULL for any other scheme. */
 const char *bg_location_local_path(const char *location);
 
+/* The same text for the spellings of one local file. */
+static inline const char *bg_location_key(const char *location) {
+    const char *path = bg_location_local_path(location);
+    return path ? path : location;
+}
+
 /* These return NULL when out of memory. */
 
 /* With exactly one slash between. */

@@ -191,7 +191,7 @@ class RowChanges(ABC):
         branch: str | None = MAIN_BRANCH,
     ) -> None:
         """Adopts Parquet files where they lie. From then on they are the table's, to delete too."""
-        paths = [file_paths] if isinstance(file_paths, (str, os.PathLike)) else file_paths
-        locations = _native.texts(*map(os.fspath, paths))
+        paths: Iterable[Any] = [file_paths] if isinstance(file_paths, (str, os.PathLike)) else file_paths
+        locations = _native.texts(*(os.fspath(path) for path in paths))
         options = write_options(branch, snapshot_properties)
         self._change(_native.transaction_add_files, locations, not check_duplicate_files, options)

@@ -15,6 +15,7 @@ from bergy.table._row_changes import RowChanges
 from bergy.table._scan import ALWAYS_TRUE, ChangesScan, DataScan, IncrementalAppendScan
 from bergy.table._transaction import Transaction
 from bergy.table.inspect import InspectTable
+from bergy.table.maintenance import MaintenanceTable
 from bergy.table.metadata import TableMetadata
 from bergy.table.name_mapping import NameMapping
 from bergy.table.refs import SnapshotRef
@@ -171,6 +172,10 @@ class Table(RowChanges):
 
     def update_sort_order(self, case_sensitive: bool = True) -> UpdateSortOrder:
         return UpdateSortOrder(Transaction(self, autocommit=True), case_sensitive)
+
+    @property
+    def maintenance(self) -> MaintenanceTable:
+        return MaintenanceTable(self)
 
     def update_spec(self, case_sensitive: bool = True) -> UpdateSpec:
         return UpdateSpec(Transaction(self, autocommit=True), case_sensitive)

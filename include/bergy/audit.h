@@ -1,0 +1,6 @@
+#ifndef BERGY_AUDIT_H
+#define BERGY_AUDIT_H
+
+#include <bergy/maintain.h>
+
+#endif

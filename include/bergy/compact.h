@@ -1,0 +1,6 @@
+#ifndef BERGY_COMPACT_H
+#define BERGY_COMPACT_H
+
+#include <bergy/maintain.h>
+
+#endif

@@ -1,0 +1,5 @@
+from bergy.table.maintenance._base import OfTable
+
+
+class Compaction(OfTable):
+    pass

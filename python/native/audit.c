@@ -1,0 +1,6 @@
+/* audit.h */
+#include "native.h"
+
+PyMethodDef audit_functions[] = {
+    {NULL},
+};

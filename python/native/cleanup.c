@@ -1,0 +1,6 @@
+/* cleanup.h */
+#include "native.h"
+
+PyMethodDef cleanup_functions[] = {
+    {NULL},
+};

@@ -1,0 +1,6 @@
+/* compact.h */
+#include "native.h"
+
+PyMethodDef compact_functions[] = {
+    {NULL},
+};

@@ -1,0 +1,6 @@
+/* health.h */
+#include "native.h"
+
+PyMethodDef health_functions[] = {
+    {NULL},
+};

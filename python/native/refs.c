@@ -1,0 +1,6 @@
+/* refs.h */
+#include "native.h"
+
+PyMethodDef refs_functions[] = {
+    {NULL},
+};
