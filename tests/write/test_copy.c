@@ -6,9 +6,11 @@
 
 #include "column/mask.h"
 #include "column/take.h"
+#include "format/parquet/read/file.h"
 #include "format/parquet/read/page.h"
 #include "spec/metadata_columns.h"
 #include "support/batches.h"
+#include "support/crafted_parquet.h"
 #include "support/reading.h"
 #include "support/test.h"
 
@@ -294,6 +296,48 @@ static const char *kept_text(const char *text, const uint64_t *kept) {
     return bg_buffer_move_to_arena(&result, test_arena());
 }
 
+static bool has_offset_index(const bergy_file *described) {
+    bg_input *input = NULL;
+    bg_parquet_file file = {0};
+    assert_ok(
+        bg_storage_local()->open(bg_storage_local(), described->path, BG_SIZE_UNKNOWN, &input, &test_error));
+    assert_ok(bg_parquet_file_open(&file, input, &(bg_read_counters){0}, &test_error));
+    const bool has_one = file.footer.groups[0].chunks[0].offset_index.size > 0;
+    bg_parquet_file_close(&file);
+    return has_one;
+}
+
+/* Of a required list of ints: its repetition levels as the bits of a byte, no empty list, and its values. */
+#define LIST_PAGE(repetitions, values)                                                                       \
+    {{(const uint8_t *)"\2\0\0\0\3" repetitions "\2\0\0\0\3\xff" values, 11 + sizeof(values)},               \
+     (sizeof(values) - 1) / 4}
+
+static void a_row_may_span_pages_and_then_there_is_no_page_index(void **state) {
+    (void)state;
+    const crafted_file crafted = {
+        {{"l", BG_REPETITION_REQUIRED, 1, BG_CONVERTED_LIST + 1},
+         {"list", BG_REPETITION_REPEATED},
+         {"element", BG_REPETITION_REQUIRED, 2}},
+        BG_PARQUET_INT32,
+        .row_count = 3,
+        .pages = {LIST_PAGE("\2", "\1\0\0\0\2\0\0\0"), LIST_PAGE("\1", "\3\0\0\0\4\0\0\0\5\0\0\0"),
+                  LIST_PAGE("\1", "\6\0\0\0")},
+    };
+    const bergy_file source = {
+        .path = test_craft_parquet(&crafted), .record_count = 3, .file_size = BG_SIZE_UNKNOWN};
+    const bg_write_request request =
+        request_for(test_struct_of("{'id':1,'name':'l','required':true,'type':{'type':'list','element-id':2,'"
+                                   "element':'int','element-required':true}}"),
+                    SETTINGS("compression-codec", "none"));
+
+    for (uint64_t kept = 1; kept < 8; kept++) {
+        const bergy_file *copied = copy_kept(&request, &source, &kept);
+        assert_string_equal(text_of(copied, request.schema, NULL),
+                            kept_text("{[1,2,3]} {[4]} {[5,6]}", &kept));
+        assert_int_equal(has_offset_index(copied), kept == 2);
+    }
+}
+
 static void lineage_is_stored_as_a_scan_reads_it(void **state) {
     (void)state;
     const bg_write_request request = request_for(lineage_schema(), SETTINGS(SMALL_PAGES));
@@ -412,6 +456,7 @@ int main(void) {
         cmocka_unit_test(columns_are_found_by_id_and_a_missing_one_is_null),
         cmocka_unit_test(a_required_field_may_become_optional_but_not_the_reverse),
         cmocka_unit_test(what_cannot_be_copied_is_declined_and_leaves_nothing),
+        cmocka_unit_test(a_row_may_span_pages_and_then_there_is_no_page_index),
         cmocka_unit_test(lineage_is_stored_as_a_scan_reads_it),
         cmocka_unit_test(a_damaged_source_gives_an_error_or_a_file),
         cmocka_unit_test(a_failed_allocation_leaves_nothing),

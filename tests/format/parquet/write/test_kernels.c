@@ -66,8 +66,8 @@ static void check_bounds(const bg_type *type, const bg_column *values) {
     }
 
     bg_written_statistics found = {0};
-    assert_true(bg_statistics_add(&found, type, (bg_span){values, 1, 10}, NULL));
-    assert_true(bg_statistics_add(&found, type, (bg_span){values, 11, values->length - 11}, NULL));
+    assert_true(bg_statistics_add(&found, type, (bg_span){values, 1, 10}));
+    assert_true(bg_statistics_add(&found, type, (bg_span){values, 11, values->length - 11}));
     assert_int_equal(found.nan_count, wanted.nan_count);
     assert_int_equal(found.has_bounds, wanted.has_bounds);
     assert_int_equal(bg_value_compare(type, &found.lower, &wanted.lower), 0);
