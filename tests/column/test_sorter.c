@@ -78,7 +78,8 @@ static int compare_rows(const job *work, size_t a, size_t b) {
         const bg_value right = bg_value_at(type, &work->rows.children[own->column], b);
         const int order = bg_value_compare_nulls_first(type, &left, &right);
         if (order != 0) {
-            return (left.is_null || right.is_null ? own->nulls_last : own->is_descending) ? -order : order;
+            const bool is_reversed = left.is_null || right.is_null ? own->nulls_last : own->is_descending;
+            return is_reversed ? -order : order;
         }
     }
     return BG_COMPARE(a, b);

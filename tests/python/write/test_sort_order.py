@@ -39,9 +39,8 @@ def transformed(layout, row):
 
 
 def files_in_order(table):
-    return sorted(
-        (task.file for task in table.scan().plan_files()), key=lambda file: local_path(file.file_path).name
-    )
+    """By partition, and then as they were written."""
+    return sorted((task.file for task in table.scan().plan_files()), key=lambda file: file.file_path)
 
 
 def read(file):
