@@ -24,6 +24,8 @@
 #define KEY_SNAPSHOTS "snapshots"
 #define KEY_SNAPSHOT_LOG "snapshot-log"
 #define KEY_METADATA_LOG "metadata-log"
+#define KEY_STATISTICS "statistics"
+#define KEY_PARTITION_STATISTICS "partition-statistics"
 
 #define KEY_SNAPSHOT_ID "snapshot-id"
 #define KEY_PARENT_SNAPSHOT_ID "parent-snapshot-id"
@@ -40,6 +42,7 @@
 #define KEY_MIN_SNAPSHOTS_TO_KEEP "min-snapshots-to-keep"
 #define KEY_MAX_SNAPSHOT_AGE "max-snapshot-age-ms"
 #define KEY_METADATA_FILE "metadata-file"
+#define KEY_STATISTICS_PATH "statistics-path"
 
 #define REF_TYPE_TAG "tag"
 #define REF_TYPE_BRANCH "branch"

@@ -316,7 +316,7 @@ static bergy_status note_statistics_files(const bg_json *root, const char *key, 
         table->statistics_files = bg_arena_grow(&table->arena, table->statistics_files,
                                                 table->statistics_file_count, sizeof(char *));
         BG_TRY_ALLOC(table->statistics_files, error);
-        BG_TRY(bg_json_get_text(item, "statistics-path", BG_REQUIRED, &table->arena,
+        BG_TRY(bg_json_get_text(item, KEY_STATISTICS_PATH, BG_REQUIRED, &table->arena,
                                 &table->statistics_files[table->statistics_file_count++], error));
     }
     return BERGY_OK;
@@ -345,8 +345,8 @@ static bergy_status read_table(const bg_json *root, bergy_metadata *table, bergy
     BG_TRY(read_snapshots(root, table, error));
     BG_TRY(read_refs(root, table, error));
     BG_TRY(read_logs(root, table, error));
-    BG_TRY(note_statistics_files(root, "statistics", table, error));
-    BG_TRY(note_statistics_files(root, "partition-statistics", table, error));
+    BG_TRY(note_statistics_files(root, KEY_STATISTICS, table, error));
+    BG_TRY(note_statistics_files(root, KEY_PARTITION_STATISTICS, table, error));
     return keep_other_members(root, table_keys, &table->arena, &table->other_members, error);
 }
 

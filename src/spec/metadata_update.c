@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "spec/data_file.h"
+#include "spec/metadata_refs.h"
 #include "spec/table_properties.h"
 #include "spec/term.h"
 
@@ -78,16 +79,9 @@ bergy_status bg_metadata_set_sort_order(bergy_metadata *draft, const bg_sort_ord
 static bergy_status move_branch(bergy_metadata *draft, const char *branch, int64_t snapshot_id,
                                 bergy_error *error) {
     const bg_ref *existing = bg_metadata_find_ref(draft, branch);
-    const size_t index = existing ? (size_t)(existing - draft->refs) : draft->ref_count;
-    bg_ref *refs = bg_arena_extend(&draft->arena, draft->refs, draft->ref_count, sizeof *refs);
-    const char *name = bg_arena_text(&draft->arena, branch);
-    BG_TRY_ALLOC(refs && name, error);
-
-    refs[index].name = name;
-    refs[index].snapshot_id = snapshot_id;
-    draft->refs = refs;
-    draft->ref_count += !existing;
-    return BERGY_OK;
+    bg_ref ref = existing ? *existing : (bg_ref){branch};
+    ref.snapshot_id = snapshot_id;
+    return bg_metadata_set_ref(draft, &ref, error);
 }
 
 bergy_status bg_metadata_add_snapshot(bergy_metadata *draft, const bg_snapshot *snapshot, const char *branch,

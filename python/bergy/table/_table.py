@@ -28,6 +28,7 @@ from bergy.typedef import EMPTY_DICT, Identifier, Properties
 
 if TYPE_CHECKING:
     from bergy.catalog import Catalog
+    from bergy.table._audit import Audit
 
 
 _Result = TypeVar("_Result")
@@ -157,6 +158,12 @@ class Table(RowChanges):
 
     def transaction(self) -> Transaction:
         return Transaction(self)
+
+    def audit(self, checks: Iterable[Any] = (), **options: Any) -> Audit:
+        """Stages the writes of a `with` block, and publishes them only if every check passes."""
+        from bergy.table._audit import Audit
+
+        return Audit(self, checks, **options)
 
     def _change(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
         with self.transaction() as transaction:
