@@ -27,6 +27,13 @@ def names(items: str | Iterable[str]) -> tuple[str, ...]:
     return (items,) if isinstance(items, str) else tuple(items)
 
 
+def choice(name: str, value: str | None, choices: tuple[str | None, ...]) -> int:
+    """The place of the value among the choices."""
+    if value not in choices:
+        raise ValueError(f"unknown {name} {value!r}; use one of {', '.join(map(repr, choices))}")
+    return choices.index(value)
+
+
 def dotted(identifier: str | Identifier) -> str:
     return identifier if isinstance(identifier, str) else _native.names_join(_native.texts(*identifier))
 

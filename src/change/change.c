@@ -5,6 +5,8 @@
 #include "column/stream.h"
 #include "spec/table_properties.h"
 
+#include <stdlib.h>
+
 bergy_status bg_change_begin(bg_change *change, bergy_transaction *transaction,
                              const bergy_write_options *options, bergy_error *error) {
     *change = (bg_change){transaction, .savepoint = bg_transaction_save(transaction), .error = error};
@@ -79,6 +81,39 @@ bergy_status bg_change_insert(bg_change *change, struct ArrowArrayStream *rows) 
     for (size_t i = 0; i < written.count; i++) {
         change->result.rows_inserted += written.files[i].record_count;
     }
+    return bg_change_own_files(change, written);
+}
+
+static int compare_deleted(const void *a, const void *b) {
+    const bergy_file *first = ((const bg_deleted_rows *)a)->file;
+    const bergy_file *second = ((const bg_deleted_rows *)b)->file;
+    const int order = bg_file_compare_partitions(first, second);
+    return order ? order : strcmp(first->path, second->path);
+}
+
+static bergy_status write_position_deletes(bg_change *change, const bg_deleted_rows *deleted, size_t count) {
+    bg_write_request request = bg_change_write_request(change);
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        request.spec = deleted[start].file->spec;
+        while (end < count && deleted[end].file->spec == request.spec) {
+            end++;
+        }
+        bg_written_files written;
+        BG_TRY(bg_write_position_deletes(&request, deleted + start, end - start, &change->arena, &written,
+                                         change->error));
+        BG_TRY(bg_change_own_files(change, written));
+    }
+    return BERGY_OK;
+}
+
+bergy_status bg_change_write_deletes(bg_change *change, bg_deleted_rows *deleted, size_t count) {
+    qsort(deleted, count, sizeof *deleted, compare_deleted);
+    if (change->transaction->current->format_version < 3 || count == 0) {
+        return write_position_deletes(change, deleted, count);
+    }
+    const bg_write_request request = bg_change_write_request(change);
+    bg_written_files written;
+    BG_TRY(bg_write_deletion_vectors(&request, deleted, count, &change->arena, &written, change->error));
     return bg_change_own_files(change, written);
 }
 

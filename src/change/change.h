@@ -3,7 +3,7 @@
 #define BG_CHANGE_H
 
 #include "commit/snapshot.h"
-#include "write/write.h"
+#include "write/deletes.h"
 
 #include <bergy/change.h>
 
@@ -32,6 +32,9 @@ bergy_status bg_change_add_files(bg_change *change, bg_written_files files);
 bergy_status bg_change_own_files(bg_change *change, bg_written_files files);
 /* Writes all the rows to new data files. The stream stays the caller's. */
 bergy_status bg_change_insert(bg_change *change, struct ArrowArrayStream *rows);
+
+/* Writes position deletes, or on version 3 deletion vectors. It reorders the list. */
+bergy_status bg_change_write_deletes(bg_change *change, bg_deleted_rows *deleted, size_t count);
 
 /* Stages the snapshot. */
 bergy_status bg_change_stage(bg_change *change);

@@ -4,11 +4,8 @@
 
 #include "column/mask.h"
 #include "column/take.h"
-#include "scan/deletes/task_deletes.h"
+#include "scan/deletes/hidden.h"
 #include "write/copy.h"
-#include "write/deletes.h"
-
-#include <stdlib.h>
 
 /* Smaller files are read and written, which joins them. */
 #define LEAST_COPIED_SIZE ((int64_t)BG_MIB)
@@ -21,62 +18,22 @@ static bool loses_some_rows(const bg_file_fate *fate) {
     return !fate->is_covered && fate->marked_count > 0;
 }
 
-static void invert(uint64_t *rows, size_t count) {
-    for (size_t word = 0; word < bg_mask_words(count); word++) {
-        rows[word] ^= bg_low_bits(count - word * BG_WORD_BITS);
-    }
-}
-
-static bergy_status load_hidden_rows(bg_delete_store *store, const bg_scan_task *task, bg_file_fate *fate,
-                                     bergy_error *error) {
-    const size_t count = (size_t)task->file.record_count;
-    fate->hidden = bg_calloc(bg_mask_words(count), sizeof *fate->hidden);
-    BG_TRY_ALLOC(fate->hidden, error);
-
-    bg_task_deletes deletes = {0};
-    const bergy_status status = bg_task_deletes_load(store, task, &deletes, error);
-    if (status == BERGY_OK) {
-        invert(fate->hidden, count);
-        bg_task_deletes_clear_positions(&deletes, 0, count, fate->hidden);
-        invert(fate->hidden, count);
-    }
-    bg_task_deletes_release(&deletes);
-    return status;
-}
-
-/* The task with only its deletes by position, or with none. */
-static bergy_status keep_position_deletes(bg_scan_task *task, bg_arena *arena, bergy_error *error) {
-    bg_delete_run *runs = BG_NEW(arena, bg_delete_run, BG_DELETE_SCOPE_COUNT);
-    BG_TRY_ALLOC(runs, error);
-    size_t count = 0;
-    for (size_t scope = 0; scope < BG_DELETES_PARTITION_EQUALITY; scope++) {
-        runs[scope] = task->deletes[scope];
-        count += runs[scope].count;
-    }
-    task->deletes = count ? runs : NULL;
-    return BERGY_OK;
-}
-
 static bergy_status load_all_hidden_rows(bg_target *target) {
     bg_change *change = target->change;
     bg_scan_task *tasks = BG_NEW(&change->arena, bg_scan_task, target->count);
-    BG_TRY_ALLOC(tasks, change->error);
+    uint64_t **masks = BG_NEW(&change->arena, uint64_t *, target->count);
+    BG_TRY_ALLOC(tasks && masks, change->error);
     for (size_t i = 0; i < target->count; i++) {
-        if (loses_rows(&target->fates[i]) && target->tasks[i].deletes) {
-            tasks[i] = target->tasks[i];
-            BG_TRY(keep_position_deletes(&tasks[i], &change->arena, change->error));
-        }
+        tasks[i] = loses_rows(&target->fates[i]) ? target->tasks[i] : (bg_scan_task){0};
     }
 
     bg_read_request request = target->reading;
     request.tasks = tasks;
-    bg_delete_store *store;
-    bergy_status status = bg_delete_store_create(&request, target->count, &store, change->error);
-    for (size_t i = 0; status == BERGY_OK && i < target->count; i++) {
-        status = tasks[i].deletes ? load_hidden_rows(store, &tasks[i], &target->fates[i], change->error)
-                                  : BERGY_OK;
+    request.task_count = target->count;
+    const bergy_status status = bg_load_hidden_rows(&request, masks, change->error);
+    for (size_t i = 0; i < target->count; i++) {
+        target->fates[i].hidden = masks[i];
     }
-    bg_delete_store_free(store);
     return status;
 }
 
@@ -142,7 +99,7 @@ static bergy_status copy_survivors(bg_target *target, const bergy_file *file, bg
     for (size_t word = 0; word < bg_mask_words(count); word++) {
         kept[word] = fate->marked[word] | (fate->hidden ? fate->hidden[word] : 0);
     }
-    invert(kept, count);
+    bg_mask_invert(kept, count);
 
     bg_write_request request = bg_change_write_request(change);
     request.schema = target->columns;
@@ -165,29 +122,6 @@ static bergy_status copy_on_write(bg_target *target) {
         }
     }
     return bg_target_visit(target, target->columns, choose_survivors, push_survivors, target);
-}
-
-static int compare_deleted(const void *a, const void *b) {
-    const bergy_file *first = ((const bg_deleted_rows *)a)->file;
-    const bergy_file *second = ((const bg_deleted_rows *)b)->file;
-    int order = BG_COMPARE(first->spec->id, second->spec->id);
-    order = order ? order : bg_partition_compare(first->spec, first->partition, second->partition);
-    return order ? order : strcmp(first->path, second->path);
-}
-
-static bergy_status write_position_deletes(bg_change *change, const bg_deleted_rows *deleted, size_t count) {
-    bg_write_request request = bg_change_write_request(change);
-    for (size_t start = 0, end = 0; start < count; start = end) {
-        request.spec = deleted[start].file->spec;
-        while (end < count && deleted[end].file->spec == request.spec) {
-            end++;
-        }
-        bg_written_files written;
-        BG_TRY(bg_write_position_deletes(&request, deleted + start, end - start, &change->arena, &written,
-                                         change->error));
-        BG_TRY(bg_change_own_files(change, written));
-    }
-    return BERGY_OK;
 }
 
 /* A file's vector holds all its deleted positions, and replaces the deletes that are for it alone. */
@@ -218,41 +152,16 @@ static bergy_status merge_on_read(bg_target *target) {
         }
     }
 
-    qsort(deleted, count, sizeof *deleted, compare_deleted);
-    if (!has_vectors || count == 0) {
-        return write_position_deletes(change, deleted, count);
-    }
-    const bg_write_request request = bg_change_write_request(change);
-    bg_written_files written;
-    BG_TRY(bg_write_deletion_vectors(&request, deleted, count, &change->arena, &written, change->error));
-    return bg_change_own_files(change, written);
-}
-
-static int compare_paths(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* Positions name a path, and so cannot tell apart the entries of a file that was adopted twice. */
-static bergy_status can_delete_by_position(const bg_target *target, bool *can) {
-    const char **paths = BG_NEW(&target->change->arena, const char *, target->count);
-    BG_TRY_ALLOC(paths, target->change->error);
-    for (size_t i = 0; i < target->count; i++) {
-        paths[i] = target->tasks[i].file.path;
-    }
-    qsort((void *)paths, target->count, sizeof *paths, compare_paths);
-    for (size_t i = 1; *can && i < target->count; i++) {
-        *can = strcmp(paths[i - 1], paths[i]) != 0;
-    }
-    return BERGY_OK;
+    return bg_change_write_deletes(change, deleted, count);
 }
 
 bergy_status bg_target_finish(bg_target *target) {
     bg_change *change = target->change;
-    bool merges_on_read = target->rules.merges_on_read;
-    BG_TRY(merges_on_read ? can_delete_by_position(target, &merges_on_read) : BERGY_OK);
+    const char *twin = NULL;
+    BG_TRY(target->rules.merges_on_read ? bg_target_find_twin(target, &twin) : BERGY_OK);
     BG_TRY(load_all_hidden_rows(target));
     BG_TRY(settle_files(target));
-    BG_TRY(merges_on_read ? merge_on_read(target) : copy_on_write(target));
+    BG_TRY(target->rules.merges_on_read && !twin ? merge_on_read(target) : copy_on_write(target));
 
     bg_written_files written = {0};
     if (target->writer) {

@@ -7,6 +7,7 @@
 #include "spec/table_properties.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 bergy_status bg_target_init(bg_target *target, bg_change *change, bg_row_command command) {
     const bergy_metadata *table = change->transaction->current;
@@ -182,4 +183,22 @@ bergy_status bg_target_push(bg_target *target, bergy_status made, bg_column *bat
         made = bg_writer_create(&request, &target->arrow, &target->writer, target->change->error);
     }
     return bg_push_column(target->writer, made, batch, target->change->error);
+}
+
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+bergy_status bg_target_find_twin(const bg_target *target, const char **path) {
+    const char **paths = BG_NEW(&target->change->arena, const char *, target->count);
+    BG_TRY_ALLOC(paths, target->change->error);
+    for (size_t i = 0; i < target->count; i++) {
+        paths[i] = target->tasks[i].file.path;
+    }
+    qsort((void *)paths, target->count, sizeof *paths, compare_paths);
+    *path = NULL;
+    for (size_t i = 1; !*path && i < target->count; i++) {
+        *path = strcmp(paths[i - 1], paths[i]) == 0 ? paths[i] : NULL;
+    }
+    return BERGY_OK;
 }

@@ -64,13 +64,10 @@ bergy_status bg_target_mark_matching(bg_target *target);
 /* As bg_push_column, with a batch of `columns` for the change's new data files. */
 bergy_status bg_target_push(bg_target *target, bergy_status made, bg_column *batch);
 
+/* The path of a file that was adopted twice, or NULL. Positions cannot tell its two entries apart. */
+bergy_status bg_target_find_twin(const bg_target *target, const char **path);
+
 /* Removes the marked rows, and completes the change's snapshot. */
 bergy_status bg_target_finish(bg_target *target);
-
-static inline bool bg_task_has_equality_deletes(const bg_scan_task *task) {
-    return task->deletes && task->deletes[BG_DELETES_PARTITION_EQUALITY].count +
-                                    task->deletes[BG_DELETES_GLOBAL_EQUALITY].count >
-                                0;
-}
 
 #endif

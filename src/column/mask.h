@@ -31,6 +31,12 @@ static inline void bg_mask_clear(uint64_t *rows, size_t row) {
     rows[row / BG_WORD_BITS] &= ~(UINT64_C(1) << (row % BG_WORD_BITS));
 }
 
+static inline void bg_mask_invert(uint64_t *rows, size_t count) {
+    for (size_t word = 0; word < bg_mask_words(count); word++) {
+        rows[word] ^= bg_low_bits(count - word * BG_WORD_BITS);
+    }
+}
+
 /* Sets the next bit of a selection that has `count` so far. What lies after them need not be zeroed. */
 static inline void bg_mask_push(uint64_t *rows, size_t count, bool bit) {
     const size_t place = count % BG_WORD_BITS;

@@ -39,6 +39,21 @@ typedef struct bg_scan_task {
     bool inverts_positions; /* the bitmap has the only positions to skip */
 } bg_scan_task;
 
+/* Deletion vectors count too. They and the position deletes come first among a task's deletes. */
+static inline size_t bg_task_position_delete_count(const bg_scan_task *task) {
+    size_t count = 0;
+    for (size_t scope = 0; task->deletes && scope < BG_DELETES_PARTITION_EQUALITY; scope++) {
+        count += task->deletes[scope].count;
+    }
+    return count;
+}
+
+static inline bool bg_task_has_equality_deletes(const bg_scan_task *task) {
+    return task->deletes && task->deletes[BG_DELETES_PARTITION_EQUALITY].count +
+                                    task->deletes[BG_DELETES_GLOBAL_EQUALITY].count >
+                                0;
+}
+
 /* True when the task's rows are all those of its file. */
 static inline bool bg_task_is_whole(const bg_scan_task *task) {
     return task->residual->kind == BG_EXPR_TRUE && !task->deletes && !task->only_positions.data;

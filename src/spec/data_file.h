@@ -101,6 +101,17 @@ static inline const bg_column_metrics *bg_file_metrics(const bergy_file *file, i
 /* The file's value of a field of bg_unified_partition_type; null if its spec lacks that field. */
 bg_value bg_file_partition_value(const bergy_file *file, int32_t partition_field_id);
 
+/* By spec, and then by tuple. */
+static inline int bg_file_compare_partitions(const bergy_file *a, const bergy_file *b) {
+    const int order = BG_COMPARE(a->spec->id, b->spec->id);
+    return order ? order : bg_partition_compare(a->spec, a->partition, b->partition);
+}
+
+/* A deletion vector's is that of its blob. */
+static inline int64_t bg_file_stored_size(const bergy_file *file) {
+    return file->format == BG_FORMAT_PUFFIN ? file->content_size : file->file_size;
+}
+
 /* Zeroed is empty. */
 typedef struct bg_file_list {
     bergy_file *items;

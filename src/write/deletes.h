@@ -22,6 +22,10 @@ bergy_status bg_write_deletion_vectors(const bg_write_request *table, const bg_d
                                        size_t count, bg_arena *arena, bg_written_files *written,
                                        bergy_error *error);
 
+/* Whether write.delete.granularity asks for a file of position deletes for each partition, not each data
+ * file. */
+bergy_status bg_deletes_are_by_partition(const bergy_properties *properties, bool *are, bergy_error *error);
+
 /* The table's request, changed to write delete files with these columns, as write.delete.* says. */
 bergy_status bg_delete_file_request(const bg_write_request *table, const bg_type *columns, bg_arena *arena,
                                     bg_write_request *request, bergy_error *error);

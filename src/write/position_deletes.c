@@ -57,6 +57,10 @@ bergy_status bg_delete_file_request(const bg_write_request *table, const bg_type
     return BERGY_OK;
 }
 
+bergy_status bg_deletes_are_by_partition(const bergy_properties *properties, bool *are, bergy_error *error) {
+    return bg_properties_get_choice(properties, KEY_GRANULARITY, "file", "partition", are, error);
+}
+
 static size_t next_deleted(const bg_deleted_rows *deleted, size_t from) {
     return bg_mask_next(deleted->rows, from, (size_t)deleted->file->record_count);
 }
@@ -104,8 +108,7 @@ static bergy_status add_positions(position_writer *writer, bg_destination *desti
 
 static bergy_status add_all(position_writer *writer, const bg_deleted_rows *deleted, size_t count) {
     bool is_by_partition;
-    BG_TRY(bg_properties_get_choice(writer->settings.request.properties, KEY_GRANULARITY, "file", "partition",
-                                    &is_by_partition, writer->error));
+    BG_TRY(bg_deletes_are_by_partition(writer->settings.request.properties, &is_by_partition, writer->error));
 
     for (size_t next = 0; next < count;) {
         const bergy_file *leader = deleted[next].file;

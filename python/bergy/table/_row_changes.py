@@ -27,12 +27,6 @@ _SCHEMA_MODES = (None, "merge", "overwrite")
 _NULL = (0, None)
 
 
-def _choice(name: str, value: str | None, choices: tuple[str | None, ...]) -> int:
-    if value not in choices:
-        raise ValueError(f"unknown {name} {value!r}; use one of {', '.join(map(repr, choices))}")
-    return choices.index(value)
-
-
 def write_options(
     branch: str | None,
     snapshot_properties: Properties,
@@ -50,8 +44,8 @@ def write_options(
         branch,
         _convert.properties(snapshot_properties),
         case_sensitive,
-        _choice("mode", mode, _MODES),
-        _choice("schema_mode", schema_mode, _SCHEMA_MODES),
+        _convert.choice("mode", mode, _MODES),
+        _convert.choice("schema_mode", schema_mode, _SCHEMA_MODES),
         None if where is None else as_expression(where)._compile(),
         _native.texts(*_convert.names(join_cols or ())),
         updates,
