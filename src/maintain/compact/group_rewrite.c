@@ -149,22 +149,28 @@ static bergy_status make_piece(const job *work, size_t index, size_t first, size
 typedef struct cursor {
     size_t source;
     size_t row;
+    double size_left;
+    int64_t files_left;
 } cursor;
 
-/* Copies about `size` bytes to a new file. `is_done` stays true unless their format forbids that. */
-static bergy_status copy_one_file(const job *work, cursor *at, double size, bg_arena *scratch,
-                                  bool *is_done) {
+/* Copies a share of what is left to a new file. `is_done` stays true unless the format forbids that. */
+static bergy_status copy_one_file(const job *work, cursor *at, bg_arena *scratch, bool *is_done) {
     bg_copy_source *pieces = BG_NEW(scratch, bg_copy_source, work->copied_count);
     BG_TRY_ALLOC(pieces, work->error);
+    const bool is_last = at->files_left <= 1;
+    const double size = is_last ? 0 : at->size_left / (double)at->files_left--;
     size_t count = 0;
-    for (double room = size; at->source < work->copied_count && (count == 0 || room > size * LEAST_CUT);) {
+    for (double room = size;
+         at->source < work->copied_count && (is_last || count == 0 || room > size * LEAST_CUT);) {
         const size_t total = (size_t)work->copied[at->source].file.record_count;
         const double row_size = live_size(work, at->source) / (double)total;
-        const bool fits = (double)(total - at->row) * row_size <= room + size * LEAST_CUT;
+        const bool fits = is_last || (double)(total - at->row) * row_size <= room + size * LEAST_CUT;
         const size_t end = fits ? total : BG_MIN(total, at->row + 1 + (size_t)(room / row_size));
         BG_TRY(make_piece(work, at->source, at->row, end, scratch, &pieces[count++]));
         room -= (double)(end - at->row) * row_size;
-        *at = end == total ? (cursor){at->source + 1} : (cursor){at->source, end};
+        at->size_left -= (double)(end - at->row) * row_size;
+        at->source += end == total;
+        at->row = end == total ? 0 : end;
     }
 
     bg_written_files written;
@@ -184,13 +190,10 @@ static bergy_status copy_files(const job *work, bool *is_done) {
         total += live_size(work, i);
     }
 
-    const int64_t file_count = bg_compaction_file_count(work->settings, (int64_t)total);
-    cursor at = {0};
-    *is_done = true;
-    for (int64_t left = file_count; *is_done && at.source < work->copied_count; left--) {
+    cursor at = {.size_left = total, .files_left = bg_compaction_file_count(work->settings, (int64_t)total)};
+    for (*is_done = true; *is_done && at.source < work->copied_count;) {
         bg_arena scratch = {0};
-        const bergy_status status =
-            copy_one_file(work, &at, left > 1 ? total / (double)file_count : total + 1, &scratch, is_done);
+        const bergy_status status = copy_one_file(work, &at, &scratch, is_done);
         bg_arena_release(&scratch);
         BG_TRY(status);
     }
