@@ -51,6 +51,7 @@ static bool is_tolerated(const judge *state, const bergy_file *deletes) {
 typedef struct findings {
     judge *judge;
     const char *removed_path;
+    const char *stranded_deletes; /* that would no longer reach the moved rows */
 } findings;
 
 static bergy_status note_entry(void *context, bg_entry_status status, const bergy_file *entry,
@@ -66,6 +67,12 @@ static bergy_status note_entry(void *context, bg_entry_status status, const berg
             status == BG_ENTRY_DELETED ? bg_files_find_path(files, entry->path) : files.count;
         found->removed_path = place < files.count ? files.items[place].path : found->removed_path;
         return BERGY_OK;
+    }
+    if (status == BG_ENTRY_ADDED && state->reliance->moves_partitions &&
+        entry->content == BG_CONTENT_EQUALITY_DELETES && !bg_partition_spec_is_unpartitioned(entry->spec)) {
+        const char *path = bg_arena_text(&state->arena, entry->path);
+        BG_TRY_ALLOC(path, error);
+        found->stranded_deletes = path;
     }
     if (status != BG_ENTRY_ADDED || is_tolerated(state, entry)) {
         return BERGY_OK;
@@ -111,6 +118,9 @@ static bergy_status check_files(judge *state) {
     }
     if (found.removed_path) {
         return fail_conflict(state, "removed", found.removed_path);
+    }
+    if (found.stranded_deletes) {
+        return fail_conflict(state, "added equality deletes for a partition, in", found.stranded_deletes);
     }
     return state->deletes.size > 0 ? check_new_deletes(state) : BERGY_OK;
 }

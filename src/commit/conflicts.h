@@ -12,6 +12,8 @@ typedef struct bg_reliance {
     bg_file_list files;
     bool tolerates_position_deletes;
     bool tolerates_equality_deletes;
+    /* Rows get another spec, so any new equality delete that is not global conflicts. */
+    bool moves_partitions;
     /* Unless its root is NULL: no new data may match it. That makes the change serializable. */
     bg_bound_filter filter;
     /* Narrows that to the partitions of the added files, as far as the new data has their spec. */

@@ -172,9 +172,10 @@ static bergy_status filter_manifests(remover *state, const bg_manifest_list *man
 }
 
 static bergy_status check_found(const bg_new_snapshot *snapshot, bg_file_list files,
-                                const atomic_bool *is_found, bergy_error *error) {
+                                const atomic_bool *is_found, bool only_data, bergy_error *error) {
     for (size_t i = 0; i < files.count; i++) {
-        if (!is_found[bg_files_find_entry(files, &files.items[i])]) {
+        const bool is_needed = !only_data || files.items[i].content == BG_CONTENT_DATA;
+        if (is_needed && !is_found[bg_files_find_entry(files, &files.items[i])]) {
             return BG_FAIL(error, BERGY_COMMIT_CONFLICT,
                            "another writer changed %s meanwhile: its snapshot %" PRId64 " no longer has %s",
                            snapshot->transaction->table->name, snapshot->parent ? snapshot->parent->id : 0,
@@ -209,6 +210,7 @@ bergy_status bg_remove_files(const bg_new_snapshot *snapshot, const bg_removal *
     if (removal->removed.count > 0) {
         BG_TRY(filter_manifests(&state, manifests, true, gone, error));
     }
-    BG_TRY(check_found(snapshot, removal->removed, state.was_removed, error));
-    return check_found(snapshot, removal->required, state.is_live, error);
+    BG_TRY(check_found(snapshot, removal->removed, state.was_removed, removal->tolerates_missing_deletes,
+                       error));
+    return check_found(snapshot, removal->required, state.is_live, false, error);
 }

@@ -10,6 +10,7 @@ typedef struct bg_removal {
     bg_file_list required; /* the same, but these stay */
     bg_file_list refused;  /* a live file with one of these bg_location_keys is an error */
     int64_t least_added_sequence_number;
+    bool tolerates_missing_deletes; /* among `removed` */
 } bg_removal;
 
 /* Replaces the manifests that change. With data files go the delete files that then apply to nothing.

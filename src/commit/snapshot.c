@@ -23,6 +23,7 @@ typedef struct snapshot_operation {
     int64_t id;
     const char *branch;
     bool moves_no_branch;
+    bool tolerates_missing_deletes;
     bg_reliance reliance;
     bg_regrouper *regrouper;
     bergy_properties summary; /* with no counts */
@@ -99,7 +100,8 @@ static bergy_status inherit_manifests(const snapshot_operation *change, const bg
 
     /* Not every writer records what it removes, so the files that were read are looked for too. */
     bg_removal removal = {change->removed.list, has_others ? change->read.list : (bg_file_list){0},
-                          change->refused, bg_add_counts(snapshot->table->last_sequence_number, 1)};
+                          change->refused, bg_add_counts(snapshot->table->last_sequence_number, 1),
+                          change->tolerates_missing_deletes};
     for (size_t i = 0; i < change->added.list.count; i++) {
         const bergy_file *file = &change->added.list.items[i];
         if (file->content == BG_CONTENT_DATA && file->sequence_number >= 0) {
@@ -224,6 +226,7 @@ static bergy_status keep_request(bergy_transaction *transaction, const bg_snapsh
         {apply},
         .branch = bg_arena_text(arena, request->branch),
         .moves_no_branch = request->moves_no_branch,
+        .tolerates_missing_deletes = request->tolerates_missing_deletes,
         .reliance = request->reliance,
         .regrouper = request->regrouper,
         .read_point = bg_read_point_of(transaction, bg_snapshot_parent_on(table, request->branch)),

@@ -23,8 +23,9 @@ typedef struct bg_snapshot_request {
     bool keeps_sequence_numbers; /* the added files have their own data sequence numbers */
     bool refuses_duplicates;     /* an added file that the branch already has is an error, on a retry too */
     bg_file_list removed;        /* as a plan of the branch's head gave them */
-    bg_reliance reliance;        /* its filter is in the transaction's arena, types and all */
-    bg_regrouper *regrouper;     /* or NULL */
+    bool tolerates_missing_deletes; /* a delete file to remove that is already gone only dangled */
+    bg_reliance reliance;           /* its filter is in the transaction's arena, types and all */
+    bg_regrouper *regrouper;        /* or NULL */
 } bg_snapshot_request;
 
 /* Fails when the branch cannot take a snapshot, so that this is known before any data is written. */
