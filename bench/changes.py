@@ -3,7 +3,6 @@
 import importlib
 import os
 import shutil
-from functools import partial
 from typing import NamedTuple
 
 from bench import contenders
@@ -105,15 +104,19 @@ def start_spark(warehouse):
     return spark.start_spark(warehouse, warehouse / "spark", threads, settings)
 
 
-def run_in_spark(session, warehouse, statement, folder):
+def in_spark(session, warehouse, change, statement):
+    """The median leaves out the first run, in which the JVM warms up."""
     import bergy
 
-    session.sql(statement).collect()
-    return Written(folder, bergy.connect(warehouse).load_table(NAME).metadata_location)
+    def run(folder):
+        session.sql(statement).collect()
+        return Written(folder, bergy.connect(warehouse).load_table(NAME).metadata_location)
+
+    return Prepared(lambda: [fresh_table(change, warehouse)], run)
 
 
 def merge_with_spark(change):
-    """The input is cached beforehand. The median leaves out the first run, in which the JVM warms up."""
+    """The input is cached beforehand."""
     warehouse = contenders.new_folder(change.parent)
     session = start_spark(warehouse)
     session.createDataFrame(load_upsert_rows(change)).localCheckpoint().createOrReplaceTempView("given")
@@ -121,6 +124,26 @@ def merge_with_spark(change):
         f"MERGE INTO {NAME} t USING given g ON {' AND '.join(f't.{name} = g.{name}' for name in KEY)} "
         "WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"
     )
-    return Prepared(
-        lambda: [fresh_table(change, warehouse)], partial(run_in_spark, session, warehouse, statement)
+    return in_spark(session, warehouse, change, statement)
+
+
+def compact(change):
+    return with_iceberg_api("bergy", change, lambda table: table.maintenance.rewrite_data_files())
+
+
+def read_and_overwrite(change):
+    return with_iceberg_api("pyiceberg", change, lambda table: table.overwrite(table.scan().to_arrow()))
+
+
+def compact_with_spark(change):
+    warehouse = contenders.new_folder(change.parent)
+    return in_spark(start_spark(warehouse), warehouse, change, f"CALL system.rewrite_data_files('{NAME}')")
+
+
+def sort_within(memory_limit, change):
+    os.environ["BERGY_MEMORY_LIMIT"] = str(memory_limit)
+    return with_iceberg_api(
+        "bergy",
+        change,
+        lambda table: table.maintenance.rewrite_data_files(strategy="sort", sort_by=["l_partkey"]),
     )

@@ -177,6 +177,36 @@ def delete(writer, workspace):
     )
 
 
+def compact(rows_per_file, workspace):
+    metadata, rows = workspace.table_of_small_files(rows_per_file)
+    change = changes.Change(metadata, workspace.new_folder())
+    return Row(
+        f"{len(rows) // rows_per_file:,} files of {rows_per_file:,} rows of lineitem, which pyiceberg wrote",
+        {
+            "bergy": partial(changes.compact, change),
+            "pyiceberg": partial(changes.read_and_overwrite, change),
+            "spark": partial(changes.compact_with_spark, change),
+        },
+        summarise_files,
+        [Faster(8, "pyiceberg"), Faster(5, "spark")],
+        digest(rows),
+    )
+
+
+def sort_memory(workspace):
+    dataset = workspace.dataset("lineitem")
+    limit = dataset.arrow.stat().st_size // 8
+    change = changes.Change(workspace.table("lineitem", "bergy"), workspace.new_folder())
+    return Row(
+        f"sorting lineitem with BERGY_MEMORY_LIMIT={limit / 2**20:.0f}MB, an eighth of its size as Arrow",
+        {"bergy": partial(changes.sort_within, limit, change)},
+        summarise_files,
+        [Frugal(1.5, limit)],
+        digest_of_source(dataset),
+        runs_once=True,
+    )
+
+
 def plan(query, writer, workspace):
     metadata = workspace.table_of_many_files(writer)
     return Row(
@@ -241,6 +271,8 @@ ROWS = {
     "upsert-10k": partial(upsert, 10_000),
     "upsert-1m": partial(upsert, 1_000_000),
     **{f"delete-scattered{suffix}": partial(delete, writer) for writer, suffix in WRITERS.items()},
+    "compact-tiny": partial(compact, 500),
+    "compact-small": partial(compact, 3000),
     **{
         f"plan-{label}{suffix}": partial(plan, query, writer)
         for label, query in [("all", EVERYTHING), ("filtered", TENTH_OF_THE_FILES)]
@@ -249,4 +281,5 @@ ROWS = {
     "memory-append": append_memory,
     "memory-scan": scan_memory,
     "memory-upsert": upsert_memory,
+    "memory-sort": sort_memory,
 }

@@ -11,6 +11,7 @@ from bench import contenders
 
 FILES_TO_PLAN = 50_000
 FILES_PER_MANIFEST = 1_000
+SMALL_FILES = 2_000
 
 
 class Dataset(NamedTuple):
@@ -82,6 +83,20 @@ class Workspace:
             job = contenders.append_with_iceberg_api(writer, self.dataset(name), self.scratch)
             self._tables[name, writer] = job.run(*job.prepare()).metadata
         return self._tables[name, writer]
+
+    def table_of_small_files(self, rows_per_file):
+        """Lineitem's first rows, in files that PyIceberg wrote and one commit added. Gives the rows too."""
+        from pyiceberg.io.pyarrow import _dataframe_to_data_files
+
+        rows = contenders.load_rows(self.dataset("lineitem"))[: SMALL_FILES * rows_per_file]
+        table = contenders.create_table("pyiceberg", self.new_folder(), rows.schema, [])
+        with table.transaction() as transaction, transaction.update_snapshot().fast_append() as append:
+            for start in range(0, len(rows), rows_per_file):
+                for file in _dataframe_to_data_files(
+                    table.metadata, rows[start : start + rows_per_file], table.io
+                ):
+                    append.append_data_file(file)
+        return table.metadata_location, rows
 
     def streamed_folder(self, copies):
         """The warehouse for a table of so many copies of lineitem."""

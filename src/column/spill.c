@@ -10,6 +10,7 @@
 #include "base/buffer.h"
 #include "base/resources.h"
 #include "column/narrow.h"
+#include "column/take.h"
 
 #define ALIGNMENT sizeof(uint64_t)
 
@@ -192,8 +193,8 @@ static uint32_t enter_lane(bg_spill *spill) {
     return index;
 }
 
-bergy_status bg_spill_write(bg_spill *spill, const bg_column *columns, size_t count, bg_spilled *places,
-                            bergy_error *error) {
+static bergy_status write_whole(bg_spill *spill, const bg_column *columns, size_t count, bg_spilled *places,
+                                bergy_error *error) {
     size_t capacity = 0;
     for (size_t i = 0; i < count; i++) {
         places[i].weight = (uint32_t)BG_MIN(stored_size(&columns[i]), (size_t)UINT32_MAX);
@@ -220,6 +221,40 @@ bergy_status bg_spill_write(bg_spill *spill, const bg_column *columns, size_t co
         places[i].offset += all.offset;
         places[i].lane = all.lane;
     }
+    return status;
+}
+
+/* Whether it has bytes or children that no row covers, as a slice of a larger column does. */
+static bool has_slack(const bg_column *column) {
+    const bool has_offsets = bg_layout_has_offsets(column->layout);
+    bool has = has_offsets && column->offsets[0] > 0;
+    for (size_t i = 0; !has && i < column->child_count; i++) {
+        has = has_slack(&column->children[i]) ||
+              (has_offsets && column->children[i].length > (size_t)column->offsets[column->length]);
+    }
+    return has;
+}
+
+bergy_status bg_spill_write(bg_spill *spill, const bg_column *columns, size_t count, bg_spilled *places,
+                            bergy_error *error) {
+    bool has_any_slack = false;
+    for (size_t i = 0; i < count; i++) {
+        has_any_slack = has_any_slack || has_slack(&columns[i]);
+    }
+    if (!has_any_slack) {
+        return write_whole(spill, columns, count, places, error);
+    }
+
+    bg_column trimmed = {0};
+    bergy_status status = bg_column_add_children(&trimmed, count, error);
+    for (size_t i = 0; status == BERGY_OK && i < count; i++) {
+        status = bg_column_concatenate(&(bg_span){&columns[i], 0, columns[i].length}, 1, &trimmed.children[i],
+                                       error);
+    }
+    if (status == BERGY_OK) {
+        status = write_whole(spill, trimmed.children, count, places, error);
+    }
+    bg_column_release(&trimmed);
     return status;
 }
 
