@@ -77,6 +77,24 @@ static void spilled_columns_come_back(void **state) {
     bg_spill_free(spill);
 }
 
+static void a_slice_spills_without_the_bytes_before_it(void **state) {
+    (void)state;
+    static const char text[10000] = {[9998] = 'a', 'b'};
+    const bg_column slice = {BG_LAYOUT_BYTES, .length = 2, .offsets = (int32_t[]){9998, 9999, 10000},
+                             .values = text};
+    bg_spill *spill = NULL;
+    bg_spilled place;
+    bg_column read = {0};
+    assert_ok(bg_spill_create(&spill, &test_error));
+    assert_ok(bg_spill_write(spill, &slice, 1, &place, &test_error));
+    assert_ok(bg_spill_read(spill, place, &read, &test_error));
+
+    assert_true(place.size < 100);
+    assert_true(test_rows_equal(&read, 0, &slice, 0) && test_rows_equal(&read, 1, &slice, 1));
+    bg_column_release(&read);
+    bg_spill_free(spill);
+}
+
 static void a_bad_temporary_folder_is_named(void **state) {
     (void)state;
     bg_spill *spill = NULL;
@@ -158,6 +176,7 @@ int main(void) {
         cmocka_unit_test(take_gives_the_rows_asked_for),
         cmocka_unit_test(concatenation_joins_spans_at_any_offset),
         cmocka_unit_test(spilled_columns_come_back),
+        cmocka_unit_test(a_slice_spills_without_the_bytes_before_it),
         cmocka_unit_test(narrowing_is_exact_at_every_simd_level),
         cmocka_unit_test(dictionaries_hold_each_value_once_and_obey_their_limit),
         cmocka_unit_test(a_bad_temporary_folder_is_named),

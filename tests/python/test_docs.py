@@ -7,11 +7,15 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# That page only shows how other engines are set up.
+EXAMPLE_PAGES = [
+    page for page in PAGES if "```python" in page.read_text() and page.name != "other-engines.md"
+]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/changes.md"])
+@pytest.mark.parametrize("page", EXAMPLE_PAGES, ids=lambda page: page.name)
 def test_the_python_examples_run_in_order(page, tmp_path, monkeypatch):
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    examples = re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
     monkeypatch.chdir(tmp_path)
 
     exec("\n".join(examples), {})

@@ -125,8 +125,9 @@ static bergy_status fill_change(void *context, bg_change *change) {
         const bg_written_files written = {group->written.items, group->written.count};
         group->written = (bg_file_list){0};
         BG_TRY(bg_change_own_files(change, written));
-        change->snapshot.reliance.tolerates_equality_deletes &= !group->changes_spec;
+        change->snapshot.reliance.moves_partitions |= group->changes_spec;
     }
+    change->snapshot.tolerates_missing_deletes = true;
     BG_TRY(list_sources(state, &change->snapshot.reliance.files));
     return list_removed(state, &change->snapshot.removed);
 }
