@@ -15,7 +15,7 @@ from support.spark_answers import check_the_past, play
 
 
 class Turns(History):
-    """The methods that start with `our` are Bergy's. `renewed` has the ids whose rows were written anew."""
+    """The methods with `our` or `us` are Bergy's. `renewed` has the ids whose rows were written anew."""
 
     def __init__(self, *arguments):
         super().__init__(*arguments)
@@ -65,6 +65,23 @@ class Turns(History):
         self._note("upgrade")
         self.table.transaction().upgrade_table_version(3).commit_transaction()
 
+    def compact_by_us(self):
+        self._note("compact")
+        strategy, sort_by = self._random.choice(
+            [("binpack", None), ("sort", ["id desc"]), ("hilbert", ["id"])]
+        )
+        assert self.table.maintenance.rewrite_data_files(
+            None, strategy, sort_by, rewrite_all=True
+        ).data_files_added
+
+    def compact_deletes_by_us(self):
+        self._note("rewrite deletes")
+        self.table.maintenance.rewrite_position_deletes(rewrite_all=True)
+
+    def compact_manifests_by_us(self):
+        self._note("rewrite manifests")
+        assert self.table.maintenance.rewrite_manifests(rewrite_all=True).manifests_added
+
     def turns(self, version, upgrades):
         ours = [self.our_delete, self.our_update, self.our_upsert, self.our_overwrite, self.our_upsert]
         ours += [self.our_blind_upsert if version > 1 else self.our_delete]
@@ -73,7 +90,8 @@ class Turns(History):
         self._random.shuffle(theirs)
         turns = list(itertools.chain(*zip(ours, theirs, strict=True)))
         turns[6:6] = [self.our_upgrade] * upgrades
-        return [self.insert, self.insert, *turns, self.our_update, self.compact, self.our_delete]
+        ending = [self.compact_deletes_by_us, self.compact_manifests_by_us, self.update, self.compact_by_us]
+        return [self.insert, self.insert, *turns, *ending, self.our_update, self.compact]
 
 
 @pytest.mark.parametrize("seed", seeds(usual="0"))
@@ -112,7 +130,13 @@ def test_pyiceberg_and_duckdb_read_our_changes(catalog, pyiceberg_catalog, duck,
     assert by_id(duckdb_reader(duck, table).rows()) == expected
     if version > 1:
         table.upsert(orders(0, 2).drop_columns("region"), ["id"], equality_deletes=True)
-        assert by_id(duckdb_reader(duck, table).rows()) == by_id(table.scan().to_arrow())
+        expected = by_id(table.scan().to_arrow())
+        assert by_id(duckdb_reader(duck, table).rows()) == expected
+
+    table.maintenance.rewrite_data_files(rewrite_all=True)
+    table.maintenance.rewrite_manifests(rewrite_all=True)
+    assert by_id(ApiReader(pyiceberg_catalog.load_table(name)).rows()) == expected
+    assert by_id(duckdb_reader(duck, table).rows()) == expected
 
 
 def without_docs(schema):
