@@ -1,6 +1,7 @@
 /* Dropping a table with its files. The name goes first, so that no reader meets a table with holes. */
 #include "catalog/metadata_file.h"
 #include "catalog/table.h"
+#include "maintain/folders.h"
 #include "manifest/manifest_list.h"
 #include "spec/table_properties.h"
 #include "storage/location.h"
@@ -8,24 +9,20 @@
 typedef struct purge {
     const bg_storage *storage;
     bergy_metadata *table;
+    bergy_names own_folders;
     bergy_error *error;
 } purge;
 
-static bool is_own(const bergy_metadata *table, const char *file) {
-    const char *const folders[] = {table->location,
-                                   bergy_properties_get(&table->properties, BG_PROPERTY_DATA_PATH),
-                                   bergy_properties_get(&table->properties, BG_PROPERTY_METADATA_PATH)};
-    for (size_t i = 0; i < BG_COUNT_OF(folders); i++) {
-        if (folders[i] && bg_location_is_inside(file, folders[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bergy_status remove_file(const purge *state, const char *file) {
-    return file && is_own(state->table, file) ? state->storage->remove(state->storage, file, state->error)
-                                              : BERGY_OK;
+    if (!file) {
+        return BERGY_OK;
+    }
+    bg_arena scratch = {0};
+    const char *resolved = bg_location_resolve(&scratch, file);
+    const bool is_own = resolved && bg_folders_hold(&state->own_folders, resolved);
+    bg_arena_release(&scratch);
+    BG_TRY_ALLOC(resolved, state->error);
+    return is_own ? state->storage->remove(state->storage, file, state->error) : BERGY_OK;
 }
 
 static bergy_status remove_entry(void *context, bg_entry_status status, const bergy_file *file,
@@ -60,6 +57,7 @@ static bergy_status remove_manifests(purge *state, const bg_snapshot *snapshot, 
 
 static bergy_status remove_files(purge *state) {
     const bergy_metadata *table = state->table;
+    BG_TRY(bg_folders_add_own(&state->own_folders, table, state->error));
     bool removes_data = true;
     BG_TRY(bg_properties_get_bool(&table->properties, BG_PROPERTY_GC_ENABLED, &removes_data, state->error));
     for (size_t i = 0; i < table->snapshot_count; i++) {
@@ -95,6 +93,7 @@ bergy_status bergy_catalog_purge_table(bergy_catalog *catalog, const char *name,
         bg_error_add_context(error, "%s was dropped, but some of its files remain", name);
     }
 done:
+    bg_arena_release(&state.own_folders.arena);
     bergy_metadata_free(state.table);
     return bg_session_end(session, status);
 }

@@ -3,6 +3,7 @@
 #include "storage/storage.h"
 
 #include "base/alloc.h"
+#include "base/calendar.h"
 #include "base/clock.h"
 #include "storage/location.h"
 #include "storage/write_back.h"
@@ -16,6 +17,7 @@
 
 #define FILE_MODE 0666
 #define FOLDER_MODE 0777
+#define NANOS_PER_MILLI (BG_NANOS_PER_MICRO * BG_MICROS_PER_MILLI)
 
 typedef struct local_input {
     bg_input input;
@@ -278,8 +280,38 @@ static bergy_status local_list(const bg_storage *storage, const char *folder, be
     return status;
 }
 
+static bergy_status local_walk(const bg_storage *storage, const char *folder, const bg_listing_visitor *visitor,
+                               bergy_error *error);
+
+static bergy_status walk_entry(const bg_storage *storage, const char *location,
+                               const bg_listing_visitor *visitor, bergy_error *error) {
+    struct stat found;
+    if (lstat(bg_location_key(location), &found) != 0) {
+        return errno == ENOENT ? BERGY_OK : fail(error, "list", location);
+    }
+    if (S_ISDIR(found.st_mode)) {
+        return local_walk(storage, location, visitor, error);
+    }
+    const bg_listed_file file = {location, found.st_size,
+                                 found.st_mtim.tv_sec * BG_MILLIS_PER_SECOND + found.st_mtim.tv_nsec / NANOS_PER_MILLI};
+    return S_ISREG(found.st_mode) ? visitor->visit(visitor->context, &file, error) : BERGY_OK;
+}
+
+/* The system's limit on a path's length bounds the depth. */
+static bergy_status local_walk(const bg_storage *storage, const char *folder, const bg_listing_visitor *visitor,
+                               bergy_error *error) {
+    bergy_names names = {0};
+    bergy_status status = local_list(storage, folder, &names, error);
+    for (size_t i = 0; status == BERGY_OK && i < names.count; i++) {
+        const char *location = bg_location_join(&names.arena, folder, names.items[i]);
+        status = location ? walk_entry(storage, location, visitor, error) : BG_FAIL_MEMORY(error);
+    }
+    bg_arena_release(&names.arena);
+    return status;
+}
+
 const bg_storage *bg_storage_local(void) {
     static const bg_storage local = {local_open,   local_read,    local_close,  local_create, local_write,
-                                     local_finish, local_abandon, local_remove, local_list};
+                                     local_finish, local_abandon, local_remove, local_list, local_walk};
     return &local;
 }

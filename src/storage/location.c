@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static bool has_scheme(const char *location) {
@@ -44,6 +45,40 @@ char *bg_location_join(bg_arena *arena, const char *folder, const char *name) {
 
 char *bg_location_without_trailing_slash(bg_arena *arena, const char *location) {
     return bg_arena_copy(arena, location, length_without_trailing_slash(location));
+}
+
+const char *bg_location_path(const char *location) {
+    if (!has_scheme(location)) {
+        return without_local_scheme(location);
+    }
+    const char *host = strstr(location, "://") + strlen("://");
+    return host + strcspn(host, "/");
+}
+
+static const char *resolve_remote(bg_arena *arena, const char *location) {
+    const char *host = strstr(location, "://") + strlen("://");
+    if (bg_text_after(location, "s3a:") || bg_text_after(location, "s3n:")) {
+        return bg_arena_format(arena, "s3://%s", host);
+    }
+    if (!bg_text_after(location, "abfs") && !bg_text_after(location, "wasb")) {
+        return location;
+    }
+    const char *service = strstr(host, ".blob.");
+    return service && service < bg_location_path(location)
+               ? bg_arena_format(arena, "abfs://%.*s.dfs.%s", (int)(service - host), host, service + strlen(".blob."))
+               : bg_arena_format(arena, "abfs://%s", host);
+}
+
+const char *bg_location_resolve(bg_arena *arena, const char *location) {
+    const char *path = bg_location_local_path(location);
+    if (!path) {
+        return resolve_remote(arena, location);
+    }
+    char real[PATH_MAX];
+    if (!realpath(path, real)) {
+        return path[0] == '/' ? path : location;
+    }
+    return strcmp(real, path) == 0 ? path : bg_arena_text(arena, real);
 }
 
 bergy_status bg_location_absolute(const char *location, bg_arena *arena, const char **absolute,

@@ -19,6 +19,13 @@ static inline const char *bg_location_key(const char *location) {
 char *bg_location_join(bg_arena *arena, const char *folder, const char *name);
 char *bg_location_without_trailing_slash(bg_arena *arena, const char *location);
 
+/* The same text for all names of one file: a local one's real path, s3 for s3a and s3n, and Azure's dfs for
+ * blob. A local file that cannot be found keeps its path. It may point into `location`. */
+const char *bg_location_resolve(bg_arena *arena, const char *location);
+
+/* What follows the scheme and the host. */
+const char *bg_location_path(const char *location);
+
 /* Makes a relative local location absolute, as a file:// URL. Others stay as they are. */
 bergy_status bg_location_absolute(const char *location, bg_arena *arena, const char **absolute,
                                   bergy_error *error);

@@ -29,6 +29,19 @@ typedef enum bg_create_mode {
     BG_CREATE_REPLACE, /* the old file stays whole until the new one is finished */
 } bg_create_mode;
 
+typedef struct bg_listed_file {
+    const char *location;
+    int64_t size;
+    int64_t modified_ms;
+} bg_listed_file;
+
+/* Takes a listing file by file, in any order, so that a store can fetch it a page at a time. */
+typedef struct bg_listing_visitor {
+    /* The file lasts only for the call. A failure ends the listing. */
+    bergy_status (*visit)(void *context, const bg_listed_file *file, bergy_error *error);
+    void *context;
+} bg_listing_visitor;
+
 struct bg_storage {
     /* `expected_size`, from a manifest, can save a request. Real tables have wrong ones, so it is only a
      * hint. */
@@ -50,6 +63,9 @@ struct bg_storage {
     bergy_status (*remove)(const bg_storage *storage, const char *location, bergy_error *error);
     /* Adds the names directly inside a folder. A missing folder has none. */
     bergy_status (*list)(const bg_storage *storage, const char *folder, bergy_names *names,
+                         bergy_error *error);
+    /* Visits the files at any depth under a folder. Symbolic links are passed over. */
+    bergy_status (*walk)(const bg_storage *storage, const char *folder, const bg_listing_visitor *visitor,
                          bergy_error *error);
 };
 

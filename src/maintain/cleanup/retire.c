@@ -1,0 +1,137 @@
+/* Removing refs and snapshots, and then their files. The files are found before the commit, so that a table that
+ * cannot be read stays as it is, and again after it if any other writer came between. */
+#include "commit/transaction.h"
+#include "maintain/cleanup/reach.h"
+#include "maintain/folders.h"
+#include "spec/metadata_refs.h"
+
+typedef struct retire_operation {
+    bg_operation operation;
+    const bg_cleanup *cleanup;
+    bg_retirement_rule rule;
+} retire_operation;
+
+static bergy_status remove_unkept(retire_operation *self, const bergy_metadata *table, bergy_metadata *draft,
+                                  bg_arena *scratch, bergy_error *error) {
+    const bg_retirement choice = {BG_NEW(scratch, bool, table->ref_count),
+                                  BG_NEW(scratch, bool, table->snapshot_count)};
+    int64_t *ids = BG_NEW(scratch, int64_t, table->snapshot_count);
+    BG_TRY_ALLOC(choice.keeps_ref && choice.keeps_snapshot && ids, error);
+    BG_TRY(bg_cleanup_check_allowed(self->cleanup, table, error));
+    BG_TRY(self->rule(self->cleanup, table, &choice, scratch, error));
+
+    for (size_t i = 0; i < table->ref_count; i++) {
+        if (!choice.keeps_ref[i]) {
+            BG_TRY(bg_metadata_remove_ref(draft, table->refs[i].name, error));
+        }
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < table->snapshot_count; i++) {
+        if (!choice.keeps_snapshot[i]) {
+            ids[count++] = table->snapshots[i].id;
+        }
+    }
+    self->operation.only_checks = count == 0 && draft->ref_count == table->ref_count;
+    return bg_metadata_remove_snapshots(draft, ids, count, error);
+}
+
+static bergy_status apply(bg_operation *operation, bergy_transaction *transaction, bergy_metadata *draft,
+                          bergy_error *error) {
+    bg_arena scratch = {0};
+    const bergy_status status =
+        remove_unkept((retire_operation *)operation, transaction->current, draft, &scratch, error);
+    bg_arena_release(&scratch);
+    return status;
+}
+
+static bergy_status count_removed(bg_cleanup *cleanup, const bergy_transaction *transaction,
+                                  bergy_error *error) {
+    const bergy_metadata *before = transaction->base;
+    const bergy_metadata *after = transaction->current;
+    cleanup->report.snapshots_removed = (int64_t)(before->snapshot_count - after->snapshot_count);
+    cleanup->report.refs_removed = (int64_t)(before->ref_count - after->ref_count);
+    for (const bg_ref *ref = before->refs; ref < before->refs + before->ref_count; ref++) {
+        if (!bg_metadata_find_ref(after, ref->name)) {
+            BG_TRY_ALLOC(bg_names_add(cleanup->details.names, bg_bytes_of_text(ref->name)), error);
+        }
+    }
+    return BERGY_OK;
+}
+
+static bergy_status spare_outside(bg_cleanup *cleanup, const bergy_metadata *table, bg_suspects *suspects,
+                                  bergy_error *error) {
+    bergy_names own = {0};
+    const bergy_status status = bg_folders_add_own(&own, table, error);
+    for (size_t i = 0; status == BERGY_OK && i < suspects->count; i++) {
+        bg_suspect *file = suspects->items[i];
+        if (!file->is_spared && !bg_folders_hold(&own, file->resolved)) {
+            file->is_spared = true;
+            cleanup->details.files_left_outside++;
+        }
+    }
+    bg_arena_release(&own.arena);
+    return status;
+}
+
+static bergy_status look_again_if_moved(const bg_cleanup *cleanup, const bergy_transaction *transaction,
+                                        const bergy_metadata *first_base, bg_suspects *suspects,
+                                        bergy_error *error) {
+    BG_TRY(bergy_table_refresh(cleanup->table, error));
+    bergy_metadata *newest;
+    bergy_table_metadata(cleanup->table, &newest);
+    bergy_status status = BERGY_OK;
+    if (transaction->base != first_base || strcmp(newest->file, transaction->current->file) != 0) {
+        bg_suspects_release(suspects);
+        status = bg_suspect_retired(cleanup, transaction->base, newest, suspects, error);
+    }
+    bergy_metadata_free(newest);
+    return status;
+}
+
+static bergy_status delete_files(bg_cleanup *cleanup, const bergy_transaction *transaction,
+                                 const bergy_metadata *first_base, bg_suspects *suspects, bergy_error *error) {
+    BG_TRY(count_removed(cleanup, transaction, error));
+    if (cleanup->report.snapshots_removed == 0) {
+        return BERGY_OK;
+    }
+    if (!cleanup->options.is_dry_run) {
+        BG_TRY(look_again_if_moved(cleanup, transaction, first_base, suspects, error));
+    }
+    if (!cleanup->options.deletes_outside) {
+        BG_TRY(spare_outside(cleanup, transaction->current, suspects, error));
+    }
+    return bg_suspects_delete(suspects, cleanup, error);
+}
+
+static bergy_status retire(bg_cleanup *cleanup, bergy_transaction *transaction, const bergy_metadata *first_base,
+                           bg_suspects *suspects, bergy_error *error) {
+    const char *name = cleanup->table->name;
+    if (transaction->current->snapshot_count < first_base->snapshot_count) {
+        BG_TRY_IN(bg_suspect_retired(cleanup, first_base, transaction->current, suspects, error), error,
+                  "nothing was removed from %s", name);
+    }
+    if (cleanup->options.is_dry_run) {
+        return delete_files(cleanup, transaction, first_base, suspects, error);
+    }
+    BG_TRY(bergy_transaction_commit(transaction, error));
+    BG_TRY_IN(delete_files(cleanup, transaction, first_base, suspects, error), error,
+              "snapshots of %s were removed, but their files are left for orphan removal", name);
+    return BERGY_OK;
+}
+
+bergy_status bg_retire(bg_cleanup *cleanup, bg_retirement_rule rule, bergy_error *error) {
+    bergy_transaction *transaction;
+    BG_TRY(bergy_transaction_begin(cleanup->table, &transaction, error));
+    bergy_metadata *first_base = bg_metadata_retain(transaction->base);
+    retire_operation operation = {{apply}, cleanup, rule};
+    bg_suspects suspects = {PTHREAD_MUTEX_INITIALIZER};
+
+    bergy_status status = bg_transaction_stage(transaction, &operation.operation, error);
+    if (status == BERGY_OK) {
+        status = retire(cleanup, transaction, first_base, &suspects, error);
+    }
+    bg_suspects_release(&suspects);
+    bergy_metadata_free(first_base);
+    bergy_transaction_free(transaction);
+    return status;
+}
