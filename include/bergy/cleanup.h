@@ -1,5 +1,5 @@
-/* Deleting what a table no longer needs. Each of these refuses a table that sets gc.enabled=false, and deletes
- * nothing if it cannot read all that the kept snapshots reach. See maintain.h too. */
+/* Deleting what a table no longer needs. Each of these refuses a table that sets gc.enabled=false, and
+ * deletes nothing if it cannot read all that the kept snapshots reach. See maintain.h too. */
 #ifndef BERGY_CLEANUP_H
 #define BERGY_CLEANUP_H
 
@@ -13,7 +13,8 @@ typedef struct bergy_cleanup_options {
     bool is_dry_run;
     bergy_monitor monitor; /* counts files; cancelling after the commit leaves orphans */
 
-    /* In milliseconds since 1970. By default history.expire.max-snapshot-age-ms ago for expiry, else 3 days. */
+    /* In milliseconds since 1970. By default history.expire.max-snapshot-age-ms ago for expiry, else 3 days.
+     */
     bool has_older_than;
     int64_t older_than_ms;
 
@@ -52,8 +53,8 @@ BERGY_API bergy_status bergy_table_sweep_branches(bergy_table *table, const berg
                                                   bergy_maintenance_report *report,
                                                   bergy_cleanup_details *details, bergy_error *error);
 
-/* Deletes the old files in the table's folder that it does not reach. Those in another table's locations stay,
- * and a folder that is another table's too is refused. */
+/* Deletes the old files in the table's folder that it does not reach. Those in another table's locations
+ * stay, and a folder that is another table's too is refused. */
 BERGY_API bergy_status bergy_table_remove_orphan_files(bergy_table *table,
                                                        const bergy_cleanup_options *options,
                                                        bergy_maintenance_report *report,

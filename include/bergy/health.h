@@ -1,5 +1,5 @@
-/* Whether a table is sound, whether it is in good shape, and keeping it so. Callbacks may be NULL. They run on
- * the thread that called Bergy, and what they are given lasts only for the call. */
+/* Whether a table is sound, whether it is in good shape, and keeping it so. Callbacks may be NULL. They run
+ * on the thread that called Bergy, and what they are given lasts only for the call. */
 #ifndef BERGY_HEALTH_H
 #define BERGY_HEALTH_H
 
@@ -10,7 +10,7 @@ BERGY_BEGIN_DECLARATIONS
 
 typedef struct bergy_verify_options {
     size_t size;
-    bool is_deep; /* decode every file, and check what manifests and their lists say of its content */
+    bool is_deep;         /* decode every file, and check what manifests and their lists say of its content */
     bool has_snapshot_id; /* else all snapshots are checked */
     int64_t snapshot_id;
     bergy_monitor monitor;
@@ -98,8 +98,9 @@ typedef struct bergy_maintain_options {
     void *context;
 } bergy_maintain_options;
 
-/* Sweeps the branches of killed audits, rewrites data files, position deletes and manifests, expires snapshots
- * and removes orphans, each by its defaults and the table's properties. A skipped step is no failure. */
+/* Sweeps the branches of killed audits, rewrites data files, position deletes and manifests, expires
+ * snapshots and removes orphans, each by its defaults and the table's properties. A skipped step is no
+ * failure. */
 BERGY_API bergy_status bergy_table_maintain(bergy_table *table, const bergy_maintain_options *options,
                                             bergy_error *error);
 

@@ -1,5 +1,5 @@
-/* Branches and tags, staged in a transaction. A change that moves or removes a ref conflicts if another writer
- * moved that ref meanwhile, so a retry never drops a commit. */
+/* Branches and tags, staged in a transaction. A change that moves or removes a ref conflicts if another
+ * writer moved that ref meanwhile, so a retry never drops a commit. */
 #ifndef BERGY_REFS_H
 #define BERGY_REFS_H
 
@@ -45,9 +45,9 @@ typedef struct bergy_ref_change {
 BERGY_API bergy_status bergy_transaction_update_ref(bergy_transaction *transaction,
                                                     const bergy_ref_change *change, bergy_error *error);
 
-/* Publishes one snapshot's changes on main. If its parent is main's head, main moves to it. Otherwise an append
- * or an overwrite of partitions is made again as a new snapshot, whose rows get new row ids, and any other is
- * BERGY_COMMIT_CONFLICT. A snapshot, or a wap.id, that main already has is refused. */
+/* Publishes one snapshot's changes on main. If its parent is main's head, main moves to it. Otherwise an
+ * append or an overwrite of partitions is made again as a new snapshot, whose rows get new row ids, and any
+ * other is BERGY_COMMIT_CONFLICT. A snapshot, or a wap.id, that main already has is refused. */
 BERGY_API bergy_status bergy_transaction_cherry_pick(bergy_transaction *transaction, int64_t snapshot_id,
                                                      bergy_error *error);
 

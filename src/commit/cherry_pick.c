@@ -1,6 +1,8 @@
-/* Publishing one snapshot's changes on main. Each attempt decides anew between moving main and making a copy. */
+/* Publishing one snapshot's changes on main. Each attempt decides anew between moving main and making a copy.
+ */
 #include <bergy/refs.h>
 
+#include "base/text.h"
 #include "commit/snapshot.h"
 #include "spec/metadata_refs.h"
 
@@ -70,16 +72,19 @@ static bool replaces_partitions(const bg_snapshot *snapshot) {
 static bergy_status check_unpublished(const pick_operation *pick, const bergy_metadata *table,
                                       const bg_snapshot *picked, bergy_error *error) {
     const char *wap_id = bergy_properties_get(&picked->summary, SUMMARY_WAP_ID);
-    for (bg_ancestry at = {table, bg_metadata_head(table, BG_MAIN_BRANCH)}; at.snapshot; bg_ancestry_step(&at)) {
+    for (bg_ancestry at = {table, bg_metadata_head(table, BG_MAIN_BRANCH)}; at.snapshot;
+         bg_ancestry_step(&at)) {
         if (at.snapshot == picked || says(at.snapshot, SUMMARY_SOURCE_SNAPSHOT, pick->id_text)) {
             return BG_FAIL(error, BERGY_INVALID_ARGUMENT,
                            "Cannot cherry-pick snapshot %s: main already has it, as snapshot %" PRId64,
                            pick->id_text, at.snapshot->id);
         }
-        if (says(at.snapshot, SUMMARY_WAP_ID, wap_id) || says(at.snapshot, SUMMARY_PUBLISHED_WAP_ID, wap_id)) {
-            return BG_FAIL(error, BERGY_INVALID_ARGUMENT,
-                           "Cannot cherry-pick snapshot %s: wap.id %s was already published, as snapshot %" PRId64,
-                           pick->id_text, wap_id, at.snapshot->id);
+        if (says(at.snapshot, SUMMARY_WAP_ID, wap_id) ||
+            says(at.snapshot, SUMMARY_PUBLISHED_WAP_ID, wap_id)) {
+            return BG_FAIL(
+                error, BERGY_INVALID_ARGUMENT,
+                "Cannot cherry-pick snapshot %s: wap.id %s was already published, as snapshot %" PRId64,
+                pick->id_text, wap_id, at.snapshot->id);
         }
     }
     return BERGY_OK;
@@ -96,7 +101,8 @@ static bool shares_partition(bg_file_list ours, const bergy_file *theirs) {
     return false;
 }
 
-static bergy_status check_partitions_unchanged(const bg_snapshot *picked, changes theirs, bergy_error *error) {
+static bergy_status check_partitions_unchanged(const bg_snapshot *picked, changes theirs,
+                                               bergy_error *error) {
     changes ours = theirs;
     BG_TRY(read_changes(picked, false, &ours, error));
 
@@ -116,7 +122,8 @@ static bergy_status check_partitions_unchanged(const bg_snapshot *picked, change
     for (size_t i = 0; i < theirs.added.count; i++) {
         if (shares_partition(ours.added, &theirs.added.items[i])) {
             return BG_FAIL(error, BERGY_COMMIT_CONFLICT,
-                           "Cannot cherry-pick snapshot %" PRId64 ": a partition that it replaces has gained %s",
+                           "Cannot cherry-pick snapshot %" PRId64
+                           ": a partition that it replaces has gained %s",
                            picked->id, theirs.added.items[i].path);
         }
     }
@@ -155,14 +162,15 @@ static bergy_status apply(bg_operation *operation, bergy_transaction *transactio
         ref.snapshot_id = pick->id;
         return bg_metadata_set_ref(draft, &ref, error);
     }
-    return pick->copy ? pick->copy->apply(pick->copy, transaction, draft, error)
-                      : BG_FAIL(error, BERGY_COMMIT_CONFLICT,
-                                "Cannot cherry-pick snapshot %s: not append, dynamic overwrite, or fast-forward",
-                                pick->id_text);
+    return pick->copy
+               ? pick->copy->apply(pick->copy, transaction, draft, error)
+               : BG_FAIL(error, BERGY_COMMIT_CONFLICT,
+                         "Cannot cherry-pick snapshot %s: not append, dynamic overwrite, or fast-forward",
+                         pick->id_text);
 }
 
-static bergy_status prepare_copy(pick_operation *pick, bergy_transaction *transaction, const bg_snapshot *picked,
-                                 bg_arena *scratch, bergy_error *error) {
+static bergy_status prepare_copy(pick_operation *pick, bergy_transaction *transaction,
+                                 const bg_snapshot *picked, bg_arena *scratch, bergy_error *error) {
     const bool is_append = bg_snapshot_is(picked, BG_OPERATION_APPEND);
     if (!is_append && !(bg_snapshot_is(picked, BG_OPERATION_OVERWRITE) && replaces_partitions(picked))) {
         return BERGY_OK;
@@ -205,7 +213,8 @@ bergy_status bergy_transaction_cherry_pick(bergy_transaction *transaction, int64
     }
     pick_operation *pick = BG_NEW(&transaction->arena, pick_operation, 1);
     BG_TRY_ALLOC(pick, error);
-    *pick = (pick_operation){{apply}, snapshot_id, bg_arena_format(&transaction->arena, "%" PRId64, snapshot_id)};
+    *pick =
+        (pick_operation){{apply}, snapshot_id, bg_arena_format(&transaction->arena, "%" PRId64, snapshot_id)};
     BG_TRY_ALLOC(pick->id_text, error);
 
     /* First, for the clearer refusal. */

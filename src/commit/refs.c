@@ -2,6 +2,7 @@
 #include <bergy/refs.h>
 
 #include "base/sized.h"
+#include "base/text.h"
 #include "commit/snapshot.h"
 #include "spec/metadata_refs.h"
 
@@ -52,10 +53,12 @@ static bergy_status put_ref(const bergy_ref_change *change, bg_ref ref, bergy_me
         return REFUSE(error, "the retention of %s must be positive, and its count fit 32 bits", ref.name);
     }
     if (ref.is_tag && (change->max_snapshot_age_ms || change->min_snapshots_to_keep)) {
-        return REFUSE(error, "%s is a tag, which keeps one snapshot, so only its own age can be set", ref.name);
+        return REFUSE(error, "%s is a tag, which keeps one snapshot, so only its own age can be set",
+                      ref.name);
     }
     ref.max_ref_age_ms = change->max_ref_age_ms ? change->max_ref_age_ms : ref.max_ref_age_ms;
-    ref.max_snapshot_age_ms = change->max_snapshot_age_ms ? change->max_snapshot_age_ms : ref.max_snapshot_age_ms;
+    ref.max_snapshot_age_ms =
+        change->max_snapshot_age_ms ? change->max_snapshot_age_ms : ref.max_snapshot_age_ms;
     ref.min_snapshots_to_keep =
         change->min_snapshots_to_keep ? change->min_snapshots_to_keep : ref.min_snapshots_to_keep;
     return bg_metadata_set_ref(draft, &ref, error);
@@ -150,14 +153,16 @@ static bergy_status apply(bg_operation *operation, bergy_transaction *transactio
 
 static bergy_status aim_at_time(bergy_ref_change *change, const bergy_metadata *table, bergy_error *error) {
     const bg_snapshot *latest = NULL;
-    for (bg_ancestry at = {table, bg_metadata_head(table, change->name)}; at.snapshot; bg_ancestry_step(&at)) {
+    for (bg_ancestry at = {table, bg_metadata_head(table, change->name)}; at.snapshot;
+         bg_ancestry_step(&at)) {
         const int64_t made_ms = at.snapshot->timestamp_ms;
         if (made_ms < change->timestamp_ms && (!latest || made_ms > latest->timestamp_ms)) {
             latest = at.snapshot;
         }
     }
     if (!latest) {
-        return REFUSE(error, "Cannot roll back, no valid snapshot older than: %" PRId64, change->timestamp_ms);
+        return REFUSE(error, "Cannot roll back, no valid snapshot older than: %" PRId64,
+                      change->timestamp_ms);
     }
     change->kind = BERGY_REF_ROLL_BACK;
     change->snapshot_id = latest->id;

@@ -280,8 +280,8 @@ static bergy_status local_list(const bg_storage *storage, const char *folder, be
     return status;
 }
 
-static bergy_status local_walk(const bg_storage *storage, const char *folder, const bg_listing_visitor *visitor,
-                               bergy_error *error);
+static bergy_status local_walk(const bg_storage *storage, const char *folder,
+                               const bg_listing_visitor *visitor, bergy_error *error);
 
 static bergy_status walk_entry(const bg_storage *storage, const char *location,
                                const bg_listing_visitor *visitor, bergy_error *error) {
@@ -293,13 +293,14 @@ static bergy_status walk_entry(const bg_storage *storage, const char *location,
         return local_walk(storage, location, visitor, error);
     }
     const bg_listed_file file = {location, found.st_size,
-                                 found.st_mtim.tv_sec * BG_MILLIS_PER_SECOND + found.st_mtim.tv_nsec / NANOS_PER_MILLI};
+                                 found.st_mtim.tv_sec * BG_MILLIS_PER_SECOND +
+                                     found.st_mtim.tv_nsec / NANOS_PER_MILLI};
     return S_ISREG(found.st_mode) ? visitor->visit(visitor->context, &file, error) : BERGY_OK;
 }
 
 /* The system's limit on a path's length bounds the depth. */
-static bergy_status local_walk(const bg_storage *storage, const char *folder, const bg_listing_visitor *visitor,
-                               bergy_error *error) {
+static bergy_status local_walk(const bg_storage *storage, const char *folder,
+                               const bg_listing_visitor *visitor, bergy_error *error) {
     bergy_names names = {0};
     bergy_status status = local_list(storage, folder, &names, error);
     for (size_t i = 0; status == BERGY_OK && i < names.count; i++) {
@@ -312,6 +313,6 @@ static bergy_status local_walk(const bg_storage *storage, const char *folder, co
 
 const bg_storage *bg_storage_local(void) {
     static const bg_storage local = {local_open,   local_read,    local_close,  local_create, local_write,
-                                     local_finish, local_abandon, local_remove, local_list, local_walk};
+                                     local_finish, local_abandon, local_remove, local_list,   local_walk};
     return &local;
 }

@@ -65,7 +65,8 @@ static const char *resolve_remote(bg_arena *arena, const char *location) {
     }
     const char *service = strstr(host, ".blob.");
     return service && service < bg_location_path(location)
-               ? bg_arena_format(arena, "abfs://%.*s.dfs.%s", (int)(service - host), host, service + strlen(".blob."))
+               ? bg_arena_format(arena, "abfs://%.*s.dfs.%s", (int)(service - host), host,
+                                 service + strlen(".blob."))
                : bg_arena_format(arena, "abfs://%s", host);
 }
 

@@ -18,8 +18,8 @@ typedef struct bg_cleanup {
     bergy_cleanup_details details;
 } bg_cleanup;
 
-/* Runs `work` as the body of a public function. It starts afresh if a file went missing while the table moved,
- * as when another cleanup runs, and nothing is committed yet. */
+/* Runs `work` as the body of a public function. It starts afresh if a file went missing while the table
+ * moved, as when another cleanup runs, and nothing is committed yet. */
 bergy_status bg_cleanup_run(bergy_status (*work)(bg_cleanup *cleanup, bergy_error *error), bergy_table *table,
                             const bergy_cleanup_options *options, bergy_maintenance_report *report,
                             bergy_cleanup_details *details, bergy_error *error);
@@ -40,7 +40,8 @@ typedef struct bg_retirement {
 
 /* Sets the flags, which start false, at each attempt. */
 typedef bergy_status (*bg_retirement_rule)(const bg_cleanup *cleanup, const bergy_metadata *table,
-                                           const bg_retirement *choice, bg_arena *scratch, bergy_error *error);
+                                           const bg_retirement *choice, bg_arena *scratch,
+                                           bergy_error *error);
 
 /* Commits the removal of what the rule does not keep, and then deletes the files that only that reached. */
 bergy_status bg_retire(bg_cleanup *cleanup, bg_retirement_rule rule, bergy_error *error);

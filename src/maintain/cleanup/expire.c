@@ -1,5 +1,5 @@
-/* Which refs and snapshots expire, as in Java's RemoveSnapshots. Only the branches of audits get more: they are as
- * young as their names say, and keep their history back to where they began. */
+/* Which refs and snapshots expire, as in Java's RemoveSnapshots. Only the branches of audits get more: they
+ * are as young as their names say, and keep their history back to where they began. */
 #include "commit/audit_branch.h"
 #include "maintain/cleanup/cleanup.h"
 #include "spec/metadata_refs.h"
@@ -25,8 +25,10 @@ static bergy_status read_retention(const bg_cleanup *cleanup, const bergy_proper
     int64_t max_age_ms = DEFAULT_MAX_SNAPSHOT_AGE_MS;
     *usual = (retention){cleanup->now_ms, .min_snapshots = 1, .max_ref_age_ms = INT64_MAX};
     BG_TRY(bg_properties_get_int(properties, PROPERTY_MAX_SNAPSHOT_AGE, 0, INT64_MAX, &max_age_ms, error));
-    BG_TRY(bg_properties_get_int(properties, PROPERTY_MIN_SNAPSHOTS, 0, INT32_MAX, &usual->min_snapshots, error));
-    BG_TRY(bg_properties_get_int(properties, PROPERTY_MAX_REF_AGE, 0, INT64_MAX, &usual->max_ref_age_ms, error));
+    BG_TRY(bg_properties_get_int(properties, PROPERTY_MIN_SNAPSHOTS, 0, INT32_MAX, &usual->min_snapshots,
+                                 error));
+    BG_TRY(
+        bg_properties_get_int(properties, PROPERTY_MAX_REF_AGE, 0, INT64_MAX, &usual->max_ref_age_ms, error));
     if (options->retain_last < 0) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "the number of snapshots to retain must be at least 1");
     }
@@ -44,8 +46,8 @@ static bool keeps_ref(const retention *usual, const bg_ref *ref, const bg_snapsh
     return strcmp(ref->name, BG_MAIN_BRANCH) == 0 || dated_ms >= usual->now_ms - max_age_ms;
 }
 
-static void keep_branch(const retention *usual, const bergy_metadata *table, const bg_ref *branch, bool *is_kept,
-                        bool *is_referenced) {
+static void keep_branch(const retention *usual, const bergy_metadata *table, const bg_ref *branch,
+                        bool *is_kept, bool *is_referenced) {
     const int64_t older_than_ms =
         branch->max_snapshot_age_ms > 0 ? usual->now_ms - branch->max_snapshot_age_ms : usual->older_than_ms;
     const int64_t fewest =
@@ -53,7 +55,8 @@ static void keep_branch(const retention *usual, const bergy_metadata *table, con
     int64_t created_ms = 0;
     bool is_audited = bg_audit_branch_parse(branch->name, &created_ms);
     bool is_retained = true;
-    for (bg_ancestry at = {table, bg_metadata_head(table, branch->name)}; at.snapshot; bg_ancestry_step(&at)) {
+    for (bg_ancestry at = {table, bg_metadata_head(table, branch->name)}; at.snapshot;
+         bg_ancestry_step(&at)) {
         is_retained &= (int64_t)at.steps < fewest || at.snapshot->timestamp_ms >= older_than_ms;
         is_kept[at.snapshot - table->snapshots] |= is_retained || is_audited;
         is_referenced[at.snapshot - table->snapshots] = true;
@@ -79,7 +82,8 @@ static bergy_status keep_by_retention(const bg_cleanup *cleanup, const bergy_met
     }
     /* A young snapshot on no branch may be another engine's staged commit. */
     for (size_t i = 0; i < table->snapshot_count; i++) {
-        choice->keeps_snapshot[i] |= !is_referenced[i] && table->snapshots[i].timestamp_ms >= usual.older_than_ms;
+        choice->keeps_snapshot[i] |=
+            !is_referenced[i] && table->snapshots[i].timestamp_ms >= usual.older_than_ms;
     }
     return BERGY_OK;
 }
@@ -89,8 +93,9 @@ static bergy_status drop_by_id(int64_t id, const bergy_metadata *table, const bg
     for (size_t i = 0; i < table->ref_count; i++) {
         if (choice->keeps_ref[i] && table->refs[i].snapshot_id == id) {
             return BG_FAIL(error, BERGY_INVALID_ARGUMENT,
-                           "Snapshot with ID %" PRId64 " is protected and cannot be expired. It is the head of %s", id,
-                           table->refs[i].name);
+                           "Snapshot with ID %" PRId64
+                           " is protected and cannot be expired. It is the head of %s",
+                           id, table->refs[i].name);
         }
     }
     const bg_snapshot *snapshot = bg_metadata_find_snapshot(table, id);
@@ -101,8 +106,8 @@ static bergy_status drop_by_id(int64_t id, const bergy_metadata *table, const bg
     return BERGY_OK;
 }
 
-static bergy_status choose(const bg_cleanup *cleanup, const bergy_metadata *table, const bg_retirement *choice,
-                           bg_arena *scratch, bergy_error *error) {
+static bergy_status choose(const bg_cleanup *cleanup, const bergy_metadata *table,
+                           const bg_retirement *choice, bg_arena *scratch, bergy_error *error) {
     const bergy_cleanup_options *options = &cleanup->options;
     if (options->snapshot_ids && !options->has_older_than && !options->retain_last) {
         memset(choice->keeps_ref, true, table->ref_count);

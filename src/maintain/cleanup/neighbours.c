@@ -32,7 +32,8 @@ static bergy_status note_table(survey *state, const bergy_metadata *other, const
 static bergy_status note_listed_table(survey *state, const char *name) {
     BG_TRY(bg_monitor_report(&state->cleanup->options.monitor, 0, -1, state->error));
     bergy_metadata *other;
-    bergy_status status = bg_catalog_load_metadata(state->cleanup->table->catalog, name, NULL, &other, state->error);
+    bergy_status status =
+        bg_catalog_load_metadata(state->cleanup->table->catalog, name, NULL, &other, state->error);
     if (status == BERGY_OK) {
         status = note_table(state, other, name);
         bergy_metadata_free(other);
@@ -52,7 +53,8 @@ static bergy_status survey_namespace(survey *state, const char *name) {
     bergy_names *children = NULL;
     bergy_status status = name ? bergy_catalog_list_tables(catalog, name, &tables, state->error) : BERGY_OK;
     for (size_t i = 0; status == BERGY_OK && i < bergy_names_count(tables); i++) {
-        status = strcmp(tables->items[i], state->own_name) == 0 ? BERGY_OK : note_listed_table(state, tables->items[i]);
+        status = strcmp(tables->items[i], state->own_name) == 0 ? BERGY_OK
+                                                                : note_listed_table(state, tables->items[i]);
     }
     if (status == BERGY_OK) {
         status = bergy_catalog_list_namespaces(catalog, name, &children, state->error);
@@ -72,7 +74,8 @@ static char *folder_of(bg_arena *arena, const char *location) {
 
 /* A table that was moved or copied here names another location, so the file's own place counts too. */
 static bergy_status note_place(survey *state, const char *folder) {
-    const char *above = strcmp(bg_location_name(folder), "metadata") == 0 ? folder_of(&state->arena, folder) : folder;
+    const char *above =
+        strcmp(bg_location_name(folder), "metadata") == 0 ? folder_of(&state->arena, folder) : folder;
     BG_TRY_ALLOC(above, state->error);
     return strcmp(above, state->home) == 0 ? BERGY_OK : bg_folders_add(&state->found, above, state->error);
 }
@@ -102,7 +105,8 @@ static bergy_status note_metadata_file(survey *state, const char *file) {
 static bergy_status find_all(survey *state, const bg_suspects *suspects) {
     bergy_names *levels;
     BG_TRY(bergy_names_split(state->cleanup->table->name, &levels, state->error));
-    const bergy_status status = bergy_names_join(levels->items, levels->count, &state->own_name, state->error);
+    const bergy_status status =
+        bergy_names_join(levels->items, levels->count, &state->own_name, state->error);
     bergy_names_free(levels);
     BG_TRY(status);
 
@@ -130,8 +134,8 @@ static bool is_searched(const bergy_names *searched, const char *folder) {
 }
 
 bergy_status bg_find_neighbours(const bg_cleanup *cleanup, const bergy_metadata *table,
-                                const bergy_names *searched, const bg_suspects *suspects, bergy_names *folders,
-                                bergy_error *error) {
+                                const bergy_names *searched, const bg_suspects *suspects,
+                                bergy_names *folders, bergy_error *error) {
     survey state = {cleanup, table, .error = error};
     bergy_status status = find_all(&state, suspects);
     bg_names_sort(&state.found);

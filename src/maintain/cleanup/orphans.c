@@ -1,5 +1,5 @@
-/* Orphan removal. The listing comes before the metadata is loaded, so a file that is committed meanwhile is known.
- * Only their age protects the files of a write that is still under way. */
+/* Orphan removal. The listing comes before the metadata is loaded, so a file that is committed meanwhile is
+ * known. Only their age protects the files of a write that is still under way. */
 #include "base/resources.h"
 #include "base/text.h"
 #include "maintain/cleanup/neighbours.h"
@@ -61,8 +61,10 @@ static bergy_status list_files(search *state, bergy_error *error) {
     const bergy_properties *properties = &state->table->properties;
     BG_TRY(bg_folders_add(&state->folders, state->table->location, error));
     if (state->cleanup->options.deletes_outside) {
-        BG_TRY(bg_folders_add(&state->folders, bergy_properties_get(properties, BG_PROPERTY_DATA_PATH), error));
-        BG_TRY(bg_folders_add(&state->folders, bergy_properties_get(properties, BG_PROPERTY_METADATA_PATH), error));
+        BG_TRY(
+            bg_folders_add(&state->folders, bergy_properties_get(properties, BG_PROPERTY_DATA_PATH), error));
+        BG_TRY(bg_folders_add(&state->folders, bergy_properties_get(properties, BG_PROPERTY_METADATA_PATH),
+                              error));
     }
 
     const bg_storage *storage = state->cleanup->table->storage;
@@ -83,7 +85,8 @@ static bergy_status spare_neighbours(search *state, bergy_error *error) {
         has_any |= !suspects->items[i]->is_spared;
     }
     if (has_any) {
-        BG_TRY(bg_find_neighbours(state->cleanup, state->table, &state->folders, suspects, &state->neighbours, error));
+        BG_TRY(bg_find_neighbours(state->cleanup, state->table, &state->folders, suspects, &state->neighbours,
+                                  error));
     }
     for (size_t i = 0; i < suspects->count; i++) {
         bg_suspect *file = suspects->items[i];
@@ -111,7 +114,8 @@ static bergy_status find_and_delete(search *state, bergy_error *error) {
     BG_TRY(bg_suspects_delete(&state->suspects, state->cleanup, error));
     for (size_t i = 0; i < state->suspects.count; i++) {
         const bg_suspect *file = state->suspects.items[i];
-        BG_TRY_ALLOC(file->has_failed || bg_names_add(state->cleanup->details.names, bg_bytes_of_text(file->location)),
+        BG_TRY_ALLOC(file->has_failed ||
+                         bg_names_add(state->cleanup->details.names, bg_bytes_of_text(file->location)),
                      error);
     }
     return BERGY_OK;

@@ -42,7 +42,8 @@ static bergy_status read_list(void *context, size_t index, bergy_error *error) {
     }
     if (state->kept && snapshot->manifest_list) {
         BG_TRY(bg_suspects_add(state->suspects,
-                               &(bg_suspect){snapshot->manifest_list, BG_SIZE_UNKNOWN, BG_SUSPECT_OTHER}, error));
+                               &(bg_suspect){snapshot->manifest_list, BG_SIZE_UNKNOWN, BG_SUSPECT_OTHER},
+                               error));
     }
 
     bg_arena scratch = {0};
@@ -66,8 +67,9 @@ static bergy_status note_file(const reach *state, const bg_suspect *file, bergy_
 static bergy_status note_entry(void *context, bg_entry_status status, const bergy_file *file,
                                bergy_error *error) {
     const bg_suspect_kind kind = file->content == BG_CONTENT_DATA ? BG_SUSPECT_DATA : BG_SUSPECT_DELETES;
-    return status == BG_ENTRY_DELETED ? BERGY_OK
-                                      : note_file(context, &(bg_suspect){file->path, file->file_size, kind}, error);
+    return status == BG_ENTRY_DELETED
+               ? BERGY_OK
+               : note_file(context, &(bg_suspect){file->path, file->file_size, kind}, error);
 }
 
 static bergy_status read_manifest(void *context, size_t index, bergy_error *error) {

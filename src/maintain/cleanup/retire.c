@@ -1,5 +1,5 @@
-/* Removing refs and snapshots, and then their files. The files are found before the commit, so that a table that
- * cannot be read stays as it is, and again after it if any other writer came between. */
+/* Removing refs and snapshots, and then their files. The files are found before the commit, so that a table
+ * that cannot be read stays as it is, and again after it if any other writer came between. */
 #include "commit/transaction.h"
 #include "maintain/cleanup/reach.h"
 #include "maintain/folders.h"
@@ -89,7 +89,8 @@ static bergy_status look_again_if_moved(const bg_cleanup *cleanup, const bergy_t
 }
 
 static bergy_status delete_files(bg_cleanup *cleanup, const bergy_transaction *transaction,
-                                 const bergy_metadata *first_base, bg_suspects *suspects, bergy_error *error) {
+                                 const bergy_metadata *first_base, bg_suspects *suspects,
+                                 bergy_error *error) {
     BG_TRY(count_removed(cleanup, transaction, error));
     if (cleanup->report.snapshots_removed == 0) {
         return BERGY_OK;
@@ -103,8 +104,8 @@ static bergy_status delete_files(bg_cleanup *cleanup, const bergy_transaction *t
     return bg_suspects_delete(suspects, cleanup, error);
 }
 
-static bergy_status retire(bg_cleanup *cleanup, bergy_transaction *transaction, const bergy_metadata *first_base,
-                           bg_suspects *suspects, bergy_error *error) {
+static bergy_status retire(bg_cleanup *cleanup, bergy_transaction *transaction,
+                           const bergy_metadata *first_base, bg_suspects *suspects, bergy_error *error) {
     const char *name = cleanup->table->name;
     if (transaction->current->snapshot_count < first_base->snapshot_count) {
         BG_TRY_IN(bg_suspect_retired(cleanup, first_base, transaction->current, suspects, error), error,

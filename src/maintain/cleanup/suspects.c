@@ -22,8 +22,9 @@ static bool insert(bg_suspects *suspects, const bg_suspect *given, const char *r
     if (!kept->resolved || !bg_text_index_add(&suspects->by_path, bg_location_path(kept->resolved), kept)) {
         return false;
     }
-    return suspects->is_listing || (bg_text_index_add(&suspects->by_name, bg_location_name(location), kept) &&
-                                    bg_text_index_add(&suspects->by_name, bg_location_name(kept->resolved), kept));
+    return suspects->is_listing ||
+           (bg_text_index_add(&suspects->by_name, bg_location_name(location), kept) &&
+            bg_text_index_add(&suspects->by_name, bg_location_name(kept->resolved), kept));
 }
 
 bergy_status bg_suspects_add(bg_suspects *suspects, const bg_suspect *suspect, bergy_error *error) {

@@ -1,4 +1,5 @@
-/* The files that a cleanup deletes unless something spares them. Threads may add at once, or spare at once. */
+/* The files that a cleanup deletes unless something spares them. Threads may add at once, or spare at once.
+ */
 #ifndef BG_MAINTAIN_CLEANUP_SUSPECTS_H
 #define BG_MAINTAIN_CLEANUP_SUSPECTS_H
 

@@ -1,4 +1,5 @@
 /* Which branches dead jobs left behind, and which snapshots go with them. */
+#include "base/text.h"
 #include "commit/audit_branch.h"
 #include "maintain/cleanup/cleanup.h"
 #include "spec/metadata_refs.h"
@@ -7,7 +8,8 @@
 static bool has_own_commit(const bergy_metadata *table, const bg_ref *branch) {
     for (const bg_ref *other = table->refs; other < table->refs + table->ref_count; other++) {
         if (other != branch &&
-            bg_metadata_is_ancestor(table, branch->snapshot_id, bg_metadata_find_snapshot(table, other->snapshot_id))) {
+            bg_metadata_is_ancestor(table, branch->snapshot_id,
+                                    bg_metadata_find_snapshot(table, other->snapshot_id))) {
             return false;
         }
     }
@@ -23,7 +25,8 @@ static bool was_current(const bergy_metadata *table, int64_t snapshot_id) {
     return false;
 }
 
-static bool is_abandoned(const bergy_cleanup_options *options, const bergy_metadata *table, const bg_ref *ref) {
+static bool is_abandoned(const bergy_cleanup_options *options, const bergy_metadata *table,
+                         const bg_ref *ref) {
     int64_t created_ms;
     const bool is_audit = bg_audit_branch_parse(ref->name, &created_ms);
     const bool is_named = options->prefix ? bg_text_after(ref->name, options->prefix) != NULL : is_audit;
@@ -37,8 +40,8 @@ static bool is_abandoned(const bergy_cleanup_options *options, const bergy_metad
            (options->is_forced || (has_own_commit(table, ref) && !was_current(table, ref->snapshot_id)));
 }
 
-static bergy_status choose(const bg_cleanup *cleanup, const bergy_metadata *table, const bg_retirement *choice,
-                           bg_arena *scratch, bergy_error *error) {
+static bergy_status choose(const bg_cleanup *cleanup, const bergy_metadata *table,
+                           const bg_retirement *choice, bg_arena *scratch, bergy_error *error) {
     bool *is_needed = BG_NEW(scratch, bool, table->snapshot_count);
     BG_TRY_ALLOC(is_needed, error);
     memset(choice->keeps_snapshot, true, table->snapshot_count);
@@ -53,7 +56,8 @@ static bergy_status choose(const bg_cleanup *cleanup, const bergy_metadata *tabl
     /* What main was rolled back from stays for time travel, until it expires. */
     for (size_t i = 0; i < table->ref_count; i++) {
         bg_ancestry at = {table, bg_metadata_head(table, table->refs[i].name)};
-        for (; at.snapshot && !is_needed[at.snapshot - table->snapshots] && !was_current(table, at.snapshot->id);
+        for (; at.snapshot && !is_needed[at.snapshot - table->snapshots] &&
+               !was_current(table, at.snapshot->id);
              bg_ancestry_step(&at)) {
             choice->keeps_snapshot[at.snapshot - table->snapshots] = false;
         }

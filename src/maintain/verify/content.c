@@ -1,6 +1,7 @@
 /* Verifying a file's rows against its entry. Columns inside lists and maps are only decoded: writers count
  * their values in different ways, and no reader prunes by them. */
 #include "base/pool.h"
+#include "base/text.h"
 #include "format/orc/statistics.h"
 #include "format/puffin/deletion_vector.h"
 #include "maintain/verify/bounds.h"
@@ -39,7 +40,8 @@ typedef struct content_check {
     int64_t row_count;
 } content_check;
 
-static bergy_status choose_projection(content_check *check, const bg_read_request *request, bergy_error *error) {
+static bergy_status choose_projection(content_check *check, const bg_read_request *request,
+                                      bergy_error *error) {
     const bergy_file *file = check->file;
     if (file->content == BG_CONTENT_POSITION_DELETES) {
         const bergy_field fields[] = {{BG_ID_DELETED_FILE_PATH, true, "file_path", bg_type_of(BG_STRING)},
@@ -52,7 +54,8 @@ static bergy_status choose_projection(content_check *check, const bg_read_reques
     }
     check->projection = file->content == BG_CONTENT_DATA ? request->schema : NULL;
     for (size_t i = 0; file->content == BG_CONTENT_EQUALITY_DELETES && i < file->equality_id_count; i++) {
-        BG_TRY(bg_projection_add_field(request, file->equality_ids[i], &check->arena, &check->projection, error));
+        BG_TRY(bg_projection_add_field(request, file->equality_ids[i], &check->arena, &check->projection,
+                                       error));
     }
     return check->projection ? BERGY_OK : BG_FAIL(error, BERGY_CORRUPT, "its entry names no equality fields");
 }
@@ -65,7 +68,8 @@ static const bergy_field *find_leaf(const bg_type *columns, int32_t id) {
 }
 
 /* With the allowances that pruning makes for what sound writers record. */
-static bg_bounds trusted_bounds(const content_check *check, const bg_type *type, const bg_column_metrics *metrics) {
+static bg_bounds trusted_bounds(const content_check *check, const bg_type *type,
+                                const bg_column_metrics *metrics) {
     const bool is_orc = check->file->format == BG_FORMAT_ORC;
     bg_bounds bounds = bg_bounds_read(type, metrics->lower_bound, metrics->upper_bound);
     if ((type->id == BG_UUID && check->file->split_count != 1) ||
@@ -73,8 +77,8 @@ static bg_bounds trusted_bounds(const content_check *check, const bg_type *type,
         bounds.lower.is_null = bounds.upper.is_null = true;
     }
     if (is_orc && bg_type_per_second(type) > 0 && type->id != BG_TIME) {
-        const int64_t slack =
-            bg_type_per_second(type) * bg_orc_timestamp_slack(check->state->name_mapping && bg_type_has_zone(type));
+        const int64_t slack = bg_type_per_second(type) *
+                              bg_orc_timestamp_slack(check->state->name_mapping && bg_type_has_zone(type));
         bounds.lower.is_null |= !BG_ADD_FITS(bounds.lower.integer, -slack, &bounds.lower.integer);
         bounds.upper.is_null |= !BG_ADD_FITS(bounds.upper.integer, slack, &bounds.upper.integer);
     }
@@ -114,7 +118,8 @@ static bool is_in_partition(const column_check *column, const bg_value *value) {
     }
     /* Java once wrote periods before 1970 one too high, and readers allow for that. */
     const bool is_period = transform->kind >= BG_YEAR && transform->kind <= BG_HOUR;
-    return is_period && !own.is_null && !recorded->is_null && own.integer < 0 && own.integer + 1 == recorded->integer;
+    return is_period && !own.is_null && !recorded->is_null && own.integer < 0 &&
+           own.integer + 1 == recorded->integer;
 }
 
 static void note_stray(column_check *column, bg_value value) {
@@ -150,7 +155,8 @@ static bergy_status check_column(void *context, size_t index, bergy_error *error
     const content_check *check = context;
     column_check *column = &check->columns[index];
     bg_column values;
-    const bergy_status status = bg_batch_view_field(check->projection, check->batch, column->field->id, &values, error);
+    const bergy_status status =
+        bg_batch_view_field(check->projection, check->batch, column->field->id, &values, error);
     if (status == BERGY_OK) {
         check_values(column, &values);
     }
@@ -167,10 +173,11 @@ static bergy_status check_batch(void *context, const bg_column *batch, bergy_err
     return bg_verification_go_on(check->state, error);
 }
 
-static void compare_count(bg_causes *causes, const char *column, const char *what, int64_t counted, int64_t recorded) {
+static void compare_count(bg_causes *causes, const char *column, const char *what, int64_t counted,
+                          int64_t recorded) {
     if (recorded >= 0 && counted != recorded) {
-        BG_ADD_CAUSE(causes, "column '%s' has a %s count of %" PRId64 ", but the manifest says %" PRId64, column, what,
-                     counted, recorded);
+        BG_ADD_CAUSE(causes, "column '%s' has a %s count of %" PRId64 ", but the manifest says %" PRId64,
+                     column, what, counted, recorded);
     }
 }
 
@@ -180,13 +187,15 @@ static void compare_counts(const content_check *check, const column_check *colum
     /* Some writers count neither values nor nulls in rows where a struct above the field is null. */
     const bool is_in_struct = bg_type_parent(check->projection, column->field->id) != check->projection;
     const int64_t shortfall = metrics->value_count < 0 ? 0 : check->row_count - metrics->value_count;
-    const int64_t uncounted = is_in_struct && shortfall > 0 && shortfall <= column->null_count ? shortfall : 0;
+    const int64_t uncounted =
+        is_in_struct && shortfall > 0 && shortfall <= column->null_count ? shortfall : 0;
     compare_count(causes, name, "value", check->row_count - uncounted, metrics->value_count);
     compare_count(causes, name, "null", column->null_count - uncounted, metrics->null_count);
     compare_count(causes, name, "NaN", column->nan_count, metrics->nan_count);
 }
 
-static bergy_status judge_column(content_check *check, column_check *column, bg_causes *causes, bergy_error *error) {
+static bergy_status judge_column(content_check *check, column_check *column, bg_causes *causes,
+                                 bergy_error *error) {
     bg_buffer path = {0};
     bg_type_append_path(&path, check->projection, column->field->id);
     const char *name = bg_buffer_move_to_arena(&path, &check->arena);
@@ -196,8 +205,9 @@ static bergy_status judge_column(content_check *check, column_check *column, bg_
         compare_counts(check, column, name, causes);
     }
     if (column->stray_count > 0) {
-        BG_ADD_CAUSE(causes, "column '%s' lies outside its recorded %s in %" PRId64 " of the rows, first with %s", name,
-                     column->partition ? "partition" : "bounds", column->stray_count, stray);
+        BG_ADD_CAUSE(causes,
+                     "column '%s' lies outside its recorded %s in %" PRId64 " of the rows, first with %s",
+                     name, column->partition ? "partition" : "bounds", column->stray_count, stray);
     }
     return BERGY_OK;
 }
