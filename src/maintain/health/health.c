@@ -1,0 +1,152 @@
+/* The health check, and those of its findings that come from dry runs. */
+#include <bergy/cleanup.h>
+#include <bergy/compact.h>
+
+#include "base/resources.h"
+#include "base/sized.h"
+#include "maintain/health/checkup.h"
+#include "spec/table_properties.h"
+
+/* Every append adds one, so a few more than needed is no finding. */
+#define MANY_SPARE_MANIFESTS 10
+
+#define ANY_SIZE {"min-file-size-bytes", "0"}, {"max-file-size-bytes", "9223372036854775807"}
+#define ANY_DELETED_SHARE {"delete-ratio-threshold", "1"}
+
+typedef bergy_status rewriter(bergy_table *table, const bergy_rewrite_options *options,
+                              bergy_maintenance_report *report, bergy_error *error);
+
+static bergy_status try_rewrite(bg_checkup *checkup, rewriter *rewrite, bergy_properties settings,
+                                bergy_maintenance_report *report) {
+    const bergy_rewrite_options options = {sizeof options, true, .monitor = checkup->options.monitor,
+                                           .options = &settings};
+    *report = (bergy_maintenance_report)BERGY_INIT(bergy_maintenance_report);
+    return rewrite(checkup->table, &options, report, checkup->error);
+}
+
+#define SETTINGS(...)                                                                                        \
+    ((bergy_properties){(bg_property[]){__VA_ARGS__}, BG_COUNT_OF(((bg_property[]){__VA_ARGS__}))})
+#define NO_SETTINGS ((bergy_properties){0})
+#define SAY(checkup, ...) bg_arena_format(&(checkup)->arena, __VA_ARGS__)
+
+static bergy_status judge_file_sizes(bg_checkup *checkup) {
+    bergy_maintenance_report would;
+    BG_TRY(try_rewrite(checkup, bergy_table_rewrite_data_files, SETTINGS(ANY_DELETED_SHARE), &would));
+    const bg_diagnosis found = {
+        "small_files",
+        SAY(checkup, "%" PRId64 " small data files would fit in about %" PRId64 ".", would.data_files_removed,
+            would.data_files_added),
+        bg_checkup_command(checkup, "compact", ""),
+        {{"data_files", would.data_files_removed}, {"data_files_after", would.data_files_added}, {"bytes", would.bytes_removed}},
+    };
+    return would.data_files_removed > would.data_files_added ? bg_checkup_tell(checkup, &found) : BERGY_OK;
+}
+
+static bool has_position_deletes(const bg_checkup *checkup) {
+    return checkup->census.report.position_delete_files + checkup->census.report.deletion_vectors > 0;
+}
+
+static bergy_status judge_deleted_rows(bg_checkup *checkup) {
+    bergy_maintenance_report would = {0};
+    BG_TRY(has_position_deletes(checkup)
+               ? try_rewrite(checkup, bergy_table_rewrite_data_files, SETTINGS(ANY_SIZE), &would)
+               : BERGY_OK);
+    const bg_diagnosis found = {
+        "deleted_rows",
+        SAY(checkup, "Deletes hide a large share of the rows of %" PRId64 " data file%s.",
+            BG_PLURAL(would.data_files_removed)),
+        bg_checkup_command(checkup, "compact", ""),
+        {{"data_files", would.data_files_removed}, {"bytes", would.bytes_removed}},
+    };
+    return would.data_files_removed > 0 ? bg_checkup_tell(checkup, &found) : BERGY_OK;
+}
+
+static bergy_status judge_position_deletes(bg_checkup *checkup) {
+    bergy_maintenance_report would = {0};
+    BG_TRY(has_position_deletes(checkup)
+               ? try_rewrite(checkup, bergy_table_rewrite_position_deletes, NO_SETTINGS, &would)
+               : BERGY_OK);
+    const bg_diagnosis found = {
+        "scattered_deletes",
+        SAY(checkup, "The position deletes of %" PRId64 " data file%s are scattered, shared or in an older form.",
+            BG_PLURAL(would.delete_files_added)),
+        bg_checkup_command(checkup, "compact", " --position-deletes"),
+        {{"data_files", would.delete_files_added}, {"delete_files", would.delete_files_removed}},
+    };
+    return would.delete_files_added > 0 ? bg_checkup_tell(checkup, &found) : BERGY_OK;
+}
+
+static bergy_status judge_equality_deletes(bg_checkup *checkup) {
+    const bg_census *census = &checkup->census;
+    const bg_diagnosis found = {
+        "equality_deletes",
+        SAY(checkup, "Readers test rows against %" PRId64 " key%s in %" PRId64 " equality delete file%s.",
+            BG_PLURAL(census->equality_delete_rows), BG_PLURAL(census->report.equality_delete_files)),
+        bg_checkup_command(checkup, "compact", " --delete-file-threshold 1"),
+        {{"delete_files", census->report.equality_delete_files}, {"rows", census->equality_delete_rows}},
+    };
+    return bg_census_has_equality_load(census) ? bg_checkup_tell(checkup, &found) : BERGY_OK;
+}
+
+static bergy_status judge_dangling_deletes(bg_checkup *checkup) {
+    bergy_maintenance_report would = {0};
+    BG_TRY(has_position_deletes(checkup) || checkup->census.report.equality_delete_files > 0
+               ? try_rewrite(checkup, bergy_table_rewrite_data_files, SETTINGS(ANY_SIZE, ANY_DELETED_SHARE), &would)
+               : BERGY_OK);
+    const bg_diagnosis found = {
+        "dangling_deletes",
+        SAY(checkup, "No live row needs %" PRId64 " of the delete files.", would.delete_files_removed),
+        bg_checkup_command(checkup, "compact", ""),
+        {{"delete_files", would.delete_files_removed}},
+    };
+    return would.delete_files_removed > 0 ? bg_checkup_tell(checkup, &found) : BERGY_OK;
+}
+
+static bergy_status judge_manifests(bg_checkup *checkup) {
+    bergy_maintenance_report would;
+    BG_TRY(try_rewrite(checkup, bergy_table_rewrite_manifests, NO_SETTINGS, &would));
+    const bg_diagnosis found = {
+        "small_manifests",
+        SAY(checkup, "%" PRId64 " manifests would fit in about %" PRId64 ".", would.manifests_removed,
+            would.manifests_added),
+        bg_checkup_command(checkup, "compact", " --manifests"),
+        {{"manifests", would.manifests_removed}, {"manifests_after", would.manifests_added}},
+    };
+    const bool is_worthwhile = would.manifests_removed - would.manifests_added >= MANY_SPARE_MANIFESTS;
+    return is_worthwhile ? bg_checkup_tell(checkup, &found) : BERGY_OK;
+}
+
+/*CLEANUP*/
+
+static bergy_status examine(bg_checkup *checkup) {
+    static bergy_status (*const judges[])(bg_checkup *checkup) = {
+        judge_file_sizes, judge_deleted_rows, judge_position_deletes, judge_equality_deletes, judge_dangling_deletes,
+        judge_manifests, bg_checkup_judge_statistics, bg_checkup_judge_overlap, /*JUDGES*/
+    };
+    bergy_table *table = checkup->table;
+    if (!table->catalog) {
+        return BG_FAIL(checkup->error, BERGY_UNSUPPORTED, "with no catalog, nothing could mend it; register it first");
+    }
+    BG_TRY(bergy_table_refresh(table, checkup->error));
+    bergy_table_metadata(table, &checkup->metadata);
+    BG_TRY(bg_checkup_name_target(checkup));
+    BG_TRY(bg_checkup_choose_columns(checkup));
+    BG_TRY(bg_census_take(&checkup->census, table->storage, checkup->metadata, &checkup->arena, checkup->error));
+    for (size_t i = 0; i < BG_COUNT_OF(judges); i++) {
+        BG_TRY(bg_monitor_report(&checkup->options.monitor, 0, -1, checkup->error));
+        BG_TRY(judges[i](checkup));
+    }
+    return BERGY_OK;
+}
+
+bergy_status bergy_table_health(bergy_table *table, const bergy_health_options *options, bergy_health_report *report,
+                                bergy_error *error) {
+    bg_checkup checkup = {table, .error = error};
+    bg_sized_read(&checkup.options, sizeof checkup.options, options);
+    const bergy_status status = examine(&checkup);
+    bg_sized_write(report, &checkup.census.report, sizeof checkup.census.report);
+    bg_arena_release(&checkup.arena);
+    bergy_metadata_free(checkup.metadata);
+    BG_TRY_IN(status, error, "cannot check the health of %s", table->name);
+    return BERGY_OK;
+}
