@@ -47,6 +47,7 @@ typedef struct invocation {
 
     bergy_error error;
     bool is_misused;
+    bool has_failed_check;
 
     bergy_catalog *catalog;
     bergy_table *table;
@@ -75,6 +76,7 @@ extern const command *const commands[];
 extern const command add_files_command, alter_command, changes_command, count_command, create_command,
     delete_command, describe_command, drop_command, inspect_command, load_command, log_command, ls_command,
     plan_command, register_command, rename_command, scan_command, update_command;
+extern const command compact_command, doctor_command, maintain_command, verify_command;
 
 /* arguments.c */
 bergy_status parse_arguments(invocation *call, int count, char **arguments);
@@ -86,6 +88,8 @@ __attribute__((format(printf, 3, 4))) void set_error(invocation *call, bergy_sta
 #define FAIL(call, status, ...) (set_error((call), (status), __VA_ARGS__), (bergy_status)(status))
 /* For a mistake on the command line itself. */
 #define MISUSE(call, ...) ((call)->is_misused = true, FAIL((call), BERGY_INVALID_ARGUMENT, __VA_ARGS__))
+/* For a table that is not as it should be. */
+#define FAIL_CHECK(call, ...) ((call)->has_failed_check = true, FAIL((call), BERGY_INVALID_DATA, __VA_ARGS__))
 
 bergy_status add_word(invocation *call, word_list *list, const char *word);
 /* Zeroed memory that lasts for the run, or NULL with the error set. */

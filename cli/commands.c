@@ -3,7 +3,15 @@
 #include "command.h"
 
 const command *const commands[] = {
-    &load_command,   &delete_command,  &update_command, &add_files_command, &scan_command, &count_command,
-    &plan_command,   &changes_command, &ls_command,     &describe_command,  &log_command,  &inspect_command,
-    &create_command, &alter_command,   &rename_command, &register_command,  &drop_command, NULL,
+    &load_command,     &delete_command,
+    &update_command,   &add_files_command,
+    &scan_command,     &count_command,
+    &plan_command,     &changes_command,
+    &ls_command,       &describe_command,
+    &log_command,      &inspect_command,
+    &create_command,   &alter_command,
+    &rename_command,   &register_command,
+    &drop_command,     &compact_command,
+    &maintain_command, &doctor_command,
+    &verify_command,   NULL,
 };

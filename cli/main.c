@@ -8,6 +8,7 @@ enum {
     EXIT_DONE = 0,
     EXIT_FAILED = 1,
     EXIT_WRONG_USAGE = 2,
+    EXIT_CHECK_FAILED = 3,
     EXIT_COMMIT_CONFLICT = 4,
     EXIT_COMMIT_UNKNOWN = 5,
 };
@@ -36,6 +37,9 @@ static int report_failure(const invocation *call, bergy_status status) {
         print_to(stderr, "See `bergy %s%s--help`.\n", call->command ? call->command->name : "",
                  call->command ? " " : "");
         return EXIT_WRONG_USAGE;
+    }
+    if (call->has_failed_check) {
+        return EXIT_CHECK_FAILED;
     }
     if (status == BERGY_COMMIT_CONFLICT) {
         return EXIT_COMMIT_CONFLICT;

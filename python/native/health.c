@@ -62,14 +62,16 @@ PYTHON_FUNCTION(table_verify) {
         return NULL;
     }
 
-    const bergy_verify_options options = {sizeof options,  is_deep,  has_snapshot_id, snapshot_id,
-                                          call_monitor(&problems.call), collect_problem, &problems};
+    const bergy_verify_options options = {
+        sizeof options,  is_deep,  has_snapshot_id, snapshot_id, call_monitor(&problems.call),
+        collect_problem, &problems};
     bergy_verify_report report = BERGY_INIT(bergy_verify_report);
     const bergy_status status = bergy_table_verify(table, &options, &report, &problems.call.error);
     PyObject *items = end_collecting(&problems, status == BERGY_CORRUPT ? BERGY_OK : status);
-    return items ? Py_BuildValue("(N{sLsLsLsLsLsL})", items, COUNTER(report, snapshots), COUNTER(report, manifests),
-                                 COUNTER(report, data_files), COUNTER(report, delete_files),
-                                 COUNTER(report, statistics_files), COUNTER(report, rows_decoded))
+    return items ? Py_BuildValue("(N{sLsLsLsLsLsL})", items, COUNTER(report, snapshots),
+                                 COUNTER(report, manifests), COUNTER(report, data_files),
+                                 COUNTER(report, delete_files), COUNTER(report, statistics_files),
+                                 COUNTER(report, rows_decoded))
                  : NULL;
 }
 
@@ -82,7 +84,8 @@ static PyObject *finding_to_tuple(const bergy_finding *finding) {
         }
         Py_XDECREF(value);
     }
-    return figures ? Py_BuildValue("(sNNN)", finding->name, decode(finding->message), decode(finding->command), figures)
+    return figures ? Py_BuildValue("(sNNN)", finding->name, decode(finding->message),
+                                   decode(finding->command), figures)
                    : NULL;
 }
 
@@ -97,12 +100,14 @@ PYTHON_FUNCTION(table_health) {
         return NULL;
     }
 
-    const bergy_health_options options = {sizeof options, .monitor = call_monitor(&findings.call), collect_finding,
-                                          &findings};
+    const bergy_health_options options = {sizeof options, .monitor = call_monitor(&findings.call),
+                                          collect_finding, &findings};
     bergy_health_report report = BERGY_INIT(bergy_health_report);
-    PyObject *items = end_collecting(&findings, bergy_table_health(table, &options, &report, &findings.call.error));
-    return items ? Py_BuildValue("(N{sLsLsLsLsLsLsLsL})", items, COUNTER(report, snapshots), COUNTER(report, manifests),
-                                 COUNTER(report, data_files), COUNTER(report, data_bytes), COUNTER(report, data_rows),
+    PyObject *items =
+        end_collecting(&findings, bergy_table_health(table, &options, &report, &findings.call.error));
+    return items ? Py_BuildValue("(N{sLsLsLsLsLsLsLsL})", items, COUNTER(report, snapshots),
+                                 COUNTER(report, manifests), COUNTER(report, data_files),
+                                 COUNTER(report, data_bytes), COUNTER(report, data_rows),
                                  COUNTER(report, position_delete_files), COUNTER(report, deletion_vectors),
                                  COUNTER(report, equality_delete_files))
                  : NULL;
@@ -111,9 +116,10 @@ PYTHON_FUNCTION(table_health) {
 static void collect_step(void *context, const bergy_step_result *result) {
     collector *self = context;
     self->has_failed_step |= result->outcome == BERGY_STEP_FAILED;
-    end_item(self, begin_item(self) ? Py_BuildValue("(NsiNN)", decode(result->table), result->step, result->outcome,
-                                                    decode(result->reason), report_to_dict(result->report))
-                                    : NULL);
+    end_item(self, begin_item(self)
+                       ? Py_BuildValue("(NsiNN)", decode(result->table), result->step, result->outcome,
+                                       decode(result->reason), report_to_dict(result->report))
+                       : NULL);
 }
 
 static bergy_maintain_options maintain_options(collector *steps, bool is_dry_run) {
@@ -137,15 +143,20 @@ PYTHON_FUNCTION(catalog_maintain) {
     bergy_catalog *catalog = NULL;
     const char *name = NULL;
     int is_dry_run = 0;
-    if (!PyArg_ParseTuple(arguments, "O&sp", as_catalog, &catalog, &name, &is_dry_run) || !begin_collecting(&steps)) {
+    if (!PyArg_ParseTuple(arguments, "O&sp", as_catalog, &catalog, &name, &is_dry_run) ||
+        !begin_collecting(&steps)) {
         return NULL;
     }
     const bergy_maintain_options options = maintain_options(&steps, is_dry_run);
     const bergy_status status = bergy_catalog_maintain(catalog, name, &options, &steps.call.error);
     /* The failures of tables are among the steps. */
-    return end_collecting(&steps, steps.has_failed_step ? BERGY_OK : status);
+    return end_collecting(&steps, steps.has_failed_step && status != BERGY_CANCELLED ? BERGY_OK : status);
 }
 
 PyMethodDef health_functions[] = {
-    FUNCTION(table_verify), FUNCTION(table_health), FUNCTION(table_maintain), FUNCTION(catalog_maintain), {NULL},
+    FUNCTION(table_verify),
+    FUNCTION(table_health),
+    FUNCTION(table_maintain),
+    FUNCTION(catalog_maintain),
+    {NULL},
 };

@@ -23,6 +23,7 @@ from bergy.partitioning import UNPARTITIONED_PARTITION_SPEC, PartitionSpec
 from bergy.schema import Schema
 from bergy.table import CreateTableTransaction, Table, WriteResult
 from bergy.table._row_changes import write_options
+from bergy.table.maintenance._health import RunReport, run_report
 from bergy.table.refs import MAIN_BRANCH
 from bergy.table.sorting import UNSORTED_SORT_ORDER, SortOrder
 from bergy.typedef import EMPTY_DICT, Identifier, Properties
@@ -231,6 +232,10 @@ class Catalog:
             lambda: self._schema_for_no_batches(name),
         )
         return WriteResult(*counts, seconds=time.perf_counter() - started)
+
+    def maintain(self, namespace: str | Identifier, *, dry_run: bool = False) -> RunReport:
+        """Does `maintenance.run()` for each table in and below the namespace. A table that fails raises nothing."""
+        return run_report(_native.catalog_maintain(self._handle, dotted(namespace), dry_run), dry_run)
 
     def _schema_for_no_batches(self, name: str) -> pa.Schema:
         try:

@@ -82,7 +82,8 @@ static bergy_status count_data_file(tally *counts, const bergy_file *file, bergy
     return census->span_field ? keep_span(counts, file, error) : BERGY_OK;
 }
 
-static bergy_status count_entry(void *context, bg_entry_status status, const bergy_file *file, bergy_error *error) {
+static bergy_status count_entry(void *context, bg_entry_status status, const bergy_file *file,
+                                bergy_error *error) {
     tally *counts = context;
     bg_census *own = &counts->own;
     if (status == BG_ENTRY_DELETED) {
@@ -95,7 +96,8 @@ static bergy_status count_entry(void *context, bg_entry_status status, const ber
         own->report.equality_delete_files++;
         own->equality_delete_rows = bg_add_counts(own->equality_delete_rows, file->record_count);
     } else {
-        ++*(file->format == BG_FORMAT_PUFFIN ? &own->report.deletion_vectors : &own->report.position_delete_files);
+        ++*(file->format == BG_FORMAT_PUFFIN ? &own->report.deletion_vectors
+                                             : &own->report.position_delete_files);
     }
     return BERGY_OK;
 }
@@ -104,10 +106,10 @@ static bergy_status count_manifest(void *context, size_t index, bergy_error *err
     tally *counts = (tally *)context + index;
     const bg_manifest *manifest = counts->manifest;
     const bg_entry_visitor visitor = {count_entry, counts, .wants_all_metrics = !manifest->holds_deletes};
-    const bool is_wanted = manifest->holds_deletes || !counts->census->only_deletes;
-    const bergy_status status = is_wanted && bg_live_count(manifest->file_counts) > 0
-                                    ? bg_manifest_read(counts->storage, counts->table, manifest, &visitor, error)
-                                    : BERGY_OK;
+    const bergy_status status =
+        bg_live_count(manifest->file_counts) > 0
+            ? bg_manifest_read(counts->storage, counts->table, manifest, &visitor, error)
+            : BERGY_OK;
     bg_buffer_release(&counts->scratch);
     return status;
 }
@@ -162,5 +164,6 @@ bergy_status bg_census_take(bg_census *census, const bg_storage *storage, const 
 bool bg_census_has_equality_load(const bg_census *census) {
     const int64_t file_count = census->report.equality_delete_files;
     return file_count >= MANY_EQUALITY_FILES ||
-           (file_count > 0 && census->equality_delete_rows >= census->report.data_rows / ROWS_PER_TOLERATED_DELETE);
+           (file_count > 0 &&
+            census->equality_delete_rows >= census->report.data_rows / ROWS_PER_TOLERATED_DELETE);
 }

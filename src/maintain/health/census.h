@@ -21,7 +21,6 @@ typedef struct bg_file_span {
 
 /* The caller sets the first group, in a zeroed one. */
 typedef struct bg_census {
-    bool only_deletes; /* data files are then only counted, from the manifest list */
     bg_watched_column *columns;
     size_t column_count;
     const bergy_field *span_field; /* or NULL */

@@ -3,6 +3,8 @@
 #ifndef BG_HEALTH_CHECKUP_H
 #define BG_HEALTH_CHECKUP_H
 
+#include <bergy/cleanup.h>
+#include <bergy/compact.h>
 #include <bergy/health.h>
 
 #include "catalog/table.h"
@@ -15,7 +17,8 @@ typedef struct bg_checkup {
     bergy_metadata *metadata;
     bergy_health_options options;
     bg_arena arena;
-    const char *target; /* the words of a command that name the table and its catalog */
+    const char *variables; /* that a command needs before it, to find the catalog */
+    const char *target;    /* the words of a command that name the table and its catalog */
     bg_census census;
     bergy_error *error;
 } bg_checkup;
@@ -35,6 +38,26 @@ typedef struct bg_diagnosis {
     bg_figure figures[BG_MOST_FIGURES];
 } bg_diagnosis;
 
+/* Takes the census of the table's newest version. End the checkup after a failure too. */
+bergy_status bg_checkup_begin(bg_checkup *checkup);
+void bg_checkup_end(bg_checkup *checkup);
+
+/* Fails for a table with no catalog. */
+bergy_status bg_check_mendable(const bergy_table *table, bergy_error *error);
+/* Whether the table lets files be deleted. */
+bergy_status bg_allows_cleanup(const bergy_metadata *table, bool *is_allowed, bergy_error *error);
+
+typedef bergy_status bg_rewriter(bergy_table *table, const bergy_rewrite_options *options,
+                                 bergy_maintenance_report *report, bergy_error *error);
+typedef bergy_status bg_cleaner(bergy_table *table, const bergy_cleanup_options *options,
+                                bergy_maintenance_report *report, bergy_cleanup_details *details,
+                                bergy_error *error);
+
+/* Splitting a large file gains readers nothing, since they split it by row group, and may never succeed. */
+#define BG_ANY_LARGE_SIZE {"max-file-size-bytes", "9223372036854775807"}
+/* Every append adds one, so a few more than needed is no finding. */
+#define BG_MANY_SPARE_MANIFESTS 10
+
 bergy_status bg_checkup_name_target(bg_checkup *checkup);
 bergy_status bg_checkup_tell(bg_checkup *checkup, const bg_diagnosis *diagnosis);
 
@@ -52,7 +75,15 @@ void bg_append_shell_word(bg_buffer *text, const char *word);
 bergy_status bg_checkup_choose_columns(bg_checkup *checkup);
 bergy_status bg_checkup_judge_statistics(bg_checkup *checkup);
 
-/* overlap.c */
+/* overlap.c: the most files of one partition whose ranges hold one value, and how many partitions have too
+ * many. */
+#define BG_HARMFUL_DEPTH 3
+typedef struct bg_overlap {
+    int64_t depth;
+    int64_t partition_count;
+} bg_overlap;
+
+bergy_status bg_checkup_measure_overlap(bg_checkup *checkup, bg_overlap *overlap);
 bergy_status bg_checkup_judge_overlap(bg_checkup *checkup);
 
 #endif

@@ -1,5 +1,5 @@
-/* Columns without bounds, by which no file can be skipped. A column that its own property or the limit on wide
- * tables leaves without them is taken to be meant so, unless the table is sorted or identified by it. */
+/* Columns without bounds, by which no file can be skipped. A column that its own property or the limit on
+ * wide tables leaves without them is taken to be meant so, unless the table is sorted or identified by it. */
 #include "maintain/health/checkup.h"
 #include "write/keys.h"
 #include "write/settings.h"
@@ -9,7 +9,8 @@
 
 static bool can_have_bounds(const bg_type *columns, const bergy_field *field) {
     return field && !bg_type_is_nested(field->type) && !bg_type_is_opaque(field->type) &&
-           field->type->id != BG_UUID && field->type->id != BG_UNKNOWN && bg_schema_is_in_structs(columns, field->id);
+           field->type->id != BG_UUID && field->type->id != BG_UNKNOWN &&
+           bg_schema_is_in_structs(columns, field->id);
 }
 
 static bool is_key(const bergy_metadata *table, int32_t id) {
@@ -75,7 +76,8 @@ bergy_status bg_checkup_choose_columns(bg_checkup *checkup) {
 static const char *spell_command(bg_checkup *checkup) {
     const bg_census *census = &checkup->census;
     bg_buffer arguments = {0};
-    for (const bg_watched_column *column = census->columns; column < census->columns + census->column_count; column++) {
+    for (const bg_watched_column *column = census->columns; column < census->columns + census->column_count;
+         column++) {
         const bg_watched_column *first = census->columns;
         while (first < column && !(first->lacks_bounds && first->remedy == column->remedy)) {
             first++;
@@ -87,7 +89,8 @@ static const char *spell_command(bg_checkup *checkup) {
     }
 
     const bool alters = arguments.size > 0 || arguments.failed;
-    const char *alter = bg_checkup_command(checkup, "alter", bg_buffer_move_to_arena(&arguments, &checkup->arena));
+    const char *alter =
+        bg_checkup_command(checkup, "alter", bg_buffer_move_to_arena(&arguments, &checkup->arena));
     const char *compact = bg_checkup_command(checkup, "compact", " --rewrite-all");
     if (!alters) {
         return compact;
@@ -115,8 +118,9 @@ bergy_status bg_checkup_judge_statistics(bg_checkup *checkup) {
         bg_buffer_append_format(&message, " and %" PRId64 " more", count - SHOWN_COLUMNS);
     }
     bg_buffer_append_byte(&message, '.');
-    return bg_checkup_tell(checkup, &(bg_diagnosis){"missing_statistics",
-                                                    bg_buffer_move_to_arena(&message, &checkup->arena),
-                                                    spell_command(checkup),
-                                                    {{"data_files", census->files_without_bounds}, {"columns", count}}});
+    return bg_checkup_tell(
+        checkup, &(bg_diagnosis){"missing_statistics",
+                                 bg_buffer_move_to_arena(&message, &checkup->arena),
+                                 spell_command(checkup),
+                                 {{"data_files", census->files_without_bounds}, {"columns", count}}});
 }

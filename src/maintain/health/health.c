@@ -1,22 +1,12 @@
 /* The health check, and those of its findings that come from dry runs. */
-#include <bergy/cleanup.h>
-#include <bergy/compact.h>
-
 #include "base/resources.h"
 #include "base/sized.h"
 #include "maintain/health/checkup.h"
-#include "spec/table_properties.h"
 
-/* Every append adds one, so a few more than needed is no finding. */
-#define MANY_SPARE_MANIFESTS 10
-
-#define ANY_SIZE {"min-file-size-bytes", "0"}, {"max-file-size-bytes", "9223372036854775807"}
+#define ANY_SMALL_SIZE {"min-file-size-bytes", "0"}
 #define ANY_DELETED_SHARE {"delete-ratio-threshold", "1"}
 
-typedef bergy_status rewriter(bergy_table *table, const bergy_rewrite_options *options,
-                              bergy_maintenance_report *report, bergy_error *error);
-
-static bergy_status try_rewrite(bg_checkup *checkup, rewriter *rewrite, bergy_properties settings,
+static bergy_status try_rewrite(bg_checkup *checkup, bg_rewriter *rewrite, bergy_properties settings,
                                 bergy_maintenance_report *report) {
     const bergy_rewrite_options options = {sizeof options, true, .monitor = checkup->options.monitor,
                                            .options = &settings};
@@ -31,13 +21,16 @@ static bergy_status try_rewrite(bg_checkup *checkup, rewriter *rewrite, bergy_pr
 
 static bergy_status judge_file_sizes(bg_checkup *checkup) {
     bergy_maintenance_report would;
-    BG_TRY(try_rewrite(checkup, bergy_table_rewrite_data_files, SETTINGS(ANY_DELETED_SHARE), &would));
+    BG_TRY(try_rewrite(checkup, bergy_table_rewrite_data_files,
+                       SETTINGS(BG_ANY_LARGE_SIZE, ANY_DELETED_SHARE), &would));
     const bg_diagnosis found = {
         "small_files",
         SAY(checkup, "%" PRId64 " small data files would fit in about %" PRId64 ".", would.data_files_removed,
             would.data_files_added),
         bg_checkup_command(checkup, "compact", ""),
-        {{"data_files", would.data_files_removed}, {"data_files_after", would.data_files_added}, {"bytes", would.bytes_removed}},
+        {{"data_files", would.data_files_removed},
+         {"data_files_after", would.data_files_added},
+         {"bytes", would.bytes_removed}},
     };
     return would.data_files_removed > would.data_files_added ? bg_checkup_tell(checkup, &found) : BERGY_OK;
 }
@@ -48,9 +41,9 @@ static bool has_position_deletes(const bg_checkup *checkup) {
 
 static bergy_status judge_deleted_rows(bg_checkup *checkup) {
     bergy_maintenance_report would = {0};
-    BG_TRY(has_position_deletes(checkup)
-               ? try_rewrite(checkup, bergy_table_rewrite_data_files, SETTINGS(ANY_SIZE), &would)
-               : BERGY_OK);
+    BG_TRY(has_position_deletes(checkup) ? try_rewrite(checkup, bergy_table_rewrite_data_files,
+                                                       SETTINGS(ANY_SMALL_SIZE, BG_ANY_LARGE_SIZE), &would)
+                                         : BERGY_OK);
     const bg_diagnosis found = {
         "deleted_rows",
         SAY(checkup, "Deletes hide a large share of the rows of %" PRId64 " data file%s.",
@@ -68,7 +61,8 @@ static bergy_status judge_position_deletes(bg_checkup *checkup) {
                : BERGY_OK);
     const bg_diagnosis found = {
         "scattered_deletes",
-        SAY(checkup, "The position deletes of %" PRId64 " data file%s are scattered, shared or in an older form.",
+        SAY(checkup,
+            "The position deletes of %" PRId64 " data file%s are scattered, shared or in an older form.",
             BG_PLURAL(would.delete_files_added)),
         bg_checkup_command(checkup, "compact", " --position-deletes"),
         {{"data_files", would.delete_files_added}, {"delete_files", would.delete_files_removed}},
@@ -91,7 +85,8 @@ static bergy_status judge_equality_deletes(bg_checkup *checkup) {
 static bergy_status judge_dangling_deletes(bg_checkup *checkup) {
     bergy_maintenance_report would = {0};
     BG_TRY(has_position_deletes(checkup) || checkup->census.report.equality_delete_files > 0
-               ? try_rewrite(checkup, bergy_table_rewrite_data_files, SETTINGS(ANY_SIZE, ANY_DELETED_SHARE), &would)
+               ? try_rewrite(checkup, bergy_table_rewrite_data_files,
+                             SETTINGS(ANY_SMALL_SIZE, BG_ANY_LARGE_SIZE, ANY_DELETED_SHARE), &would)
                : BERGY_OK);
     const bg_diagnosis found = {
         "dangling_deletes",
@@ -112,26 +107,57 @@ static bergy_status judge_manifests(bg_checkup *checkup) {
         bg_checkup_command(checkup, "compact", " --manifests"),
         {{"manifests", would.manifests_removed}, {"manifests_after", would.manifests_added}},
     };
-    const bool is_worthwhile = would.manifests_removed - would.manifests_added >= MANY_SPARE_MANIFESTS;
+    const bool is_worthwhile = would.manifests_removed - would.manifests_added >= BG_MANY_SPARE_MANIFESTS;
     return is_worthwhile ? bg_checkup_tell(checkup, &found) : BERGY_OK;
 }
 
-/*CLEANUP*/
+static bergy_status try_cleanup(bg_checkup *checkup, bg_cleaner *clean, bergy_maintenance_report *report) {
+    const bergy_cleanup_options options = {sizeof options, true, checkup->options.monitor};
+    bool is_allowed;
+    *report = (bergy_maintenance_report)BERGY_INIT(bergy_maintenance_report);
+    BG_TRY(bg_allows_cleanup(checkup->metadata, &is_allowed, checkup->error));
+    return is_allowed ? clean(checkup->table, &options, report, NULL, checkup->error) : BERGY_OK;
+}
+
+static bergy_status judge_branches(bg_checkup *checkup) {
+    bergy_maintenance_report would;
+    BG_TRY(try_cleanup(checkup, bergy_table_sweep_branches, &would));
+    const bg_diagnosis found = {
+        "leaked_branches",
+        SAY(checkup, "Audits that never finished left %" PRId64 " branch%s.", would.refs_removed,
+            would.refs_removed == 1 ? "" : "es"),
+        bg_checkup_command(checkup, "sweep", ""),
+        {{"branches", would.refs_removed},
+         {"snapshots", would.snapshots_removed},
+         {"bytes", would.bytes_removed}},
+    };
+    return would.refs_removed > 0 ? bg_checkup_tell(checkup, &found) : BERGY_OK;
+}
+
+static bergy_status judge_snapshots(bg_checkup *checkup) {
+    bergy_maintenance_report would;
+    BG_TRY(try_cleanup(checkup, bergy_table_expire_snapshots, &would));
+    const bg_diagnosis found = {
+        "old_snapshots",
+        SAY(checkup, "The table's retention has run out for %" PRId64 " snapshot%s.",
+            BG_PLURAL(would.snapshots_removed)),
+        bg_checkup_command(checkup, "expire", ""),
+        {{"snapshots", would.snapshots_removed},
+         {"refs", would.refs_removed},
+         {"bytes", would.bytes_removed}},
+    };
+    return would.snapshots_removed > 0 ? bg_checkup_tell(checkup, &found) : BERGY_OK;
+}
 
 static bergy_status examine(bg_checkup *checkup) {
     static bergy_status (*const judges[])(bg_checkup *checkup) = {
-        judge_file_sizes, judge_deleted_rows, judge_position_deletes, judge_equality_deletes, judge_dangling_deletes,
-        judge_manifests, bg_checkup_judge_statistics, bg_checkup_judge_overlap, /*JUDGES*/
+        judge_file_sizes,       judge_deleted_rows, judge_position_deletes,      judge_equality_deletes,
+        judge_dangling_deletes, judge_manifests,    bg_checkup_judge_statistics, bg_checkup_judge_overlap,
+        judge_branches,         judge_snapshots,
     };
-    bergy_table *table = checkup->table;
-    if (!table->catalog) {
-        return BG_FAIL(checkup->error, BERGY_UNSUPPORTED, "with no catalog, nothing could mend it; register it first");
-    }
-    BG_TRY(bergy_table_refresh(table, checkup->error));
-    bergy_table_metadata(table, &checkup->metadata);
+    BG_TRY(bg_check_mendable(checkup->table, checkup->error));
     BG_TRY(bg_checkup_name_target(checkup));
-    BG_TRY(bg_checkup_choose_columns(checkup));
-    BG_TRY(bg_census_take(&checkup->census, table->storage, checkup->metadata, &checkup->arena, checkup->error));
+    BG_TRY(bg_checkup_begin(checkup));
     for (size_t i = 0; i < BG_COUNT_OF(judges); i++) {
         BG_TRY(bg_monitor_report(&checkup->options.monitor, 0, -1, checkup->error));
         BG_TRY(judges[i](checkup));
@@ -139,14 +165,13 @@ static bergy_status examine(bg_checkup *checkup) {
     return BERGY_OK;
 }
 
-bergy_status bergy_table_health(bergy_table *table, const bergy_health_options *options, bergy_health_report *report,
-                                bergy_error *error) {
+bergy_status bergy_table_health(bergy_table *table, const bergy_health_options *options,
+                                bergy_health_report *report, bergy_error *error) {
     bg_checkup checkup = {table, .error = error};
     bg_sized_read(&checkup.options, sizeof checkup.options, options);
     const bergy_status status = examine(&checkup);
     bg_sized_write(report, &checkup.census.report, sizeof checkup.census.report);
-    bg_arena_release(&checkup.arena);
-    bergy_metadata_free(checkup.metadata);
+    bg_checkup_end(&checkup);
     BG_TRY_IN(status, error, "cannot check the health of %s", table->name);
     return BERGY_OK;
 }

@@ -5,7 +5,6 @@
 
 #include <stdlib.h>
 
-#define HARMFUL_DEPTH 3
 #define LONGEST_CODE_POINT 4
 /* Compaction sorts so much at once, unless it is told to take more. */
 #define USUAL_GROUP_SIZE (INT64_C(100) << 30)
@@ -35,7 +34,8 @@ static int compare_edges(const void *left, const void *right, void *type) {
 static bool find_edges(const axis *along, bg_file_span span, edge edges[2]) {
     /* A shortened upper bound was raised at its end. Without that, it is below the highest value. */
     if (bg_value_kind_of(along->source) == BG_KIND_BYTES && span.upper.size >= along->bound_length) {
-        span.upper.size -= BG_MIN(span.upper.size, span.upper.size > along->bound_length ? LONGEST_CODE_POINT : 1);
+        span.upper.size -=
+            BG_MIN(span.upper.size, span.upper.size > along->bound_length ? LONGEST_CODE_POINT : 1);
     }
     bg_value lower;
     bg_value upper;
@@ -57,8 +57,8 @@ static bergy_status choose_axis(bg_checkup *checkup, const char *column, axis *a
     BG_TRY(bg_metrics_mode_read(&table->properties, own_key, &mode, checkup->error));
 
     along->source = checkup->census.span_field->type;
-    along->transform =
-        table->sort_order->field_count > 0 ? table->sort_order->fields->transform : (bg_transform){BG_IDENTITY};
+    along->transform = table->sort_order->field_count > 0 ? table->sort_order->fields->transform
+                                                          : (bg_transform){BG_IDENTITY};
     along->type = bg_transform_accepts(&along->transform, along->source)
                       ? bg_transform_result_type(&along->transform, along->source)
                       : NULL;
@@ -66,7 +66,7 @@ static bergy_status choose_axis(bg_checkup *checkup, const char *column, axis *a
     return BERGY_OK;
 }
 
-static bergy_status measure(bg_checkup *checkup, const axis *along, int64_t *deepest, int64_t *partition_count) {
+static bergy_status measure(bg_checkup *checkup, const axis *along, bg_overlap *overlap) {
     const bg_census *census = &checkup->census;
     edge *edges = BG_NEW(&checkup->arena, edge, census->span_count * 2);
     BG_TRY_ALLOC(edges, checkup->error);
@@ -80,10 +80,10 @@ static bergy_status measure(bg_checkup *checkup, const axis *along, int64_t *dee
     const edge *last_counted = NULL;
     for (const edge *at = edges; at < edges + count; at++) {
         depth += at->step;
-        *deepest = BG_MAX(*deepest, depth);
-        if (depth >= HARMFUL_DEPTH && (!last_counted || last_counted->partition != at->partition)) {
+        overlap->depth = BG_MAX(overlap->depth, depth);
+        if (depth >= BG_HARMFUL_DEPTH && (!last_counted || last_counted->partition != at->partition)) {
             last_counted = at;
-            ++*partition_count;
+            overlap->partition_count++;
         }
     }
     return BERGY_OK;
@@ -102,26 +102,35 @@ static const char *spell_command(bg_checkup *checkup, const char *column) {
     return bg_checkup_command(checkup, "compact", bg_buffer_move_to_arena(&arguments, &checkup->arena));
 }
 
-bergy_status bg_checkup_judge_overlap(bg_checkup *checkup) {
+bergy_status bg_checkup_measure_overlap(bg_checkup *checkup, bg_overlap *overlap) {
+    *overlap = (bg_overlap){0};
     if (!checkup->census.span_field) {
         return BERGY_OK;
     }
     const char *column = bg_checkup_column_name(checkup, checkup->census.span_field->id);
     axis along;
-    int64_t deepest = 0;
-    int64_t partition_count = 0;
     BG_TRY_ALLOC(column, checkup->error);
     BG_TRY(choose_axis(checkup, column, &along));
-    BG_TRY(along.type ? measure(checkup, &along, &deepest, &partition_count) : BERGY_OK);
-    if (partition_count == 0) {
+    return along.type ? measure(checkup, &along, overlap) : BERGY_OK;
+}
+
+bergy_status bg_checkup_judge_overlap(bg_checkup *checkup) {
+    bg_overlap overlap;
+    BG_TRY(bg_checkup_measure_overlap(checkup, &overlap));
+    if (overlap.partition_count == 0) {
         return BERGY_OK;
     }
 
-    const char *message = bg_arena_format(
-        &checkup->arena, "Files overlap on %s in %" PRId64 " partition%s: finding one value reads up to %" PRId64 " there.",
-        column, BG_PLURAL(partition_count), deepest);
-    return bg_checkup_tell(checkup, &(bg_diagnosis){"overlapping_files",
-                                                    message,
-                                                    spell_command(checkup, column),
-                                                    {{"partitions", partition_count}, {"depth", deepest}}});
+    const char *column = bg_checkup_column_name(checkup, checkup->census.span_field->id);
+    BG_TRY_ALLOC(column, checkup->error);
+    const bg_diagnosis found = {
+        "overlapping_files",
+        bg_arena_format(&checkup->arena,
+                        "Files overlap on %s in %" PRId64
+                        " partition%s: finding one value reads up to %" PRId64 " of them.",
+                        column, BG_PLURAL(overlap.partition_count), overlap.depth),
+        spell_command(checkup, column),
+        {{"partitions", overlap.partition_count}, {"depth", overlap.depth}},
+    };
+    return bg_checkup_tell(checkup, &found);
 }

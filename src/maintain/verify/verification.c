@@ -8,13 +8,17 @@
 
 #define FIRST_SEEN_CAPACITY 64
 
-bergy_status bg_causes_absorb(bg_causes *causes, const char *file, bergy_status status, const bergy_error *error) {
-    if (status == BERGY_OK || status == BERGY_NO_MEMORY || status == BERGY_CANCELLED) {
+bergy_status bg_causes_absorb(bg_causes *causes, const char *file, bergy_status status,
+                              const bergy_error *failure, bergy_error *error) {
+    if (status == BERGY_OK) {
         return status;
     }
-    const char *named = strstr(error->message, file);
+    if (status == BERGY_NO_MEMORY || status == BERGY_CANCELLED) {
+        return bg_error_copy(error, failure);
+    }
+    const char *named = strstr(failure->message, file);
     const char *rest = named ? bg_text_after(named + strlen(file), ": ") : NULL;
-    const char *cause = rest ? rest : error->message;
+    const char *cause = rest ? rest : failure->message;
     BG_ADD_CAUSE(causes, "%s", status == BERGY_NO_SUCH_FILE && named ? "it is missing" : cause);
     return BERGY_OK;
 }
@@ -60,7 +64,8 @@ bergy_status bg_verification_meet(bg_verification *state, bg_buffer *key, bool *
     const bool is_whole = !key->failed;
     const uint64_t hash = is_whole ? bg_xxh64(key->data, key->size) | UINT64_C(1) << 63 : 0;
     bg_buffer_release(key);
-    BG_TRY_ALLOC(is_whole && (state->seen_count * 2 < state->seen_capacity || grow_seen(state)), &state->error);
+    BG_TRY_ALLOC(is_whole && (state->seen_count * 2 < state->seen_capacity || grow_seen(state)),
+                 &state->error);
 
     uint64_t *slot = find_slot(state->seen, state->seen_capacity, hash);
     *is_new = *slot == 0;
@@ -75,9 +80,9 @@ static bergy_status tell_cause(bg_verification *state, const char *file, const c
     bg_buffer_append_format(&key, "problem %s: %s", file, cause);
     BG_TRY(bg_verification_meet(state, &key, &is_new));
     state->report.problem_count += is_new;
-    if (is_new && state->options.on_problem) {
-        state->options.on_problem(state->options.context, file, cause);
-    }
+    BG_TRY_ALLOC(!is_new || (bg_names_add(&state->problems, bg_bytes_of_text(file)) &&
+                             bg_names_add(&state->problems, bg_bytes_of_text(cause))),
+                 &state->error);
     return BERGY_OK;
 }
 

@@ -1,7 +1,9 @@
 /* Verifying what table metadata refers to: the lists of its snapshots, and its statistics files. */
+#include "base/pool.h"
 #include "base/resources.h"
 #include "base/sized.h"
-#include "catalog/table.h"
+#include "catalog/metadata_file.h"
+#include "maintain/expired.h"
 #include "maintain/verify/verification.h"
 #include "spec/metadata_keys.h"
 #include "spec/table_properties.h"
@@ -9,29 +11,66 @@
 #include <inttypes.h>
 
 #define KEY_FILE_SIZE "file-size-in-bytes"
+#define LISTS_PER_BATCH 32
+#define MOST_STARTS 4
+
+typedef struct list_check {
+    bg_verification *state;
+    const bg_snapshot *snapshot;
+    const char *file;
+    bg_arena arena;
+    bg_manifest_list list;
+    bg_causes causes;
+} list_check;
 
 static bool is_wanted(const bg_verification *state, int64_t snapshot_id) {
     return !state->options.has_snapshot_id || state->options.snapshot_id == snapshot_id;
 }
 
-static bergy_status verify_snapshot(bg_verification *state, const bg_snapshot *snapshot, bg_arena *arena) {
-    const char *file = snapshot->manifest_list ? snapshot->manifest_list : state->table->file;
-    bg_manifest_list list = {0};
-    bg_causes causes = {0};
-    state->report.snapshots++;
-    BG_TRY(bg_verification_go_on(state, &state->error));
-    const bergy_status status =
-        bg_manifest_list_read(state->storage, state->table, snapshot, arena, &list, &state->error);
-    BG_TRY(bg_causes_absorb(&causes, file, status, &state->error));
-    if (status != BERGY_OK) {
-        return bg_verification_tell(state, file, &causes);
-    }
+static bergy_status read_list(void *context, size_t index, bergy_error *error) {
+    list_check *check = (list_check *)context + index;
+    bg_verification *state = check->state;
+    bergy_error failure;
+    BG_TRY(bg_verification_go_on(state, error));
+    const bergy_status status = bg_manifest_list_read(state->storage, state->table, check->snapshot,
+                                                      &check->arena, &check->list, &failure);
+    check->list.count = status == BERGY_OK ? check->list.count : 0;
+    return bg_causes_absorb(&check->causes, check->file, status, &failure, error);
+}
 
-    const bg_schema *schema = bg_metadata_find_schema(state->table, snapshot->schema_id);
-    for (size_t i = 0; i < list.count; i++) {
-        BG_TRY(bg_verify_manifest(state, &list.items[i], (schema ? schema : state->table->schema)->root.type));
+static bergy_status verify_lists(bg_verification *state, list_check *checks, size_t count) {
+    BG_TRY(bg_parallel_for(count, read_list, checks, &state->error));
+    for (list_check *check = checks; check < checks + count; check++) {
+        const bg_schema *schema = bg_metadata_find_schema(state->table, check->snapshot->schema_id);
+        BG_TRY(bg_verification_tell(state, check->file, &check->causes));
+        for (size_t i = 0; i < check->list.count; i++) {
+            BG_TRY(bg_verify_manifest(state, &check->list.items[i],
+                                      (schema ? schema : state->table->schema)->root.type));
+        }
+        state->report.snapshots++;
     }
     return BERGY_OK;
+}
+
+static bergy_status verify_snapshots(bg_verification *state) {
+    const bergy_metadata *table = state->table;
+    for (size_t next = 0; next < table->snapshot_count;) {
+        list_check checks[LISTS_PER_BATCH];
+        size_t count = 0;
+        for (; next < table->snapshot_count && count < LISTS_PER_BATCH; next++) {
+            const bg_snapshot *snapshot = &table->snapshots[next];
+            checks[count] = (list_check){state, snapshot,
+                                         snapshot->manifest_list ? snapshot->manifest_list : table->file};
+            count += is_wanted(state, snapshot->id);
+        }
+        const bergy_status status = verify_lists(state, checks, count);
+        for (size_t i = 0; i < count; i++) {
+            bg_buffer_release(&checks[i].causes);
+            bg_arena_release(&checks[i].arena);
+        }
+        BG_TRY(status);
+    }
+    return bg_verify_manifest_batch(state);
 }
 
 static bergy_status verify_statistics_file(bg_verification *state, const bg_json *described) {
@@ -44,11 +83,8 @@ static bergy_status verify_statistics_file(bg_verification *state, const bg_json
         return BERGY_OK;
     }
 
-    bg_causes causes = {0};
     state->report.statistics_files++;
-    const bergy_status status = bg_verify_size(state->storage, file, size, &causes, &state->error);
-    BG_TRY(bg_causes_absorb(&causes, file, status, &state->error));
-    return bg_verification_tell(state, file, &causes);
+    return bg_verify_file(state, &(bergy_file){.path = file, .file_size = size}, NULL);
 }
 
 static bergy_status verify_statistics(bg_verification *state) {
@@ -67,58 +103,81 @@ static bergy_status verify_statistics(bg_verification *state) {
     return BERGY_OK;
 }
 
-static bergy_status read_name_mapping(bg_verification *state) {
+/* The handle may have read the file long ago. */
+static bergy_status reread_metadata(bg_verification *state, bergy_error *error) {
     const char *json = bergy_properties_get(&state->table->properties, BG_PROPERTY_NAME_MAPPING);
-    bg_causes causes = {0};
-    const bergy_status status =
-        json ? bg_name_mapping_parse(json, &state->arena, &state->name_mapping, &state->error) : BERGY_OK;
-    state->name_mapping = status == BERGY_OK ? state->name_mapping : NULL;
-    BG_TRY(bg_causes_absorb(&causes, state->table->file, status, &state->error));
-    return bg_verification_tell(state, state->table->file, &causes);
+    const bg_name_mapping *mapping = NULL;
+    BG_TRY(json ? bg_name_mapping_parse(json, &state->arena, &mapping, error) : BERGY_OK);
+    state->name_mapping = mapping;
+
+    bergy_metadata *stored;
+    BG_TRY(bg_metadata_file_read(state->storage, state->table->file, &stored, error));
+    bergy_metadata_free(stored);
+    return BERGY_OK;
 }
 
-static bergy_status verify_version(bg_verification *state) {
-    const bergy_metadata *table = state->table;
-    if (state->options.has_snapshot_id && !bg_metadata_find_snapshot(table, state->options.snapshot_id)) {
-        return BG_FAIL(&state->error, BERGY_INVALID_ARGUMENT, "it has no snapshot %" PRId64,
-                       state->options.snapshot_id);
-    }
-    BG_TRY(read_name_mapping(state));
-    for (const bg_snapshot *snapshot = table->snapshots; snapshot < table->snapshots + table->snapshot_count;
-         snapshot++) {
-        bg_arena scratch = {0};
-        const bergy_status status =
-            is_wanted(state, snapshot->id) ? verify_snapshot(state, snapshot, &scratch) : BERGY_OK;
-        bg_arena_release(&scratch);
-        BG_TRY(status);
-    }
-    BG_TRY(bg_verify_batch(state));
-    return verify_statistics(state);
+static bergy_status verify_metadata(bg_verification *state) {
+    bg_causes causes = {0};
+    bergy_error failure;
+    const bergy_status status = reread_metadata(state, &failure);
+    BG_TRY(bg_causes_absorb(&causes, state->table->file, status, &failure, &state->error));
+    return bg_verification_tell(state, state->table->file, &causes);
 }
 
 static bergy_status verify_newest(bg_verification *state, bergy_table *table) {
     bg_causes causes = {0};
+    bergy_error failure;
     BG_TRY(bg_resources_check(&state->error));
-    const bergy_status status = bergy_table_refresh(table, &state->error);
-    BG_TRY(status == BERGY_CORRUPT ? bg_causes_absorb(&causes, table->name, status, &state->error) : status);
+    const bergy_status status = bergy_table_refresh(table, &failure);
+    if (status != BERGY_OK && status != BERGY_CORRUPT && status != BERGY_NO_SUCH_FILE) {
+        return bg_error_copy(&state->error, &failure);
+    }
+    if (status != BERGY_OK) {
+        BG_ADD_CAUSE(&causes, "%s", failure.message);
+    }
     BG_TRY(bg_verification_tell(state, table->name, &causes));
+
     bergy_table_metadata(table, &state->table);
-    return verify_version(state);
+    if (state->options.has_snapshot_id &&
+        !bg_metadata_find_snapshot(state->table, state->options.snapshot_id)) {
+        return BG_FAIL(&state->error, BERGY_INVALID_ARGUMENT, "it has no snapshot %" PRId64,
+                       state->options.snapshot_id);
+    }
+    BG_TRY(verify_metadata(state));
+    BG_TRY(verify_snapshots(state));
+    BG_TRY(verify_statistics(state));
+    return bg_verify_batch(state);
+}
+
+static void release(bg_verification *state) {
+    bg_release_manifest_batch(state);
+    for (size_t i = 0; i < state->batch_count; i++) {
+        bg_buffer_release(&state->batch[i].causes);
+    }
+    bg_arena_release(&state->batch_arena);
+    bg_arena_release(&state->problems.arena);
+    bg_arena_release(&state->arena);
+    bg_free(state->seen);
+    bergy_metadata_free(state->table);
 }
 
 bergy_status bergy_table_verify(bergy_table *table, const bergy_verify_options *options,
                                 bergy_verify_report *report, bergy_error *error) {
-    bg_verification state = {.storage = table->storage, .caller = pthread_self()};
-    bg_sized_read(&state.options, sizeof state.options, options);
-    const bergy_status status = verify_newest(&state, table);
+    bg_verification state = {0};
+    bergy_status status;
+    int starts = 0;
+    do {
+        release(&state);
+        state = (bg_verification){.storage = table->storage, .caller = pthread_self()};
+        bg_sized_read(&state.options, sizeof state.options, options);
+        status = verify_newest(&state, table);
+    } while (status == BERGY_OK && state.report.problem_count > 0 && ++starts < MOST_STARTS &&
+             bg_table_has_lost_snapshots(table, state.table));
 
-    for (size_t i = 0; i < state.batch_count; i++) {
-        bg_buffer_release(&state.batch[i].causes);
+    for (size_t i = 0; state.options.on_problem && i + 1 < state.problems.count; i += 2) {
+        state.options.on_problem(state.options.context, state.problems.items[i], state.problems.items[i + 1]);
     }
-    bg_arena_release(&state.batch_arena);
-    bg_arena_release(&state.arena);
-    bg_free(state.seen);
-    bergy_metadata_free(state.table);
+    release(&state);
     state.report.rows_decoded = state.rows_decoded;
     bg_sized_write(report, &state.report, sizeof state.report);
 
@@ -126,7 +185,7 @@ bergy_status bergy_table_verify(bergy_table *table, const bergy_verify_options *
     if (status != BERGY_OK) {
         return BG_FAIL(error, status, "cannot verify %s: %s", table->name, state.error.message);
     }
-    return count > 0
-               ? BG_FAIL(error, BERGY_CORRUPT, "%s has %" PRId64 " problem%s", table->name, count, count > 1 ? "s" : "")
-               : BERGY_OK;
+    return count > 0 ? BG_FAIL(error, BERGY_CORRUPT, "%s has %" PRId64 " problem%s", table->name, count,
+                               count > 1 ? "s" : "")
+                     : BERGY_OK;
 }

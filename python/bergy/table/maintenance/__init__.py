@@ -3,9 +3,9 @@
 from bergy.table.maintenance._base import MaintenanceReport
 from bergy.table.maintenance._cleanup import Cleanup
 from bergy.table.maintenance._compaction import Compaction
-from bergy.table.maintenance._health import Health
+from bergy.table.maintenance._health import Health, HealthReport, RunReport, VerifyReport
 
-__all__ = ["MaintenanceReport", "MaintenanceTable"]
+__all__ = ["HealthReport", "MaintenanceReport", "MaintenanceTable", "RunReport", "VerifyReport"]
 
 
 class MaintenanceTable(Compaction, Cleanup, Health):

@@ -1,0 +1,15 @@
+#include "maintain/expired.h"
+
+bool bg_table_has_lost_snapshots(bergy_table *table, const bergy_metadata *earlier) {
+    if (bergy_table_refresh(table, NULL) != BERGY_OK) {
+        return false;
+    }
+    bergy_metadata *newest;
+    bergy_table_metadata(table, &newest);
+    bool has_lost = false;
+    for (size_t i = 0; newest != earlier && !has_lost && i < earlier->snapshot_count; i++) {
+        has_lost = !bg_metadata_find_snapshot(newest, earlier->snapshots[i].id);
+    }
+    bergy_metadata_free(newest);
+    return has_lost;
+}
