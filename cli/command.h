@@ -77,6 +77,8 @@ extern const command add_files_command, alter_command, changes_command, count_co
     delete_command, describe_command, drop_command, inspect_command, load_command, log_command, ls_command,
     plan_command, register_command, rename_command, scan_command, update_command;
 extern const command compact_command, doctor_command, maintain_command, verify_command;
+extern const command branch_command, publish_command, rollback_command, tag_command;
+extern const command expire_command, orphans_command, sweep_command;
 
 /* arguments.c */
 bergy_status parse_arguments(invocation *call, int count, char **arguments);
@@ -120,7 +122,10 @@ const char *option(const invocation *call, const option_spec *spec);
 const char *next_value(const invocation *call, const option_spec *spec, size_t *position);
 /* All values given, split at commas outside parentheses. */
 bergy_status option_list(invocation *call, const option_spec *spec, word_list *list);
+bergy_status parse_number(invocation *call, const option_spec *spec, const char *text, int64_t *number);
 bergy_status option_number(invocation *call, const option_spec *spec, bool *is_given, int64_t *number);
+/* At least 1, or 0 when it is not given. */
+bergy_status option_count(invocation *call, const option_spec *spec, int64_t *count);
 /* The place of the value among the choices, which may have gaps; 0 when it is not given. */
 bergy_status option_choice(invocation *call, const option_spec *spec, const char *const *choices,
                            size_t count, size_t *index);
@@ -137,6 +142,12 @@ bergy_status read_definition(invocation *call, bergy_table_definition *definitio
 /* Reads the filter too. */
 #define WRITE_OPTIONS &branch_option, &snapshot_property_option
 bergy_status read_write_options(invocation *call, bergy_write_options *options);
+
+/* times.c */
+/* Such as 7d; 0 when it is not given. */
+bergy_status option_age(invocation *call, const option_spec *spec, int64_t *age_ms);
+/* ISO 8601, milliseconds since 1970, or an age. */
+bergy_status option_time(invocation *call, const option_spec *spec, bool *is_given, int64_t *epoch_ms);
 
 /* change.c: prints such as "Deleted 3 rows from shop.orders: ...". */
 void report_change(const invocation *call, const char *verb, int64_t count, const char *preposition,

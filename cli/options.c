@@ -89,12 +89,7 @@ bergy_status option_list(invocation *call, const option_spec *spec, word_list *l
     return BERGY_OK;
 }
 
-bergy_status option_number(invocation *call, const option_spec *spec, bool *is_given, int64_t *number) {
-    const char *text = option(call, spec);
-    *is_given = text != NULL;
-    if (!text) {
-        return BERGY_OK;
-    }
+bergy_status parse_number(invocation *call, const option_spec *spec, const char *text, int64_t *number) {
     char *end;
     errno = 0;
     *number = strtoll(text, &end, 10);
@@ -102,6 +97,19 @@ bergy_status option_number(invocation *call, const option_spec *spec, bool *is_g
         return MISUSE(call, "--%s is '%s', but must be a whole number", spec->name, text);
     }
     return BERGY_OK;
+}
+
+bergy_status option_number(invocation *call, const option_spec *spec, bool *is_given, int64_t *number) {
+    const char *text = option(call, spec);
+    *is_given = text != NULL;
+    return text ? parse_number(call, spec, text, number) : BERGY_OK;
+}
+
+bergy_status option_count(invocation *call, const option_spec *spec, int64_t *count) {
+    bool is_given;
+    *count = 0;
+    TRY(option_number(call, spec, &is_given, count));
+    return is_given && *count < 1 ? MISUSE(call, "--%s must be at least 1", spec->name) : BERGY_OK;
 }
 
 bergy_status option_choice(invocation *call, const option_spec *spec, const char *const *choices,

@@ -14,25 +14,14 @@ static const option_spec select_option = {"select", "COLUMNS",
                                           "the columns, with commas between; dots reach nested fields"};
 static const option_spec snapshot_option = {"snapshot", "ID", "read this snapshot"};
 static const option_spec ref_option = {"ref", "NAME", "read this branch or tag"};
-static const option_spec as_of_option = {"as-of", "TIME",
-                                         "read the table as it was then: ISO 8601, or milliseconds"};
+static const option_spec as_of_option = {
+    "as-of", "TIME", "read the table as it was then: ISO 8601, milliseconds, or an age such as 2h"};
 static const option_spec from_option = {"from", "ID",
                                         "start after this snapshot (default: from an empty table)"};
 static const option_spec to_option = {"to", "ID", "end with this snapshot; the same as --snapshot"};
 static const option_spec appends_only_option = {"appends-only", NULL,
                                                 "only the rows that appends added, with no change columns"};
 static const option_spec files_option = {"files", NULL, "list the planned files too"};
-
-static bergy_status read_time(invocation *call, bergy_scan_options *options) {
-    const char *text = option(call, &as_of_option);
-    if (!text || strspn(text, "0123456789") == strlen(text)) {
-        return option_number(call, &as_of_option, &options->has_as_of, &options->as_of_ms);
-    }
-    options->has_as_of = true;
-    const bergy_status status = bergy_time_parse(text, &options->as_of_ms, &call->error);
-    call->is_misused = status != BERGY_OK;
-    return status;
-}
 
 /* Opens the table too, once the command line is known to make sense. */
 static bergy_status read_options(invocation *call, bergy_scan_options *options) {
@@ -43,7 +32,7 @@ static bergy_status read_options(invocation *call, bergy_scan_options *options) 
     TRY(option_number(call, &limit_option, &options->has_limit, &options->limit));
     TRY(option_number(call, end, &options->has_snapshot_id, &options->snapshot_id));
     TRY(option_number(call, &from_option, &options->has_from_snapshot_id, &options->from_snapshot_id));
-    TRY(read_time(call, options));
+    TRY(option_time(call, &as_of_option, &options->has_as_of, &options->as_of_ms));
     options->ref = option(call, &ref_option);
     options->columns = columns.items;
     options->column_count = columns.count;

@@ -73,6 +73,10 @@ typedef struct bergy_ref_info {
     const char *name;
     bool is_tag;
     int64_t snapshot_id;
+    /* Each is 0 where the ref leaves it to the table. */
+    int64_t max_ref_age_ms;
+    int64_t max_snapshot_age_ms;
+    int64_t min_snapshots_to_keep;
 } bergy_ref_info;
 
 /* Each of these fills `info` and returns true, or returns false when there is no such thing.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta, timezone
+from datetime import date, datetime, timedelta, timezone
 
 from bergy import _native
 from bergy.typedef import Identifier, Properties
@@ -43,3 +43,9 @@ def epoch_microseconds(moment: datetime) -> int:
     fields = moment.timetuple()[:6]
     wall_clock = datetime(*fields, moment.microsecond, timezone.utc)
     return (wall_clock - EPOCH - (moment.utcoffset() or timedelta())) // timedelta(microseconds=1)
+
+
+def epoch_ms(moment: date | str | int) -> int:
+    if isinstance(moment, datetime):
+        return epoch_microseconds(moment) // 1000
+    return _native.time_parse(str(moment)) if isinstance(moment, (date, str)) else moment

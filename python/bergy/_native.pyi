@@ -1,6 +1,6 @@
 """The C library as plain functions; python/native/ defines them. Every handle is a capsule."""
 
-from typing import Any, NewType, TypeAlias, TypeVar
+from typing import Any, NewType, Protocol, TypeAlias, TypeVar
 
 Catalog = NewType("Catalog", object)
 Definition = NewType("Definition", object)
@@ -18,6 +18,35 @@ _Counts: TypeAlias = tuple[int | None, int, int, int, int, int]
 # A bergy_literal_kind, and the value.
 _Literal: TypeAlias = tuple[int, Any]
 _Task = TypeVar("_Task")
+
+class _Rewriter(Protocol):
+    def __call__(
+        self,
+        table: Table,
+        dry_run: bool,
+        branch: str | None,
+        snapshot_properties: Properties,
+        options: Properties,
+        row_filter: Filter | None = None,
+        case_sensitive: bool = True,
+        strategy: int = 0,
+        sort_by: Texts = ...,
+        /,
+    ) -> dict[str, int]: ...
+
+class _Cleaner(Protocol):
+    def __call__(
+        self,
+        table: Table,
+        dry_run: bool,
+        older_than_ms: int | None,
+        delete_outside: bool,
+        force: bool,
+        retain_last: int,
+        snapshot_ids: tuple[int, ...] | None,
+        prefix: str | None,
+        /,
+    ) -> tuple[dict[str, int], tuple[str, ...], int]: ...
 
 VERSION: str
 
@@ -110,6 +139,27 @@ def table_maintain(
 def catalog_maintain(
     catalog: Catalog, namespace: str, is_dry_run: bool, /
 ) -> list[tuple[str, str, int, str | None, dict[str, Any]]]: ...
+def transaction_update_ref(
+    transaction: Transaction,
+    kind: int,
+    name: str,
+    is_tag: bool,
+    snapshot_id: int | None,
+    target_ref: str | None,
+    timestamp_ms: int,
+    new_name: str | None,
+    retention: tuple[int, int, int],
+    /,
+) -> None: ...
+def transaction_cherry_pick(transaction: Transaction, snapshot_id: int, /) -> None: ...
+
+table_rewrite_data_files: _Rewriter
+table_rewrite_position_deletes: _Rewriter
+table_rewrite_manifests: _Rewriter
+table_expire_snapshots: _Cleaner
+table_remove_orphan_files: _Cleaner
+table_sweep_branches: _Cleaner
+
 def filter_parse(text: str, /) -> Filter: ...
 def filter_constant(value: bool, /) -> Filter: ...
 def filter_predicate(column: str, operator: int, literals: tuple[_Literal, ...], /) -> Filter: ...

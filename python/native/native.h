@@ -81,6 +81,8 @@ int as_arrow_schema(PyObject *capsule, void *schema);
 /* The stream stays in its capsule until the library consumes it. */
 int as_arrow_stream(PyObject *capsule, void *stream);
 
+/* From None or an int. */
+bool parse_optional(PyObject *object, bool *is_given, int64_t *value);
 /* From (kind, value). The literal borrows the value's bytes. */
 bool parse_literal(PyObject *pair, bergy_literal *literal);
 

@@ -1,7 +1,7 @@
 /* scan.h, but for the planned files. */
 #include "native.h"
 
-static bool parse_optional(PyObject *object, bool *is_given, int64_t *value) {
+bool parse_optional(PyObject *object, bool *is_given, int64_t *value) {
     *is_given = object != Py_None;
     if (*is_given) {
         *value = PyLong_AsLongLong(object);

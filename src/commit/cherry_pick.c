@@ -3,6 +3,7 @@
 #include <bergy/refs.h>
 
 #include "base/text.h"
+#include "commit/file_order.h"
 #include "commit/snapshot.h"
 #include "spec/metadata_refs.h"
 
@@ -169,6 +170,39 @@ static bergy_status apply(bg_operation *operation, bergy_transaction *transactio
                          pick->id_text);
 }
 
+static bergy_status note_adder(void *context, bg_entry_status status, const bergy_file *entry,
+                               bergy_error *error) {
+    (void)error;
+    const changes *found = context;
+    const bg_file_list removed = found->removed;
+    size_t place = status == BG_ENTRY_DELETED ? removed.count : bg_files_find_path(removed, entry->path);
+    for (; place < removed.count && strcmp(removed.items[place].path, entry->path) == 0; place++) {
+        if (removed.items[place].snapshot_id == found->snapshot_id) {
+            removed.items[place].snapshot_id = entry->snapshot_id;
+            break;
+        }
+    }
+    return BERGY_OK;
+}
+
+/* A deleted entry names the snapshot that deleted it, but a file to remove is known by the one that added it. */
+static bergy_status find_removed_on_main(changes *found, bergy_error *error) {
+    const bg_snapshot *head = bg_metadata_head(found->table, BG_MAIN_BRANCH);
+    if (!head || found->removed.count == 0) {
+        return BERGY_OK;
+    }
+    const bg_entry_visitor visitor = {note_adder, found};
+    bg_manifest_list list = {0};
+    bg_files_sort(found->removed);
+    BG_TRY(bg_manifest_list_read(found->storage, found->table, head, found->arena, &list, error));
+    for (size_t i = 0; i < list.count; i++) {
+        if (!list.items[i].holds_deletes) {
+            BG_TRY(bg_manifest_read(found->storage, found->table, &list.items[i], &visitor, error));
+        }
+    }
+    return BERGY_OK;
+}
+
 static bergy_status prepare_copy(pick_operation *pick, bergy_transaction *transaction,
                                  const bg_snapshot *picked, bg_arena *scratch, bergy_error *error) {
     const bool is_append = bg_snapshot_is(picked, BG_OPERATION_APPEND);
@@ -180,6 +214,8 @@ static bergy_status prepare_copy(pick_operation *pick, bergy_transaction *transa
     if (found.adds_deletes) {
         return BERGY_OK;
     }
+
+    BG_TRY(find_removed_on_main(&found, error));
 
     bergy_properties summary = {0};
     const char *wap_id = bergy_properties_get(&picked->summary, SUMMARY_WAP_ID);

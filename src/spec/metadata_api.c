@@ -163,7 +163,12 @@ bool bergy_metadata_ref_at(const bergy_metadata *metadata, size_t index, bergy_r
         return false;
     }
     const bg_ref *ref = &metadata->refs[index];
-    const bergy_ref_info full = {.name = ref->name, .is_tag = ref->is_tag, .snapshot_id = ref->snapshot_id};
+    const bergy_ref_info full = {.name = ref->name,
+                                 .is_tag = ref->is_tag,
+                                 .snapshot_id = ref->snapshot_id,
+                                 .max_ref_age_ms = ref->max_ref_age_ms,
+                                 .max_snapshot_age_ms = ref->max_snapshot_age_ms,
+                                 .min_snapshots_to_keep = ref->min_snapshots_to_keep};
     bg_sized_write(info, &full, sizeof full);
     return true;
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import json
-from datetime import date, datetime
+from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
@@ -39,12 +39,6 @@ class _Snapshots(NamedTuple):
     ref: str | None = None
     from_snapshot_id: int | None = None
     is_from_inclusive: bool = False
-
-
-def _epoch_ms(moment: date | str | int | None) -> int | None:
-    if isinstance(moment, datetime):
-        return _convert.epoch_microseconds(moment) // 1000
-    return _native.time_parse(str(moment)) if isinstance(moment, (date, str)) else moment
 
 
 class BaseScan:
@@ -174,7 +168,8 @@ class DataScan(_PlannedScan):
     as_of: date | str | int | None
 
     def _snapshots(self) -> _Snapshots:
-        return _Snapshots(_ROWS, self.snapshot_id, _epoch_ms(self.as_of), self.ref)
+        as_of_ms = None if self.as_of is None else _convert.epoch_ms(self.as_of)
+        return _Snapshots(_ROWS, self.snapshot_id, as_of_ms, self.ref)
 
     def use_ref(self, name: str) -> DataScan:
         """Reads a branch or a tag."""

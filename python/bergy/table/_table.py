@@ -22,6 +22,7 @@ from bergy.table.refs import SnapshotRef
 from bergy.table.snapshots import Snapshot, SnapshotLogEntry
 from bergy.table.sorting import SortOrder
 from bergy.table.update.schema import UpdateSchema
+from bergy.table.update.snapshot import ExpireSnapshots, ManageSnapshots
 from bergy.table.update.sorting import UpdateSortOrder
 from bergy.table.update.spec import UpdateSpec
 from bergy.typedef import EMPTY_DICT, Identifier, Properties
@@ -183,6 +184,13 @@ class Table(RowChanges):
     @property
     def maintenance(self) -> MaintenanceTable:
         return MaintenanceTable(self)
+
+    def manage_snapshots(self) -> ManageSnapshots:
+        return ManageSnapshots(Transaction(self, autocommit=True))
+
+    def expire_snapshots(self) -> ExpireSnapshots:
+        """The same as `maintenance.expire_snapshots()`."""
+        return ExpireSnapshots(self)
 
     def update_spec(self, case_sensitive: bool = True) -> UpdateSpec:
         return UpdateSpec(Transaction(self, autocommit=True), case_sensitive)

@@ -11,6 +11,7 @@ from bergy import _convert, _native
 from bergy.table._row_changes import RowChanges
 from bergy.table.metadata import TableMetadata
 from bergy.table.update.schema import UpdateSchema
+from bergy.table.update.snapshot import ManageSnapshots
 from bergy.table.update.sorting import UpdateSortOrder
 from bergy.table.update.spec import UpdateSpec
 from bergy.typedef import EMPTY_DICT, Properties
@@ -109,6 +110,9 @@ class Transaction(RowChanges):
 
     def update_spec(self, case_sensitive: bool = True) -> UpdateSpec:
         return UpdateSpec(self, case_sensitive)
+
+    def manage_snapshots(self) -> ManageSnapshots:
+        return ManageSnapshots(self)
 
     def commit_transaction(self) -> Table:
         """Commits, and returns the table at its new version."""

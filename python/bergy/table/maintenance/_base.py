@@ -24,7 +24,8 @@ class MaintenanceReport:
     refs_removed: int
     files_failed: int  # that stay, since their rewrite conflicted or they could not be deleted
     dry_run: bool
-    names: tuple[str, ...] = ()  # of the orphans, or of the swept branches
+    names: tuple[str, ...] = ()  # of the orphans, or of the removed refs
+    files_left_outside: int = 0  # that nothing reaches, but that lie outside the table's own locations
 
     def __str__(self) -> str:
         counts = [(field.name, getattr(self, field.name)) for field in fields(self) if field.type == "int"]
