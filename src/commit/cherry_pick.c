@@ -185,7 +185,8 @@ static bergy_status note_adder(void *context, bg_entry_status status, const berg
     return BERGY_OK;
 }
 
-/* A deleted entry names the snapshot that deleted it, but a file to remove is known by the one that added it. */
+/* A deleted entry names the snapshot that deleted it, but a file to remove is known by the one that added it.
+ */
 static bergy_status find_removed_on_main(changes *found, bergy_error *error) {
     const bg_snapshot *head = bg_metadata_head(found->table, BG_MAIN_BRANCH);
     if (!head || found->removed.count == 0) {

@@ -1,0 +1,128 @@
+/* Expiry commits first, and deletes only what the committed table does not reach. */
+#include "support/small_table.h"
+
+#include "base/clock.h"
+
+#define LAST_ROWS "1,eu,a 1,us,x 3,eu,c 4,eu,d 6,eu,f 7,us,y "
+
+static int64_t second_snapshot_id;
+
+/* Three snapshots, the last of which replaced the files of the partition us. */
+static void make_history(void) {
+    make_table("2", "copy-on-write");
+    bergy_metadata *metadata;
+    bergy_table_metadata(the.table, &metadata);
+    second_snapshot_id = metadata->snapshots[1].id;
+    bergy_metadata_free(metadata);
+    assert_ok(overwrite_partitions(the.table));
+    bg_clock_sleep_ms(INT64_C(1000) * 3600 * 24 * 6);
+}
+
+static bergy_status update_ref(bergy_table *table, bergy_ref_change change) {
+    bergy_transaction *transaction;
+    change.size = sizeof change;
+    BG_TRY(bergy_transaction_begin(table, &transaction, &test_error));
+    bergy_status status = bergy_transaction_update_ref(transaction, &change, &test_error);
+    if (status == BERGY_OK) {
+        status = bergy_transaction_commit(transaction, &test_error);
+    }
+    bergy_transaction_free(transaction);
+    return status;
+}
+
+static bergy_status tag_the_past(bergy_table *table) {
+    return update_ref(table, (bergy_ref_change){.name = "past",
+                                                .is_tag = true,
+                                                .has_snapshot_id = true,
+                                                .snapshot_id = second_snapshot_id});
+}
+
+static bergy_status go_back_to_the_tag(bergy_table *table) {
+    return update_ref(table, (bergy_ref_change){.kind = BERGY_REF_REPLACE, .target_ref = "past"});
+}
+
+static bergy_status expire(bergy_table *table) {
+    return bergy_table_expire_snapshots(table, NULL, NULL, NULL, &test_error);
+}
+
+static bergy_status remove_orphans(bergy_table *table) {
+    const bergy_cleanup_options options = {sizeof options, .has_older_than = true, .older_than_ms = INT64_MAX,
+                                           .is_forced = true};
+    return bergy_table_remove_orphan_files(table, &options, NULL, NULL, &test_error);
+}
+
+static void a_tag_made_during_expiry_keeps_its_files(void **state) {
+    (void)state;
+    make_history();
+    the.rival = tag_the_past;
+    bergy_maintenance_report report = BERGY_INIT(bergy_maintenance_report);
+    assert_ok(bergy_table_expire_snapshots(the.table, NULL, &report, NULL, &test_error));
+
+    assert_int_equal(report.snapshots_removed, 1);
+    assert_int_equal(report.data_files_removed, 0);
+    assert_ok(go_back_to_the_tag(the.table));
+    assert_rows(ALL_ROWS);
+}
+
+static void a_tag_of_a_snapshot_that_expires_meanwhile_conflicts(void **state) {
+    (void)state;
+    make_history();
+    the.rival = expire;
+    assert_fails(tag_the_past(the.table), BERGY_COMMIT_CONFLICT, "meanwhile");
+    assert_rows(LAST_ROWS);
+}
+
+static bergy_status lose_the_swap(bg_session *session, const bg_pointer_swap *swap, bergy_error *error) {
+    (void)session;
+    (void)swap;
+    return BG_FAIL(error, BERGY_COMMIT_UNKNOWN, "the reply was lost");
+}
+
+static void an_expiry_that_may_not_have_landed_deletes_nothing(void **state) {
+    (void)state;
+    make_history();
+    the.kind.swap_pointer = lose_the_swap;
+    assert_fails(expire(the.table), BERGY_COMMIT_UNKNOWN, "lost");
+    assert_ok(bergy_table_verify(the.table, NULL, NULL, &test_error));
+}
+
+/* After its commit, an expiry that fails leaves orphans. */
+static void failed_allocations_lose_no_file_that_is_reached(void **state) {
+    (void)state;
+    make_history();
+    const int files = count_files();
+    const deed cleanups[] = {expire, remove_orphans};
+    for (size_t i = 0; i < BG_COUNT_OF(cleanups); i++) {
+        bergy_status status = BERGY_NO_MEMORY;
+        for (int64_t count = 0; status == BERGY_NO_MEMORY; count++) {
+            bg_alloc_fail_after(count);
+            status = cleanups[i](the.table);
+            bg_alloc_fail_after(-1);
+            assert_ok(bergy_table_refresh(the.table, &test_error));
+            assert_ok(bergy_table_verify(the.table, NULL, NULL, &test_error));
+        }
+        assert_ok(status);
+    }
+    assert_true(count_files() < files);
+    assert_rows(LAST_ROWS);
+}
+
+static void failed_allocations_leave_refs_as_they_were(void **state) {
+    (void)state;
+    make_history();
+    sweep_allocations(tag_the_past, LAST_ROWS);
+    sweep_allocations(go_back_to_the_tag, ALL_ROWS);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_tag_made_during_expiry_keeps_its_files),
+        cmocka_unit_test(a_tag_of_a_snapshot_that_expires_meanwhile_conflicts),
+        cmocka_unit_test(an_expiry_that_may_not_have_landed_deletes_nothing),
+        cmocka_unit_test(failed_allocations_lose_no_file_that_is_reached),
+        cmocka_unit_test(failed_allocations_leave_refs_as_they_were),
+    };
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    close_table();
+    return failures;
+}
