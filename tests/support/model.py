@@ -235,7 +235,9 @@ class ModelledTable:
     # Steps, each of which commits.
 
     def change_rows(self):
-        change = self._random_change()
+        self._commit(self._random_change())
+
+    def _commit(self, change):
         before = self.table.last_sequence_number
         change.make(self.table)
         self._settle(change.follow(self._present()), before)
