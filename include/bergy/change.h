@@ -74,6 +74,11 @@ BERGY_API bergy_status bergy_catalog_write(bergy_catalog *catalog, const char *n
                                            const bergy_table_definition *definition,
                                            const bergy_write_options *options, bergy_write_result *result,
                                            bergy_error *error);
+/* Only the first step of that. It reads the schema of the rows, which stay the caller's. */
+BERGY_API bergy_status bergy_transaction_begin_write(bergy_catalog *catalog, const char *name,
+                                                     struct ArrowArrayStream *rows,
+                                                     const bergy_table_definition *definition,
+                                                     bergy_transaction **transaction, bergy_error *error);
 
 /* Deletes the rows that match; with a NULL filter, all. When none does, there is no snapshot. */
 BERGY_API bergy_status bergy_transaction_delete(bergy_transaction *transaction, const bergy_filter *filter,

@@ -24,6 +24,7 @@ typedef enum bergy_status {
     BERGY_TABLE_EXISTS = 13,
     BERGY_COMMIT_CONFLICT = 14, /* the commit did not land, and its files are gone */
     BERGY_COMMIT_UNKNOWN = 15,  /* the commit may have landed, and its files are kept */
+    BERGY_CHECK_FAILED = 16,    /* the table was read, and is not as it must be */
 } bergy_status;
 
 #define BERGY_ERROR_MESSAGE_SIZE 2044

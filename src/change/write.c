@@ -145,19 +145,33 @@ static bergy_status set_properties(bergy_transaction *transaction, const bergy_t
                    : BERGY_OK;
 }
 
+bergy_status bergy_transaction_begin_write(bergy_catalog *catalog, const char *name,
+                                           struct ArrowArrayStream *rows,
+                                           const bergy_table_definition *definition,
+                                           bergy_transaction **transaction, bergy_error *error) {
+    *transaction = NULL;
+    bergy_status status = begin_existing(catalog, name, transaction, error);
+    if (status == BERGY_NO_SUCH_TABLE) {
+        status = begin_new(catalog, name, rows, definition, transaction, error);
+    }
+    if (status == BERGY_TABLE_EXISTS) {
+        status = begin_existing(catalog, name, transaction, error);
+    }
+    if (status == BERGY_OK) {
+        status = set_properties(*transaction, definition, error);
+    }
+    if (status != BERGY_OK) {
+        bergy_transaction_free(*transaction);
+        *transaction = NULL;
+    }
+    return status;
+}
+
 bergy_status bergy_catalog_write(bergy_catalog *catalog, const char *name, struct ArrowArrayStream *rows,
                                  const bergy_table_definition *definition, const bergy_write_options *options,
                                  bergy_write_result *result, bergy_error *error) {
-    bergy_transaction *transaction = NULL;
-    bergy_status begun = begin_existing(catalog, name, &transaction, error);
-    if (begun == BERGY_NO_SUCH_TABLE) {
-        begun = begin_new(catalog, name, rows, definition, &transaction, error);
-    }
-    if (begun == BERGY_TABLE_EXISTS) {
-        begun = begin_existing(catalog, name, &transaction, error);
-    }
-    if (begun == BERGY_OK) {
-        begun = set_properties(transaction, definition, error);
-    }
+    bergy_transaction *transaction;
+    const bergy_status begun =
+        bergy_transaction_begin_write(catalog, name, rows, definition, &transaction, error);
     return write_and_commit(begun, transaction, rows, options, result, error);
 }

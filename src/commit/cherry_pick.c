@@ -11,7 +11,6 @@
 
 #define SUMMARY_WAP_ID "wap.id"
 #define SUMMARY_PUBLISHED_WAP_ID "published-wap-id"
-#define SUMMARY_SOURCE_SNAPSHOT "source-snapshot-id"
 #define SUMMARY_REPLACES_PARTITIONS "replace-partitions"
 
 typedef struct pick_operation {
@@ -75,7 +74,7 @@ static bergy_status check_unpublished(const pick_operation *pick, const bergy_me
     const char *wap_id = bergy_properties_get(&picked->summary, SUMMARY_WAP_ID);
     for (bg_ancestry at = {table, bg_metadata_head(table, BG_MAIN_BRANCH)}; at.snapshot;
          bg_ancestry_step(&at)) {
-        if (at.snapshot == picked || says(at.snapshot, SUMMARY_SOURCE_SNAPSHOT, pick->id_text)) {
+        if (at.snapshot == picked || says(at.snapshot, BG_SUMMARY_SOURCE_SNAPSHOT, pick->id_text)) {
             return BG_FAIL(error, BERGY_INVALID_ARGUMENT,
                            "Cannot cherry-pick snapshot %s: main already has it, as snapshot %" PRId64,
                            pick->id_text, at.snapshot->id);
@@ -220,7 +219,7 @@ static bergy_status prepare_copy(pick_operation *pick, bergy_transaction *transa
 
     bergy_properties summary = {0};
     const char *wap_id = bergy_properties_get(&picked->summary, SUMMARY_WAP_ID);
-    BG_TRY_ALLOC(bg_properties_set(&summary, scratch, SUMMARY_SOURCE_SNAPSHOT, pick->id_text) &&
+    BG_TRY_ALLOC(bg_properties_set(&summary, scratch, BG_SUMMARY_SOURCE_SNAPSHOT, pick->id_text) &&
                      (!wap_id || bg_properties_set(&summary, scratch, SUMMARY_PUBLISHED_WAP_ID, wap_id)),
                  error);
     /* The history that would tell of an earlier pick may have expired, so the files are checked too. */

@@ -274,6 +274,10 @@ bergy_status bergy_transaction_commit_all(bergy_transaction *const *transactions
                                           bergy_error *error) {
     for (size_t i = 0; i < count; i++) {
         BG_TRY(bg_transaction_check_open(transactions[i], error));
+        if (transactions[i]->is_audited) {
+            return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "the changes to %s are for their audit to publish",
+                           transactions[i]->table->name);
+        }
     }
     committer state = {bg_calloc(count, sizeof *state.members), .error = error};
     BG_TRY_ALLOC(state.members, error);

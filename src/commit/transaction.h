@@ -42,6 +42,7 @@ struct bergy_transaction {
     bg_arena arena;
     bergy_table *table;
     bg_outcome outcome;
+    bool is_audited; /* only its audit may commit it */
 
     bergy_metadata *base; /* the committed version that the changes stand on, or a new table's first draft */
     bergy_metadata *current; /* the base with every change applied */

@@ -18,6 +18,7 @@
 #define BG_OPERATION_DELETE "delete"
 #define BG_OPERATION_OVERWRITE "overwrite"
 #define BG_OPERATION_REPLACE "replace"
+#define BG_SUMMARY_SOURCE_SNAPSHOT "source-snapshot-id"
 #define BG_SUMMARY_TOTAL_FILES "total-data-files"
 
 typedef struct bg_snapshot {
