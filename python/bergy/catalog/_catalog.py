@@ -234,7 +234,7 @@ class Catalog:
         return WriteResult(*counts, seconds=time.perf_counter() - started)
 
     def maintain(self, namespace: str | Identifier, *, dry_run: bool = False) -> RunReport:
-        """Does `maintenance.run()` for each table in and below the namespace. A table that fails raises nothing."""
+        """Runs the maintenance of each table in and below the namespace. One that fails raises nothing."""
         return run_report(_native.catalog_maintain(self._handle, dotted(namespace), dry_run), dry_run)
 
     def _schema_for_no_batches(self, name: str) -> pa.Schema:

@@ -11,7 +11,11 @@ static bergy_status try_rewrite(bg_checkup *checkup, bg_rewriter *rewrite, bergy
     const bergy_rewrite_options options = {sizeof options, true, .monitor = checkup->options.monitor,
                                            .options = &settings};
     *report = (bergy_maintenance_report)BERGY_INIT(bergy_maintenance_report);
-    return rewrite(checkup->table, &options, report, checkup->error);
+    bergy_error failure;
+    const bergy_status status = rewrite(checkup->table, &options, report, &failure);
+    /* What Bergy cannot rewrite, no command would mend. */
+    return status == BERGY_OK || status == BERGY_UNSUPPORTED ? BERGY_OK
+                                                             : bg_error_copy(checkup->error, &failure);
 }
 
 #define SETTINGS(...)                                                                                        \

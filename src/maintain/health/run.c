@@ -93,7 +93,7 @@ static bergy_status choose_settings(step_run *step, bg_checkup *checkup) {
         add_setting(step, (bg_property){"delete-file-threshold", "1"});
     }
     if (overlap.partition_count > 0) {
-        add_setting(step, (bg_property){"min-input-files", "2"});
+        add_setting(step, (bg_property){"min-input-files", "3"}); /* BG_HARMFUL_DEPTH */
     }
     return BERGY_OK;
 }

@@ -34,6 +34,9 @@ static bergy_status read_list(void *context, size_t index, bergy_error *error) {
     BG_TRY(bg_verification_go_on(state, error));
     const bergy_status status = bg_manifest_list_read(state->storage, state->table, check->snapshot,
                                                       &check->arena, &check->list, &failure);
+    if (status == BERGY_UNSUPPORTED) {
+        return bg_error_copy(error, &failure); /* such as encryption, which is no damage */
+    }
     check->list.count = status == BERGY_OK ? check->list.count : 0;
     return bg_causes_absorb(&check->causes, check->file, status, &failure, error);
 }

@@ -1,0 +1,204 @@
+import json
+import time
+
+import numpy
+import pyarrow as pa
+import pytest
+
+from bergy.exceptions import NoSuchNamespaceError
+from support import ailments
+from support.ailments import AILMENTS, KEEP_NOTHING, add_audit_branch, add_orphan, findings, write
+from support.random_tables import MODES, mode_properties, random_case, seeds
+from support.rows import by_id, to_arrow
+from support.samples import files_of, local_path, orders, output_of, start_python
+
+from .test_races import WRITER
+
+STEPS = [
+    "sweep_branches",
+    "rewrite_data_files",
+    "rewrite_position_deletes",
+    "rewrite_manifests",
+    "expire_snapshots",
+    "remove_orphan_files",
+]
+
+
+def steps(report, outcome):
+    return [step.name for step in report.steps if step.outcome == outcome]
+
+
+def maintain(table):
+    """A dry run changes nothing, a run keeps the rows, and a second one finds nothing to do."""
+    table.refresh()
+    rows, files = by_id(table.scan().to_arrow()), files_of(table)
+    table.maintenance.run(dry_run=True)
+    assert files_of(table) == files
+
+    report = table.maintenance.run()
+
+    assert [step.name for step in report.steps] == STEPS
+    assert by_id(table.scan().to_arrow()) == rows
+    assert table.maintenance.verify(deep=True).problems == ()
+    files = files_of(table)
+    time.sleep(0.002)
+    assert steps(table.maintenance.run(), "done") == []
+    assert files_of(table) == files
+    return report
+
+
+@pytest.mark.parametrize("name", [name for name in AILMENTS if name != "missing_statistics"])
+def test_a_run_mends_the_finding(catalog, name):
+    table = AILMENTS[name](catalog)
+    assert steps(table.maintenance.run(dry_run=True), "done")
+    assert steps(maintain(table), "done")
+    assert findings(table) == []
+
+
+@pytest.mark.parametrize(("version", "mode"), MODES)
+def test_only_what_is_needed_is_left(catalog, version, mode):
+    table = ailments.small_files(catalog, properties=mode_properties(version, mode) | KEEP_NOTHING)
+    table.delete("id = 3")
+    table.upsert(orders(7, 2), ["id"], equality_deletes=version > 1)
+    add_audit_branch(table, days_old=4)
+    add_orphan(table, days_old=4)
+    young = add_orphan(table, days_old=2)
+
+    maintain(table)
+
+    (task,) = table.scan().plan_files()
+    assert files_of(table, "*.parquet") == {local_path(task.file.file_path), young}
+    assert (list(table.refs()), len(table.snapshots()), findings(table)) == (["main"], 1, [])
+
+
+@pytest.mark.parametrize("target", [100, 3000, 9000, 20_000, 45_000])
+@pytest.mark.parametrize("sort_by", [(), ["id"]])
+def test_a_second_run_commits_nothing_whatever_the_target_sizes(catalog, target, sort_by):
+    random = numpy.random.default_rng(target)
+    sizes = random.integers(1, 900, 24)
+    batches = (
+        pa.table({"id": range(1000 * n, 1000 * n + size), "real": random.random(size)})
+        for n, size in enumerate(sizes)
+    )
+    table = write(catalog, batches, sort_by=sort_by)
+    with table.transaction() as transaction:
+        transaction.set_properties(
+            {"write.target-file-size-bytes": target, "commit.manifest.target-size-bytes": target}
+        )
+
+    maintain(table)
+
+    assert findings(table) == []
+
+
+@pytest.mark.parametrize("seed", seeds("0-7"))
+def test_a_random_table_is_left_with_no_finding_but_of_statistics(catalog, seed):
+    case = random_case(seed, depth=2)
+    table = case.write(catalog, "db.t")
+    rows = to_arrow(case.schema, case.rows[:20])
+    for number in range(5):
+        table.append(rows[number::5])
+    table.delete("id < 3")
+
+    assert maintain(table).ok
+    assert set(findings(table)) <= {"missing_statistics"}
+
+
+def test_an_empty_table_needs_nothing(catalog):
+    assert steps(maintain(catalog.create_table("db.t", orders().schema)), "unneeded") == STEPS
+
+
+def test_without_garbage_collection_no_file_is_deleted(catalog):
+    table = ailments.small_files(catalog, properties=KEEP_NOTHING | {"gc.enabled": False})
+    add_orphan(table, days_old=9)
+    files = files_of(table)
+
+    report = maintain(table)
+
+    assert report.ok
+    assert steps(report, "skipped") == ["sweep_branches", "expire_snapshots", "remove_orphan_files"]
+    assert "gc.enabled=false" in str(report)
+    assert files < files_of(table)
+
+
+def test_orphans_in_a_shared_folder_stay(catalog):
+    table = ailments.small_files(catalog)
+    catalog.create_table("db.twin", orders().schema, location=table.location())
+    orphan = add_orphan(table, days_old=9)
+
+    assert steps(maintain(table), "skipped") == ["remove_orphan_files"]
+    assert orphan.exists()
+
+
+def test_a_failure_stops_the_table_before_anything_is_deleted(catalog):
+    table = ailments.small_files(catalog, properties=KEEP_NOTHING)
+    files_of(table, "*.parquet").pop().unlink()
+    files = files_of(table)
+
+    with pytest.raises(FileNotFoundError, match="cannot rewrite the data files of db.t"):
+        table.maintenance.run()
+
+    assert files_of(table) == files
+
+
+def test_a_namespace_goes_on_after_tables_that_fail(catalog):
+    names = ["db.a", "db.b", "db.c", "db.inner.d", "other.e"]
+    tables = {name: ailments.small_files(catalog, name) for name in names}
+    local_path(tables["db.a"].metadata_location).unlink()
+    files_of(tables["db.b"], "*.parquet").pop().unlink()
+
+    report = catalog.maintain("db")
+
+    assert not report.ok
+    failed = [(step.table, step.name) for step in report.steps if step.outcome == "failed"]
+    assert failed == [("db.a", "load"), ("db.b", "rewrite_data_files")]
+    assert [findings(tables[name]) for name in names[2:]] == [[], [], ["small_files"]]
+    with pytest.raises(NoSuchNamespaceError):
+        catalog.maintain("nowhere")
+
+
+MAINTAINER = """
+import pathlib, sys, time
+import bergy
+
+maintenance = bergy.connect(sys.argv[1]).load_table("db.t").maintenance
+done = 0
+while not pathlib.Path(sys.argv[1], "done").exists():
+    done += sum(step.outcome == "done" for step in maintenance.run().steps)
+    time.sleep(0.03)
+print(done)
+"""
+
+
+@pytest.mark.parametrize(("version", "mode"), [(2, "copy-on-write"), (3, "merge-on-read")])
+def test_runs_beside_writers_and_each_other_lose_no_row(catalog, warehouse, version, mode):
+    properties = mode_properties(version, mode) | {"commit.retry.min-wait-ms": 1}
+    schema = pa.schema(dict.fromkeys(["id", "part", "step"], pa.int64()))
+    table = write(catalog, [schema.empty_table()], partition_by=["part"], table_properties=properties)
+
+    maintainers = [start_python(MAINTAINER, warehouse) for _ in range(2)]
+    try:
+        writers = [start_python(WRITER, warehouse, writer) for writer in range(2)]
+        expected = sorted(tuple(pair) for process in writers for pair in json.loads(output_of(process)))
+    finally:
+        (warehouse / "done").touch()
+
+    assert sum(int(output_of(process)) for process in maintainers) > 0
+    assert table.maintenance.verify(deep=True).problems == ()
+    found = table.scan(selected_fields=["id", "step"]).to_arrow()
+    assert sorted(zip(*found.to_pydict().values(), strict=True)) == expected
+
+
+def test_runs_that_expire_under_each_other_neither_fail_nor_alarm(catalog, warehouse):
+    table = ailments.small_files(catalog, properties=KEEP_NOTHING | {"commit.retry.min-wait-ms": 1})
+    maintainers = [start_python(MAINTAINER, warehouse) for _ in range(2)]
+    try:
+        for number in range(6, 40):
+            catalog.write("db.t", orders(6 * number))
+            assert table.maintenance.verify().problems == ()
+    finally:
+        (warehouse / "done").touch()
+        for process in maintainers:
+            output_of(process)
+
+    assert sorted(catalog.load_table("db.t").scan().to_arrow()["id"].to_pylist()) == list(range(240))
