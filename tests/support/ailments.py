@@ -55,8 +55,9 @@ def equality_deletes(catalog):
 
 @ailment
 def dangling_deletes(catalog):
-    table = write(catalog, [orders()], partition_by=["region"])
-    table.upsert(orders(3, 1), ["id", "region"], equality_deletes=True)
+    properties = mode_properties(2, "merge-on-read") | {"write.delete.granularity": "partition"}
+    table = write(catalog, [orders(), orders(6)], partition_by=["region"], table_properties=properties)
+    table.delete("id IN (0, 6)")
     keeping = {"remove-dangling-deletes": False}
     table.maintenance.rewrite_data_files("region = 'eu'", rewrite_all=True, options=keeping)
     return table

@@ -98,7 +98,8 @@ def test_a_random_table_is_left_with_no_finding_but_of_statistics(catalog, seed)
     rows = to_arrow(case.schema, case.rows[:20])
     for number in range(5):
         table.append(rows[number::5])
-    table.delete("id < 3")
+    if case.rows:
+        table.delete("id < 3")
 
     assert maintain(table).ok
     assert set(findings(table)) <= {"missing_statistics"}
