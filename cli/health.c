@@ -137,8 +137,7 @@ static bergy_status run_verify(invocation *call) {
 
     bergy_verify_report report = BERGY_INIT(bergy_verify_report);
     const bergy_status status = bergy_table_verify(call->table, &options, &report, &call->error);
-    call->has_failed_check = status == BERGY_CORRUPT;
-    if (status == BERGY_OK || call->has_failed_check) {
+    if (status == BERGY_OK || status == BERGY_CHECK_FAILED) {
         print_verified(&problems, &report);
     }
     return status;

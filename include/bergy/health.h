@@ -31,7 +31,7 @@ typedef struct bergy_verify_report {
 } bergy_verify_report;
 
 /* Checks that every file that the table refers to is there, with its recorded size. It goes on after a
- * problem, and then fails with BERGY_CORRUPT, which means nothing else. The table needs no catalog. */
+ * problem, and then fails with BERGY_CHECK_FAILED. The table needs no catalog. */
 BERGY_API bergy_status bergy_table_verify(bergy_table *table, const bergy_verify_options *options,
                                           bergy_verify_report *report, bergy_error *error);
 

@@ -67,7 +67,7 @@ PYTHON_FUNCTION(table_verify) {
         collect_problem, &problems};
     bergy_verify_report report = BERGY_INIT(bergy_verify_report);
     const bergy_status status = bergy_table_verify(table, &options, &report, &problems.call.error);
-    PyObject *items = end_collecting(&problems, status == BERGY_CORRUPT ? BERGY_OK : status);
+    PyObject *items = end_collecting(&problems, status == BERGY_CHECK_FAILED ? BERGY_OK : status);
     return items ? Py_BuildValue("(N{sLsLsLsLsLsL})", items, COUNTER(report, snapshots),
                                  COUNTER(report, manifests), COUNTER(report, data_files),
                                  COUNTER(report, delete_files), COUNTER(report, statistics_files),

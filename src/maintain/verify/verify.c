@@ -188,7 +188,7 @@ bergy_status bergy_table_verify(bergy_table *table, const bergy_verify_options *
     if (status != BERGY_OK) {
         return BG_FAIL(error, status, "cannot verify %s: %s", table->name, state.error.message);
     }
-    return count > 0 ? BG_FAIL(error, BERGY_CORRUPT, "%s has %" PRId64 " problem%s", table->name, count,
+    return count > 0 ? BG_FAIL(error, BERGY_CHECK_FAILED, "%s has %" PRId64 " problem%s", table->name, count,
                                count > 1 ? "s" : "")
                      : BERGY_OK;
 }
