@@ -76,14 +76,10 @@ typedef struct level {
     const bg_type *after;
 } level;
 
-static bool is_named_anew(const level *at, const bergy_field *field) {
+/* A name stays with the field that had it first, since files that use it may still be in the table. */
+static bool gains_name(const level *at, const bergy_field *field) {
     const bergy_field *old = bg_type_find_field(at->before, field->id);
-    return !old || strcmp(old->name, field->name) != 0;
-}
-
-static bool is_given_anew(const level *at, const char *name) {
-    const bergy_field *field = bg_type_field_named(at->after, name);
-    return field && is_named_anew(at, field);
+    return (!old || strcmp(old->name, field->name) != 0) && !bg_name_mapping_find(at->mapping, field->name);
 }
 
 static bool maps_id(const bg_name_mapping *parent, int32_t id) {
@@ -107,9 +103,9 @@ static void put_field(bg_buffer *out, const level *at, const bg_name_mapping *ma
 
     bg_json_open(out, KEY_NAMES, '[');
     for (size_t i = 0; i < mapped->name_count; i++) {
-        bg_json_put_text(out, NULL, is_given_anew(at, mapped->names[i]) ? NULL : mapped->names[i]);
+        bg_json_put_text(out, NULL, mapped->names[i]);
     }
-    bg_json_put_text(out, NULL, field && is_named_anew(at, field) ? field->name : NULL);
+    bg_json_put_text(out, NULL, field && gains_name(at, field) ? field->name : NULL);
     bg_json_close(out, ']');
 
     const level inner = {mapped, old ? old->type : &no_fields, field ? field->type : &no_fields};

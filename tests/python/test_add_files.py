@@ -10,10 +10,11 @@ from uuid import UUID
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyiceberg.table import StaticTable
 
 from bergy.exceptions import CommitFailedException
 from bergy.schema import Schema
-from bergy.types import ListType, NestedField, StructType
+from bergy.types import ListType, LongType, NestedField, StructType
 from support.adoption import entries, write_file
 from support.every_type import LAYOUTS, ROWS, SCHEMA, spec_of
 from support.rows import by_id, comparable, ids, to_arrow
@@ -351,3 +352,28 @@ def test_many_files_and_an_empty_one(file, create):
 
     assert ids(table.scan()) == list(range(300))
     assert ids(table.scan("id = 299")) == [299]
+
+
+@pytest.mark.parametrize(
+    ("change", "row"),
+    [
+        (
+            lambda update: update.rename_column("b", "old").add_column("b", LongType()),
+            {"a": 1, "old": 2, "b": None},
+        ),
+        (lambda update: update.delete_column("b").add_column("b", LongType()), {"a": 1, "b": None}),
+        (lambda update: update.rename_column("a", "b").rename_column("b", "a"), {"a": 2, "b": 1}),
+    ],
+    ids=["renamed", "dropped", "swapped"],
+)
+def test_adopted_values_stay_with_their_column_when_its_name_passes_on(file, create, change, row):
+    rows = pa.table({"a": [1], "b": [2]})
+    table = create(rows.schema)
+    table.add_files([file(rows)])
+
+    change(table.update_schema()).commit()
+
+    assert table.scan().to_arrow().to_pylist() == [row]
+    assert StaticTable.from_metadata(table.metadata_location).scan().to_arrow().to_pylist() == [row]
+    with pytest.raises(ValueError, match="keeps that name for another column"):
+        table.add_files([file(rows, "later.parquet")])

@@ -182,7 +182,7 @@ def test_an_earlier_schema_is_reused_and_no_change_is_no_commit(make_table):
     assert table.schema().find_field("n").field_id == first_id + 1
 
 
-def test_swapped_names_take_their_properties_and_mapping_along(make_table):
+def test_swapped_names_take_their_properties_along_and_leave_the_mapping(make_table):
     mapping = [{"field-id": 1, "names": ["a", "old"]}, {"field-id": 2, "names": ["b"]}]
     properties = {
         MAPPING: json.dumps(mapping),
@@ -200,8 +200,8 @@ def test_swapped_names_take_their_properties_and_mapping_along(make_table):
 
     assert rows_of(table) == [{"b": 1, "a": 2, "t": {"x": 4}, "l": None}]
     assert [str(field) for field in table.name_mapping()] == [
-        "([old, b] -> 1)",
-        "([a] -> 2)",
+        "([a, old] -> 1)",
+        "([b] -> 2)",
         "([l] -> 6 ([element] -> 7))",
     ]
     assert {key: value for key, value in table.properties.items() if key != MAPPING} == {

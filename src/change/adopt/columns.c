@@ -107,6 +107,15 @@ static bergy_status match_field(const bg_adoption *adoption, const bg_output_nod
 
     const int32_t id = stored->has_field_id ? stored->element->field_id : mapping->field_id;
     const size_t place = place_of_field(parent->type, id, index);
+    const bool keeps_name =
+        place < parent->type->field_count && strcmp(parent->type->fields[place].name, stored->name) == 0;
+    if (!stored->has_field_id && !keeps_name && bg_type_field_named(parent->type, stored->name)) {
+        return FAIL_IN_COLUMN(stored, error,
+                              "the table's name mapping keeps that name for another column, field %d; load "
+                              "the file instead",
+                              (int)id);
+    }
+
     const bool is_present = place < parent->type->field_count;
     const bool agrees = (is_mapped && mapping->field_id == id) ||
                         is_stored_as(&adoption->adopter->settings, id, stored->name) ||
