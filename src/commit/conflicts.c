@@ -199,3 +199,36 @@ bergy_status bg_check_conflicts(const bg_new_snapshot *snapshot, bg_read_point s
                    "back or expired; refresh the table and run the change again",
                    snapshot->transaction->table->name, snapshot->parent ? snapshot->parent->id : 0);
 }
+
+static bool may_add_nulls(bg_file_list added, int32_t id) {
+    for (const bergy_file *file = added.items; file < added.items + added.count; file++) {
+        const bg_column_metrics *metrics = bg_file_metrics(file, id);
+        if (file->content == BG_CONTENT_DATA && (!metrics || metrics->null_count != 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bergy_status bg_check_column_conflicts(const bg_type *then, const bg_type *now, const bg_reliance *reliance,
+                                       bg_file_list added, bergy_error *error) {
+    for (size_t i = 0; i < now->field_count; i++) {
+        const bergy_field *field = &now->fields[i];
+        const bool is_in_place = i < then->field_count && then->fields[i].id == field->id;
+        const bergy_field *old = is_in_place ? &then->fields[i] : bg_type_find_field(then, field->id);
+
+        const bool was_filled = old ? old->required : field->initial_default != NULL;
+        const bool refuses_rows = field->required && !was_filled && may_add_nulls(added, field->id);
+        /* A filter on days would misjudge the bounds of the other writer's files. */
+        const bool voids_filter =
+            old && old->type->id == BG_DATE && field->type->id != BG_DATE && reliance->filter.root;
+        if (refuses_rows || voids_filter) {
+            return BG_FAIL(
+                error, BERGY_COMMIT_CONFLICT,
+                "another writer made column '%s' %s meanwhile; refresh the table and run the change again",
+                field->name, refuses_rows ? "required" : "a timestamp");
+        }
+        BG_TRY(old ? bg_check_column_conflicts(old->type, field->type, reliance, added, error) : BERGY_OK);
+    }
+    return BERGY_OK;
+}

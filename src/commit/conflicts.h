@@ -35,4 +35,8 @@ bergy_status bg_check_conflicts(const bg_new_snapshot *snapshot, bg_read_point s
                                 const bg_reliance *reliance, bg_file_list added, bool *has_others,
                                 bergy_error *error);
 
+/* Judges what others did to the columns since the change was made for `then`. */
+bergy_status bg_check_column_conflicts(const bg_type *then, const bg_type *now, const bg_reliance *reliance,
+                                       bg_file_list added, bergy_error *error);
+
 #endif

@@ -33,6 +33,7 @@ typedef struct snapshot_operation {
     bg_file_list refused;
     bg_read_point read_point;
     int32_t format_version;
+    const bg_type *columns;
 } snapshot_operation;
 
 bergy_status bg_snapshot_check_branch(const bergy_metadata *table, const char *branch, bergy_error *error) {
@@ -187,6 +188,8 @@ static bergy_status apply(bg_operation *operation, bergy_transaction *transactio
                           bergy_error *error) {
     const snapshot_operation *change = (snapshot_operation *)operation;
     BG_TRY(check_table(change, draft, error));
+    BG_TRY(bg_check_column_conflicts(change->columns, draft->schema->root.type, &change->reliance,
+                                     change->added.list, error));
 
     bg_arena scratch = {0};
     const bg_new_snapshot attempt = {transaction, draft, change->id,
@@ -237,6 +240,7 @@ static bergy_status keep_request(bergy_transaction *transaction, const bg_snapsh
                      keep_files(request->reliance.files, true, arena, &change->read),
                  error);
     change->reliance.files = change->read.list;
+    BG_TRY(bg_schema_copy(table->schema->root.type, arena, &change->columns, error));
 
     for (bergy_file *file = change->added.list.items; file < change->added.list.items + request->added.count;
          file++) {

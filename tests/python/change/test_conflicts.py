@@ -1,11 +1,13 @@
 """Changes through a handle that has not seen another writer's commit."""
 
 import json
+from datetime import date, datetime
 
 import pyarrow as pa
 import pytest
 
 from bergy.exceptions import CommitFailedException
+from bergy.types import LongType, TimestampType
 from support.random_tables import mode_properties
 from support.rows import ids
 from support.samples import files_of, orders, output_of, start_python
@@ -115,6 +117,34 @@ def test_an_upgrade_stops_position_deletes_but_not_appends(handles):
         ours.delete("id = 0")
     ours.append(orders(6))
     assert sorted(ours.scan(selected_fields=["_row_id"]).to_arrow()[0].to_pylist()) == list(range(12))
+
+
+@pytest.mark.parametrize("column", ["note", "at.x", "new"])
+def test_nulls_do_not_land_in_a_column_that_became_required(make_table, catalog, column):
+    full = pa.table({"id": [1], "note": ["a"], "at": [{"x": 1}]})
+    theirs = make_table(full)
+    with_nulls, with_values = (catalog.load_table(theirs.name()) for _ in range(2))
+    with theirs.update_schema(allow_incompatible_changes=True) as update:
+        if column == "new":
+            update.add_column(column, LongType(), required=True)
+        else:
+            update.update_column(column, required=True)
+
+    with pytest.raises(CommitFailedException, match="required meanwhile"):
+        with_nulls.append(pa.table({"id": [2], "at": [{"x": None}]}))
+    if column != "new":
+        with_values.append(full)
+        assert ids(with_values.scan()) == [1, 1]
+
+
+def test_a_key_is_not_doubled_when_its_column_became_a_timestamp(make_table, catalog):
+    ours = make_table(pa.table({"day": [date(2020, 1, 1)]}), properties={"format-version": "3"})
+    theirs = catalog.load_table(ours.name())
+    theirs.update_schema().update_column("day", TimestampType()).commit()
+    theirs.append(pa.table({"day": [datetime(2021, 1, 1)]}))
+
+    with pytest.raises(CommitFailedException, match="'day' a timestamp"):
+        ours.upsert(pa.table({"day": [date(2021, 1, 1)]}), ["day"])
 
 
 def test_a_retry_gives_out_row_ids_and_totals_anew(handles):
