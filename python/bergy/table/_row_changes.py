@@ -14,6 +14,7 @@ from bergy.expressions import BooleanExpression
 from bergy.expressions._logic import as_expression
 from bergy.expressions.literals import literal
 from bergy.schema import Schema
+from bergy.table._nested_values import to_array
 from bergy.table._reports import UpsertResult, WriteResult
 from bergy.table._scan import ALWAYS_TRUE
 from bergy.table.refs import MAIN_BRANCH
@@ -156,9 +157,9 @@ class RowChanges(ABC):
             return column, literal(value)._to_native(), None
 
         pyarrow = _arrow.require("pyarrow")
-        field = Schema(self._schema().find_field(column, case_sensitive)).as_arrow().field(0)
-        array = pyarrow.repeat(value, 1) if hasattr(value, "as_py") else pyarrow.array([value], field.type)
-        return column, _NULL, pyarrow.table({"value": array}).__arrow_c_stream__()
+        field = self._schema().find_field(column, case_sensitive)
+        array = pyarrow.repeat(value, 1) if hasattr(value, "as_py") else to_array([value], field.field_type)
+        return column, _NULL, pyarrow.table({field.name: array}).__arrow_c_stream__()
 
     def update(
         self,

@@ -2,6 +2,7 @@ import datetime as dt
 import json
 import math
 import struct
+from datetime import date, datetime
 from decimal import Decimal
 
 import numpy
@@ -168,6 +169,50 @@ def test_an_update_sets_nested_values(make_table):
     assert by_id(table.scan().to_arrow()) == [
         {"id": n, "point": {"x": 7, "y": y}, "tags": ["b", None]} for n, y in enumerate([2, None])
     ]
+
+
+NESTED = pa.schema(
+    {
+        "point": pa.struct({"x": pa.int32(), "y": pa.float32()}),
+        "days": pa.list_(pa.date32()),
+        "counts": pa.map_(pa.string(), pa.list_(pa.int32())),
+    }
+)
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "stored"),
+    [
+        ("point", {"y": 0.1}, {"x": None, "y": pytest.approx(0.1)}),
+        ("point", {}, {"x": None, "y": None}),
+        ("days", (), []),
+        ("days", [None, date(2026, 7, 1)], [None, date(2026, 7, 1)]),
+        ("counts", {}, []),
+        ("counts", {"a": [1], "b": None}, [("a", [1]), ("b", None)]),
+        ("counts", [("a", [])], [("a", [])]),
+    ],
+)
+def test_an_update_takes_lists_and_mappings(make_table, column, value, stored):
+    table = make_table(pa.Table.from_pylist([{}], NESTED))
+    table.update({column: value})
+    assert table.scan().to_arrow()[column].to_pylist() == [stored]
+
+
+@pytest.mark.parametrize(
+    ("column", "value"),
+    [
+        ("point", {"x": 2.5}),
+        ("point", {"x": 2**31}),
+        ("point", {"misspelt": 1}),
+        ("point", [1]),
+        ("days", [datetime(2026, 7, 1, 12)]),
+        ("counts", {"a": [2.5]}),
+        ("counts", {None: [2]}),
+    ],
+)
+def test_a_nested_value_is_never_cut_to_fit(make_table, column, value):
+    with pytest.raises(ValueError, match=column):
+        make_table(pa.Table.from_pylist([{}], NESTED)).update({column: value})
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,54 @@
+"""Python's lists and mappings as Arrow arrays.
+
+pyarrow would cut 2.5 to 2, and drop unknown keys, to reach a given type. So only the shape comes from the
+column: the leaves keep their own types, and the library converts them or refuses.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import accumulate
+from typing import Any
+from uuid import UUID
+
+from bergy import _arrow
+from bergy.types import FloatType, IcebergType, ListType, MapType, StructType
+
+
+def _all_are(values: list[Any], kinds: type | tuple[type, ...]) -> bool:
+    return all(value is None or isinstance(value, kinds) for value in values)
+
+
+def to_array(values: list[Any], kind: IcebergType | None) -> Any:
+    pyarrow = _arrow.require("pyarrow")
+    nulls = pyarrow.array([value is None for value in values], pyarrow.bool_())
+
+    if isinstance(kind, StructType) and _all_are(values, Mapping):
+        kinds = {field.name: field.field_type for field in kind.fields}
+        names = list(dict.fromkeys([*kinds, *(name for value in values for name in value or ())]))
+        fields = [to_array([(value or {}).get(name) for value in values], kinds.get(name)) for name in names]
+        return pyarrow.StructArray.from_arrays(fields, names, mask=nulls)
+
+    if isinstance(kind, ListType) and _all_are(values, (list, tuple)):
+        elements = to_array([element for value in values for element in value or ()], kind.element_type)
+        return pyarrow.ListArray.from_arrays(_offsets(values), elements, mask=nulls)
+
+    if isinstance(kind, MapType) and _all_are(values, (Mapping, list, tuple)):
+        pairs = [pair for value in values for pair in _items(value)]
+        keys = to_array([key for key, _ in pairs], kind.key_type)
+        items = to_array([item for _, item in pairs], kind.value_type)
+        entries = pyarrow.StructArray.from_arrays([keys, items], ["key", "value"])
+        return pyarrow.ListArray.from_arrays(_offsets(values), entries, mask=nulls)
+
+    # Python has no single precision, so these are rounded, as literals are.
+    is_rounded = isinstance(kind, FloatType) and _all_are(values, float)
+    leaves = [value.bytes if isinstance(value, UUID) else value for value in values]
+    return pyarrow.array(leaves, pyarrow.float32() if is_rounded else None)
+
+
+def _offsets(values: list[Any]) -> list[int]:
+    return [0, *accumulate(len(value or ()) for value in values)]
+
+
+def _items(value: Any) -> Any:
+    return value.items() if isinstance(value, Mapping) else value or ()
