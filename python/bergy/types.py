@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import math
 import re
 from collections.abc import Callable, Iterable
 from datetime import date, datetime, time
@@ -360,7 +362,9 @@ _DEFAULT_PARSERS: dict[type, Callable[[str], Any]] = {
     BinaryType: bytes.fromhex,
     DateType: date.fromisoformat,
     DecimalType: Decimal,
+    DoubleType: float,
     FixedType: bytes.fromhex,
+    FloatType: float,
     TimeType: time.fromisoformat,
     TimestampType: datetime.fromisoformat,
     TimestamptzType: datetime.fromisoformat,
@@ -378,6 +382,12 @@ def _dump_default(value: Any) -> Any:
         return value.isoformat()
     if isinstance(value, bytes):
         return value.hex()
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)
+    if isinstance(value, (list, tuple)):
+        return [_dump_default(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _dump_default(item) for key, item in value.items()}
     return str(value) if isinstance(value, (Decimal, UUID)) else value
 
 

@@ -1,11 +1,15 @@
 """A column that the rows lack gets its write default."""
 
+import math
+from datetime import date
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import bergy
 from bergy.schema import Schema
+from bergy.types import DateType, DoubleType, FloatType, ListType, LongType, NestedField
 from support.every_type import PRIMITIVES, ROWS, SCHEMA
 from support.rows import by_id, comparable
 from support.samples import files_of
@@ -121,3 +125,24 @@ def test_a_default_struct_needs_defaults_for_its_required_fields(create):
     with pytest.raises(ValueError, match="column 'point'.*required field 'x' has no default"):
         table.append(pa.table({"id": [0]}))
     assert not files_of(table, "*.parquet")
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [
+        (DoubleType(), math.nan),
+        (FloatType(), -math.inf),
+        (ListType(3, DoubleType()), [math.inf]),
+        (ListType(3, DateType()), [date(2026, 7, 1)]),
+    ],
+    ids=str,
+)
+def test_defaults_that_json_has_no_form_for(catalog, kind, value):
+    given = NestedField(2, "given", kind, initial_default=value, write_default=value)
+    schema = Schema(NestedField(1, "id", LongType()), given)
+    table = catalog.create_table("db.t", schema, properties={"format-version": "3"})
+
+    table.append(pa.table({"id": [0]}))
+    table.update_schema().add_column("added", kind, default_value=value).commit()
+
+    assert repr(table.scan().to_arrow().to_pylist()) == repr([{"id": 0, "given": value, "added": value}])

@@ -47,7 +47,7 @@ def _dotted(path: _Path) -> str:
 
 def _default_text(value: Any) -> str | None:
     value = _dump_default(value.value if isinstance(value, Literal) else value)
-    return value if value is None or isinstance(value, str) else json.dumps(value, default=_dump_default)
+    return value if value is None or isinstance(value, str) else json.dumps(value)
 
 
 class UpdateSchema(Builder):
