@@ -222,6 +222,10 @@ bergy_status bg_schema_assign_ids(const bg_type *type, int32_t *last_id, bg_aren
 
     for (size_t i = 0; i < type->field_count; i++) {
         fields[i].id = ++*last_id;
+        if (fields[i].required && fields[i].type->id == BG_UNKNOWN) {
+            return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "%s has no type yet, so it cannot be required",
+                           fields[i].name);
+        }
         for (size_t earlier = 0; earlier < i; earlier++) {
             if (strcmp(fields[earlier].name, fields[i].name) == 0) {
                 return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "two columns have the name '%s'",

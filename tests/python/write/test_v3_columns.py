@@ -245,3 +245,9 @@ def test_a_bad_variant_is_refused(table_of, warehouse, metadata, value, cause):
     with pytest.raises(ValueError, match=f"column 'c': .*{cause}"):
         table_of(VariantType(), [OBJECT, None, {"metadata": metadata, "value": value}])
     assert not list(warehouse.rglob("*.parquet"))
+
+
+def test_a_new_table_cannot_require_an_unknown_column(catalog):
+    schema = Schema(NestedField(1, "id", LongType()), NestedField(2, "later", UnknownType(), required=True))
+    with pytest.raises(ValueError, match="later has no type yet"):
+        catalog.create_table("db.t", schema, properties=V3)
