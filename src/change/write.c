@@ -132,7 +132,7 @@ static bergy_status set_properties(bergy_transaction *transaction, const bergy_t
     bg_sized_read(&full, sizeof full, definition);
     const bergy_metadata *table = transaction->current;
     bool changes = transaction->joins_twin;
-    for (size_t i = 0; i < bergy_properties_count(full.properties); i++) {
+    for (size_t i = 0; full.properties && i < full.properties->count; i++) {
         const bg_property *given = &full.properties->items[i];
         int64_t version = 0;
         const bool is_same_version = strcmp(given->key, BG_PROPERTY_FORMAT_VERSION) == 0 &&

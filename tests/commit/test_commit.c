@@ -7,7 +7,6 @@
 
 #include <bergy/bergy.h>
 
-#include <ftw.h>
 #include <stdio.h>
 
 #define NAME "db.t"
@@ -22,7 +21,6 @@ static struct fixture {
     bg_catalog_kind kind;
     const bg_catalog_kind *real;
     int swaps;
-    int files;
 } the;
 
 static bergy_status write_rows(bergy_catalog *catalog, const bergy_properties *properties) {
@@ -85,19 +83,6 @@ static int64_t count_rows(void) {
     return count;
 }
 
-static int note_file(const char *path, const struct stat *status, int kind) {
-    (void)path;
-    (void)status;
-    the.files += kind == FTW_F;
-    return 0;
-}
-
-static int count_files(void) {
-    the.files = 0;
-    assert_int_equal(ftw(the.folder, note_file, 8), 0);
-    return the.files;
-}
-
 static bergy_status let_a_rival_in_first(bg_session *session, const bg_pointer_swap *swap,
                                          bergy_error *error) {
     if (the.swaps++ == 0) {
@@ -119,13 +104,13 @@ static bergy_status note_entry(void *numbers, bg_entry_status status, const berg
 
 static void a_retry_rebuilds_on_the_new_head(void **state) {
     (void)state;
-    const int files = count_files();
+    const int files = test_count_files(the.folder);
     the.kind.swap_pointer = let_a_rival_in_first;
     assert_ok(append(NULL));
     assert_int_equal(the.swaps, 2);
     assert_int_equal(count_rows(), 3 * ROWS);
     /* Each commit leaves two data files, a merged manifest, a list and a metadata file. */
-    assert_int_equal(count_files(), files + 2 * 5);
+    assert_int_equal(test_count_files(the.folder), files + 2 * 5);
 
     const bergy_metadata *table = the.table->metadata;
     const bg_snapshot *head = bg_metadata_head(table, "main");
@@ -150,12 +135,12 @@ static bergy_status always_lose(bg_session *session, const bg_pointer_swap *swap
 
 static void retries_back_off_and_end_with_nothing_left_behind(void **state) {
     (void)state;
-    const int files = count_files();
+    const int files = test_count_files(the.folder);
     const int64_t start = bg_clock_now_ms();
     the.kind.swap_pointer = always_lose;
     assert_fails(append(NULL), BERGY_COMMIT_CONFLICT, "after 5 attempts");
     assert_int_equal(bg_clock_now_ms() - start, 100 + 200 + 400 + 800);
-    assert_int_equal(count_files(), files);
+    assert_int_equal(test_count_files(the.folder), files);
     assert_int_equal(count_rows(), ROWS);
 }
 
@@ -199,7 +184,7 @@ static void an_unknown_outcome_deletes_nothing_so_the_commit_can_still_land(void
 static void each_failed_allocation_leaves_the_table_wholly_old_or_wholly_new(void **state) {
     (void)state;
     int64_t rows = ROWS;
-    int files = count_files();
+    int files = test_count_files(the.folder);
     /* Most allocations are alike, and each attempt syncs files, so a stride keeps this quick. */
     for (int64_t count = 0;; count += 3) {
         bg_alloc_fail_after(count);
@@ -211,7 +196,7 @@ static void each_failed_allocation_leaves_the_table_wholly_old_or_wholly_new(voi
         } else {
             assert_fails(status, BERGY_NO_MEMORY, "memory");
         }
-        assert_int_equal(count_files(), files);
+        assert_int_equal(test_count_files(the.folder), files);
         if (met_no_failure) {
             break;
         }

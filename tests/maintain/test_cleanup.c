@@ -90,7 +90,7 @@ static void an_expiry_that_may_not_have_landed_deletes_nothing(void **state) {
 static void failed_allocations_lose_no_file_that_is_reached(void **state) {
     (void)state;
     make_history();
-    const int files = count_files();
+    const int files = test_count_files(the.folder);
     const deed cleanups[] = {expire, remove_orphans};
     for (size_t i = 0; i < BG_COUNT_OF(cleanups); i++) {
         bergy_status status = BERGY_NO_MEMORY;
@@ -103,7 +103,7 @@ static void failed_allocations_lose_no_file_that_is_reached(void **state) {
         }
         assert_ok(status);
     }
-    assert_true(count_files() < files);
+    assert_true(test_count_files(the.folder) < files);
     assert_rows(LAST_ROWS);
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 
-#include <ftw.h>
 
 /* Most allocations are alike, and each attempt syncs files. */
 #define ALLOCATION_STRIDE 7
@@ -22,19 +21,6 @@ bergy_status append(bergy_table *table) {
 
 bergy_status overwrite_partitions(bergy_table *table) {
     return write_csv(table, 2, (bergy_write_options){.mode = BERGY_WRITE_OVERWRITE_PARTITIONS});
-}
-
-static int note_file(const char *path, const struct stat *status, int kind) {
-    (void)path;
-    (void)status;
-    the.files += kind == FTW_F;
-    return 0;
-}
-
-int count_files(void) {
-    the.files = 0;
-    assert_int_equal(ftw(the.folder, note_file, 8), 0);
-    return the.files;
 }
 
 static bergy_status let_the_rival_in(bg_session *session, const bg_pointer_swap *swap, bergy_error *error) {
@@ -121,7 +107,7 @@ void assert_rows(const char *expected) {
 }
 
 void sweep_allocations(deed change, const char *expected) {
-    const int files = count_files();
+    const int files = test_count_files(the.folder);
     for (int64_t count = 0;; count += ALLOCATION_STRIDE) {
         bg_alloc_fail_after(count);
         const bergy_status status = change(the.table);
@@ -131,7 +117,7 @@ void sweep_allocations(deed change, const char *expected) {
             break;
         }
         assert_fails(status, BERGY_NO_MEMORY, "memory");
-        assert_int_equal(count_files(), files);
+        assert_int_equal(test_count_files(the.folder), files);
     }
     assert_rows(expected);
 }

@@ -20,7 +20,6 @@ extern struct small_table {
     bg_catalog_kind kind; /* the catalog's */
     const bg_catalog_kind *real;
     deed rival; /* runs before the next swap */
-    int files;
     const char *csv[3];
 } the;
 
@@ -33,7 +32,6 @@ bergy_status write_csv(bergy_table *table, size_t number, bergy_write_options op
 bergy_status append(bergy_table *table);
 bergy_status overwrite_partitions(bergy_table *table);
 
-int count_files(void);
 /* Each row ends in a space. */
 void assert_rows(const char *expected);
 

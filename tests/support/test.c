@@ -52,6 +52,21 @@ __attribute__((destructor)) static void clean_up(void) {
     bg_arena_release(&arena);
 }
 
+static int file_count;
+
+static int count_file(const char *path, const struct stat *status, int kind) {
+    (void)path;
+    (void)status;
+    file_count += kind == FTW_F;
+    return 0;
+}
+
+int test_count_files(const char *folder) {
+    file_count = 0;
+    assert_int_equal(ftw(folder, count_file, OPEN_FOLDERS), 0);
+    return file_count;
+}
+
 uint64_t test_random(uint64_t *seed) {
     /* SplitMix64 */
     uint64_t mixed = (*seed += 0x9E3779B97F4A7C15U);

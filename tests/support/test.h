@@ -26,6 +26,9 @@ bg_arena *test_arena(void);
 /* A new, empty folder, removed when the program ends. */
 const char *test_folder(void);
 
+/* At any depth. */
+int test_count_files(const char *folder);
+
 /* The next number of the sequence that `*seed` stands at. */
 uint64_t test_random(uint64_t *seed);
 

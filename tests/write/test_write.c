@@ -1,7 +1,6 @@
 /* What a write reports, and what it leaves on disk. The Python tests have other engines read the files. */
 #include "write/write.h"
 
-#include <ftw.h>
 #include <math.h>
 #include <sys/stat.h>
 
@@ -73,19 +72,8 @@ static bergy_status run(job *work) {
     return status;
 }
 
-static size_t files_seen;
-
-static int count_file(const char *path, const struct stat *status, int kind) {
-    (void)path;
-    (void)status;
-    files_seen += kind == FTW_F;
-    return 0;
-}
-
 static size_t files_on_disk(const job *work) {
-    files_seen = 0;
-    assert_int_equal(ftw(work->request.table_location, count_file, 8), 0);
-    return files_seen;
+    return (size_t)test_count_files(work->request.table_location);
 }
 
 /* A column of the schema, or of its one struct. */
