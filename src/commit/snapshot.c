@@ -24,6 +24,7 @@ typedef struct snapshot_operation {
     const char *branch;
     bool moves_no_branch;
     bool tolerates_missing_deletes;
+    bool moves_unnumbered_rows;
     bg_reliance reliance;
     bg_regrouper *regrouper;
     bergy_properties summary; /* with no counts */
@@ -87,6 +88,13 @@ static bergy_status inherit_manifests(const snapshot_operation *change, const bg
     bool has_others;
     BG_TRY(bg_check_conflicts(snapshot, change->read_point, &change->reliance, change->added.list,
                               &has_others, error));
+    if (has_others && change->moves_unnumbered_rows && snapshot->transaction->base->format_version > 2) {
+        return BG_FAIL(error, BERGY_COMMIT_CONFLICT,
+                       "another writer's snapshot %" PRId64
+                       " meanwhile gave the rows of %s their first row ids, "
+                       "which the change would not keep; refresh the table and run the change again",
+                       snapshot->parent ? snapshot->parent->id : 0, snapshot->transaction->table->name);
+    }
 
     bg_manifest_list inherited = {0};
     if (snapshot->parent) {
@@ -219,6 +227,29 @@ static bool keep_files(bg_file_list files, bool sorts, bg_arena *arena, kept_fil
     return is_kept;
 }
 
+static const char *name_operation(const bg_snapshot_request *request) {
+    bool adds_rows = false;
+    bool removes_rows = request->removed.count > 0;
+    for (size_t i = 0; i < request->added.count; i++) {
+        *(request->added.items[i].content == BG_CONTENT_DATA ? &adds_rows : &removes_rows) = true;
+    }
+    if (!removes_rows) {
+        return BG_OPERATION_APPEND;
+    }
+    return adds_rows ? BG_OPERATION_OVERWRITE : BG_OPERATION_DELETE;
+}
+
+/* Rows from before an upgrade to version 3 get their ids from the first commit after it. */
+static bool moves_unnumbered_rows(const bergy_transaction *transaction, const bg_snapshot_request *request) {
+    bool has_unnumbered = false;
+    for (size_t i = 0; i < request->reliance.files.count; i++) {
+        const bergy_file *file = &request->reliance.files.items[i];
+        has_unnumbered |=
+            file->first_row_id < 0 && file->sequence_number <= transaction->base->last_sequence_number;
+    }
+    return has_unnumbered && strcmp(name_operation(request), BG_OPERATION_OVERWRITE) == 0;
+}
+
 static bergy_status keep_request(bergy_transaction *transaction, const bg_snapshot_request *request,
                                  snapshot_operation **kept, bergy_error *error) {
     bg_arena *arena = &transaction->arena;
@@ -230,6 +261,7 @@ static bergy_status keep_request(bergy_transaction *transaction, const bg_snapsh
         .branch = bg_arena_text(arena, request->branch),
         .moves_no_branch = request->moves_no_branch,
         .tolerates_missing_deletes = request->tolerates_missing_deletes,
+        .moves_unnumbered_rows = moves_unnumbered_rows(transaction, request),
         .reliance = request->reliance,
         .regrouper = request->regrouper,
         .read_point = bg_read_point_of(transaction, bg_snapshot_parent_on(table, request->branch)),
@@ -261,18 +293,6 @@ static bergy_status keep_request(bergy_transaction *transaction, const bg_snapsh
     change->id &= INT64_MAX;
     *kept = change;
     return BERGY_OK;
-}
-
-static const char *name_operation(const bg_snapshot_request *request) {
-    bool adds_rows = false;
-    bool removes_rows = request->removed.count > 0;
-    for (size_t i = 0; i < request->added.count; i++) {
-        *(request->added.items[i].content == BG_CONTENT_DATA ? &adds_rows : &removes_rows) = true;
-    }
-    if (!removes_rows) {
-        return BG_OPERATION_APPEND;
-    }
-    return adds_rows ? BG_OPERATION_OVERWRITE : BG_OPERATION_DELETE;
 }
 
 static bergy_status describe(const bg_snapshot_request *request, bg_arena *arena, bergy_properties *summary,

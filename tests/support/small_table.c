@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 
-
 /* Most allocations are alike, and each attempt syncs files. */
 #define ALLOCATION_STRIDE 7
 

@@ -159,6 +159,21 @@ def test_a_retry_gives_out_row_ids_and_totals_anew(handles):
     assert ours.current_snapshot().summary["total-records"] == "18"
 
 
+@pytest.mark.parametrize("mode", ["copy-on-write", "merge-on-read"])
+@pytest.mark.parametrize("appends_first", [False, True])
+def test_the_first_row_ids_after_an_upgrade_are_kept(handles, mode, appends_first):
+    ours, theirs = handles(mode_properties(2, mode))
+    ours.transaction().upgrade_table_version(3).commit_transaction()
+    transaction = ours.transaction()
+    if appends_first:
+        transaction.append(orders(20, 1))
+    transaction.update({"amount": 1}, "id = 0")
+    theirs.refresh().append(orders(10, 1))
+
+    with pytest.raises(CommitFailedException, match="first row ids"):
+        transaction.commit_transaction()
+
+
 def test_a_failed_change_leaves_the_transaction_as_it_was(make_table):
     table = make_table(orders())
     with table.transaction() as transaction:
