@@ -94,6 +94,18 @@ static void equality_deletes_during_compaction_reach_its_new_files(void **state)
     assert_rows("1,us,x 2,us,b 3,eu,c 4,eu,d 5,us,e 6,eu,f 7,us,y ");
 }
 
+static void without_the_starting_number_equality_deletes_stop_a_compaction(void **state) {
+    (void)state;
+    bg_property given[] = {{"rewrite-all", "true"}, {"use-starting-sequence-number", "false"}};
+    const bergy_rewrite_options options = {sizeof options, .options = &(bergy_properties){given, 2}};
+    make_table("2", "copy-on-write");
+    the.rival = upsert_blindly;
+    assert_fails(bergy_table_rewrite_data_files(the.table, &options, NULL, &test_error),
+                 BERGY_COMMIT_CONFLICT, "added deletes for");
+    assert_ok(bergy_table_rewrite_data_files(the.table, &options, NULL, &test_error));
+    assert_rows("1,us,x 2,us,b 3,eu,c 4,eu,d 5,us,e 6,eu,f 7,us,y ");
+}
+
 static void an_append_stops_no_rewrite_and_rewritten_manifests_stop_no_change(void **state) {
     (void)state;
     const deed rewrites[] = {compact, compact_deletes, compact_manifests};
@@ -135,6 +147,7 @@ int main(void) {
         cmocka_unit_test(a_delete_during_compaction_stops_the_compaction),
         cmocka_unit_test(a_compaction_during_a_delete_stops_the_delete),
         cmocka_unit_test(equality_deletes_during_compaction_reach_its_new_files),
+        cmocka_unit_test(without_the_starting_number_equality_deletes_stop_a_compaction),
         cmocka_unit_test(an_append_stops_no_rewrite_and_rewritten_manifests_stop_no_change),
         cmocka_unit_test(each_failed_allocation_leaves_the_table_as_it_was),
     };

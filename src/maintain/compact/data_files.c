@@ -128,6 +128,9 @@ static bergy_status fill_change(void *context, bg_change *change) {
         change->snapshot.reliance.moves_partitions |= group->changes_spec;
     }
     change->snapshot.tolerates_missing_deletes = true;
+    /* Under a new number, the files would escape the equality deletes that land meanwhile. */
+    change->snapshot.keeps_sequence_numbers = state->settings.uses_starting_sequence_number;
+    change->snapshot.reliance.tolerates_equality_deletes = state->settings.uses_starting_sequence_number;
     BG_TRY(list_sources(state, &change->snapshot.reliance.files));
     return list_removed(state, &change->snapshot.removed);
 }

@@ -79,6 +79,29 @@ static bg_file_group next_group(const bg_compaction_settings *settings, const bg
     return group;
 }
 
+static int64_t rank_of(const bg_file_group *group, bg_job_order order) {
+    switch (order) {
+    case BG_JOBS_BYTES_ASCENDING:
+        return group->size;
+    case BG_JOBS_BYTES_DESCENDING:
+        return -group->size;
+    case BG_JOBS_FILES_ASCENDING:
+        return (int64_t)group->count;
+    case BG_JOBS_FILES_DESCENDING:
+        return -(int64_t)group->count;
+    default:
+        return 0;
+    }
+}
+
+static int compare_groups(const void *a, const void *b, void *settings) {
+    const bg_file_group *first = a;
+    const bg_file_group *second = b;
+    const bg_job_order order = ((const bg_compaction_settings *)settings)->job_order;
+    const int by_rank = BG_COMPARE(rank_of(first, order), rank_of(second, order));
+    return by_rank ? by_rank : BG_COMPARE(first->tasks, second->tasks);
+}
+
 bergy_status bg_plan_file_groups(bg_rewrite *rewrite, const bg_compaction_settings *settings,
                                  bg_file_group **groups, size_t *count) {
     const bg_target *target = &rewrite->target;
@@ -105,5 +128,6 @@ bergy_status bg_plan_file_groups(bg_rewrite *rewrite, const bg_compaction_settin
             allowed -= (*groups)[(*count)++].count;
         }
     }
+    qsort_r(*groups, *count, sizeof **groups, compare_groups, (void *)settings);
     return BERGY_OK;
 }

@@ -1,5 +1,6 @@
 #include "maintain/compact/settings.h"
 
+#include "base/text.h"
 #include "write/keys.h"
 #include "write/order_keys.h"
 
@@ -19,6 +20,8 @@
 #define PARTIAL_PROGRESS "partial-progress.enabled"
 #define MAX_COMMITS "partial-progress.max-commits"
 #define MAX_FAILED_COMMITS "partial-progress.max-failed-commits"
+#define JOB_ORDER "rewrite-job-order"
+#define USE_STARTING_NUMBER "use-starting-sequence-number"
 #define OUTPUT_SPEC "output-spec-id"
 
 #define MIN_SIZE_RATIO 0.75
@@ -43,6 +46,8 @@ const char *const bg_compaction_option_keys[] = {
     PARTIAL_PROGRESS,
     MAX_COMMITS,
     MAX_FAILED_COMMITS,
+    JOB_ORDER,
+    USE_STARTING_NUMBER,
     OUTPUT_SPEC,
     NULL,
 };
@@ -56,6 +61,7 @@ static const bg_compaction_settings defaults = {
     .delete_file_threshold = INT32_MAX,
     .delete_ratio_threshold = 0.3,
     .removes_dangling_deletes = true,
+    .uses_starting_sequence_number = true,
     .max_concurrent_groups = 5,
     .max_commits = 10,
     .max_failed_commits = INT64_MAX,
@@ -109,7 +115,23 @@ static bergy_status read_thresholds(const bergy_properties *options, bg_compacti
                        DELETE_RATIO_THRESHOLD " is '%s', but must be above 0 and at most 1", text);
     }
     BG_TRY(bg_properties_get_bool(options, REMOVE_DANGLING, &settings->removes_dangling_deletes, error));
+    BG_TRY(bg_properties_get_bool(options, USE_STARTING_NUMBER, &settings->uses_starting_sequence_number,
+                                  error));
     return bg_properties_get_bool(options, PARTIAL_PROGRESS, &settings->has_partial_progress, error);
+}
+
+static bergy_status read_job_order(const bergy_properties *options, bg_job_order *order, bergy_error *error) {
+    static const char *const names[] = {"none", "bytes-asc", "bytes-desc", "files-asc", "files-desc"};
+    const char *text = bergy_properties_get(options, JOB_ORDER);
+    for (size_t i = 0; i < BG_COUNT_OF(names); i++) {
+        if (!text || bg_equal_ignoring_case(bg_bytes_of_text(text), names[i])) {
+            *order = (bg_job_order)i;
+            return BERGY_OK;
+        }
+    }
+    return BG_FAIL(error, BERGY_INVALID_ARGUMENT,
+                   JOB_ORDER " is '%s', but must be none, bytes-asc, bytes-desc, files-asc or files-desc",
+                   text);
 }
 
 static bergy_status read_spec(const bg_rewrite *rewrite, bg_compaction_settings *settings) {
@@ -159,6 +181,7 @@ bergy_status bg_compaction_settings_read(bg_rewrite *rewrite, bg_compaction_sett
     *settings = defaults;
     BG_TRY(read_sizes(rewrite, settings));
     BG_TRY(read_thresholds(options, settings, rewrite->error));
+    BG_TRY(read_job_order(options, &settings->job_order, rewrite->error));
     BG_TRY(read_spec(rewrite, settings));
     BG_TRY(read_order(rewrite, settings));
 

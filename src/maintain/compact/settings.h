@@ -4,6 +4,14 @@
 
 #include "maintain/compact/rewrite.h"
 
+typedef enum bg_job_order {
+    BG_JOBS_AS_PLANNED,
+    BG_JOBS_BYTES_ASCENDING,
+    BG_JOBS_BYTES_DESCENDING,
+    BG_JOBS_FILES_ASCENDING,
+    BG_JOBS_FILES_DESCENDING,
+} bg_job_order;
+
 typedef struct bg_compaction_settings {
     int64_t target_size;
     int64_t min_size;
@@ -16,7 +24,9 @@ typedef struct bg_compaction_settings {
     double delete_ratio_threshold;
     bool rewrites_all;
     bool removes_dangling_deletes;
+    bool uses_starting_sequence_number;
     int64_t max_concurrent_groups;
+    bg_job_order job_order;
 
     bool has_partial_progress;
     int64_t max_commits;

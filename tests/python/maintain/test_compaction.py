@@ -194,6 +194,23 @@ def test_partial_progress_commits_in_steps(small_files):
     assert ids(table.scan()) == list(range(3, 30))
 
 
+@pytest.mark.parametrize(
+    ("order", "parts"),
+    [("files-asc", "bac"), ("files-desc", "cab"), ("bytes-asc", "acb"), ("bytes-desc", "bca")],
+)
+def test_groups_commit_in_the_order_asked_for(make_table, order, parts):
+    table = make_table(noise(0, 5000).append_column("part", pa.array(["b"] * 5000)), ["part"])
+    for part in "aaccc":
+        table.append(pa.table({"part": [part]}))
+
+    table.maintenance.rewrite_data_files(
+        rewrite_all=True, partial_progress=True, options={"rewrite-job-order": order}
+    )
+
+    files = [snapshot.summary["deleted-data-files"] for snapshot in table.snapshots()[-3:]]
+    assert files == [{"a": "2", "b": "1", "c": "3"}[part] for part in parts]
+
+
 def test_a_branch_is_compacted_alone_from_its_newest_version(small_files, catalog):
     table = small_files(4)
     catalog.load_table(table.name()).append(orders(24), branch="side")
@@ -206,6 +223,7 @@ def test_a_branch_is_compacted_alone_from_its_newest_version(small_files, catalo
     ("arguments", "words"),
     [
         ({"strategy": "shuffle"}, "unknown strategy"),
+        ({"options": {"rewrite-job-order": "any"}}, "must be none, bytes-asc"),
         ({"strategy": "sort"}, "no sort order"),
         ({"strategy": "zorder", "sort_by": ["id", "nothing"]}, "nothing"),
         ({"options": {"target-size": 1}}, "no option 'target-size'.*target-file-size-bytes"),
