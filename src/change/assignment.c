@@ -20,7 +20,11 @@ static bergy_status convert_exactly(const bergy_literal *literal, const bg_type 
 
     const bool is_floored =
         fit == BG_FIT_JUST_ABOVE && literal->kind == BERGY_LITERAL_TIMESTAMP_NS && bg_type_per_second(type);
-    if (fit == BG_FIT_EXACT || is_floored || (fit == BG_FIT_NAN && bg_type_is_floating(type))) {
+    const bool is_rounded = fit == BG_FIT_EXACT && bg_type_is_floating(type) &&
+                            literal->kind == BERGY_LITERAL_INTEGER &&
+                            (bg_int128)value->real != literal->integer;
+    if ((fit == BG_FIT_EXACT && !is_rounded) || is_floored ||
+        (fit == BG_FIT_NAN && bg_type_is_floating(type))) {
         return BERGY_OK;
     }
     char name[BG_TYPE_NAME_SIZE];

@@ -6,6 +6,7 @@ column: the leaves keep their own types, and the library converts them or refuse
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Mapping
 from itertools import accumulate
 from typing import Any
@@ -13,6 +14,8 @@ from uuid import UUID
 
 from bergy import _arrow
 from bergy.types import FloatType, IcebergType, ListType, MapType, StructType
+
+_LARGEST_FLOAT = float.fromhex("0x1.fffffep127")
 
 
 def _all_are(values: list[Any], kinds: type | tuple[type, ...]) -> bool:
@@ -40,10 +43,14 @@ def to_array(values: list[Any], kind: IcebergType | None) -> Any:
         entries = pyarrow.StructArray.from_arrays([keys, items], ["key", "value"])
         return pyarrow.ListArray.from_arrays(_offsets(values), entries, mask=nulls)
 
+    return pyarrow.array([_leaf(value, kind) for value in values])
+
+
+def _leaf(value: Any, kind: IcebergType | None) -> Any:
     # Python has no single precision, so these are rounded, as literals are.
-    is_rounded = isinstance(kind, FloatType) and _all_are(values, float)
-    leaves = [value.bytes if isinstance(value, UUID) else value for value in values]
-    return pyarrow.array(leaves, pyarrow.float32() if is_rounded else None)
+    if isinstance(kind, FloatType) and isinstance(value, float) and abs(value) <= _LARGEST_FLOAT:
+        return struct.unpack("f", struct.pack("f", value))[0]
+    return value.bytes if isinstance(value, UUID) else value
 
 
 def _offsets(values: list[Any]) -> list[int]:

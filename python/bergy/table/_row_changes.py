@@ -153,6 +153,8 @@ class RowChanges(ABC):
     ) -> tuple[str, tuple[int, Any], object]:
         if value is None:
             return column, _NULL, None
+        if getattr(value, "ndim", 0) > 0:
+            value = value.tolist()
         if not isinstance(value, (list, tuple, Mapping)) and not hasattr(value, "as_py"):
             return column, literal(value)._to_native(), None
 

@@ -175,6 +175,7 @@ NESTED = pa.schema(
     {
         "point": pa.struct({"x": pa.int32(), "y": pa.float32()}),
         "days": pa.list_(pa.date32()),
+        "reals": pa.list_(pa.float32()),
         "counts": pa.map_(pa.string(), pa.list_(pa.int32())),
     }
 )
@@ -185,6 +186,8 @@ NESTED = pa.schema(
     [
         ("point", {"y": 0.1}, {"x": None, "y": pytest.approx(0.1)}),
         ("point", {}, {"x": None, "y": None}),
+        ("reals", [1, 0.1], pytest.approx([1, 0.1])),
+        ("reals", numpy.array([0.5, 2]), [0.5, 2]),
         ("days", (), []),
         ("days", [None, date(2026, 7, 1)], [None, date(2026, 7, 1)]),
         ("counts", {}, []),
@@ -205,12 +208,14 @@ def test_an_update_takes_lists_and_mappings(make_table, column, value, stored):
         ("point", {"x": 2**31}),
         ("point", {"misspelt": 1}),
         ("point", [1]),
+        ("point.y", 2**24 + 1),
+        ("reals", [1e300]),
         ("days", [datetime(2026, 7, 1, 12)]),
         ("counts", {"a": [2.5]}),
         ("counts", {None: [2]}),
     ],
 )
-def test_a_nested_value_is_never_cut_to_fit(make_table, column, value):
+def test_a_value_in_a_nested_column_is_never_cut_to_fit(make_table, column, value):
     with pytest.raises(ValueError, match=column):
         make_table(pa.Table.from_pylist([{}], NESTED)).update({column: value})
 
