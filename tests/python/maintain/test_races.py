@@ -1,4 +1,4 @@
-"""Compaction beside other processes. tests/change/test_rewrites.c places single commits inside one."""
+"""Maintenance beside other processes. tests/change/test_rewrites.c places single commits inside one."""
 
 import json
 
