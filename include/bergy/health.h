@@ -98,7 +98,7 @@ typedef struct bergy_maintain_options {
     void *context;
 } bergy_maintain_options;
 
-/* Sweeps the branches of killed audits, rewrites data files, position deletes and manifests, expires
+/* Sweeps the branches of killed audits, rewrites position deletes, data files and manifests, expires
  * snapshots and removes orphans, each by its defaults and the table's properties. A skipped step is no
  * failure. */
 BERGY_API bergy_status bergy_table_maintain(bergy_table *table, const bergy_maintain_options *options,

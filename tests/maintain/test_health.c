@@ -1,123 +1,66 @@
 /* Health, verification and routine maintenance with failing allocations, cancelled, and beside a rival. */
-#include "support/test.h"
+#include "support/small_table.h"
 
-#include "catalog/table.h"
-#include "storage/location.h"
+#include "base/clock.h"
 
-#include <bergy/bergy.h>
+/* Each attempt starts again from the first step. */
+#define MAINTENANCE_STRIDE 23
+#define FILES_PER_PARTITION 5
+#define WEEK_LATER_MS INT64_C(700000000)
 
-#define ROWS "id,region\n1,eu\n2,us\n3,eu\n4,us\n5,eu\n"
-#define ROW_COUNT 5
-#define APPENDS 5
-/* Most allocations are alike, and each attempt syncs files. */
-#define ALLOCATION_STRIDE 23
-
-static struct fixture {
-    bergy_catalog *catalog;
-    bergy_table *table;
-    bg_catalog_kind kind;
-    const bg_catalog_kind *real;
-    bool has_rival;
-    bool is_rival_at_work;
-    int rival_commits;
-} the;
-
-static void delete_where(const char *text) {
-    bergy_table *table;
+static bergy_status delete_where(bergy_table *table, const char *text) {
     bergy_filter *filter;
     bergy_transaction *transaction;
-    assert_ok(bergy_catalog_load_table(the.catalog, "db.t", &table, &test_error));
     assert_ok(bergy_filter_parse(text, &filter, &test_error));
     assert_ok(bergy_transaction_begin(table, &transaction, &test_error));
     assert_ok(bergy_transaction_delete(transaction, filter, NULL, NULL, &test_error));
-    assert_ok(bergy_transaction_commit(transaction, &test_error));
+    const bergy_status status = bergy_transaction_commit(transaction, &test_error);
     bergy_transaction_free(transaction);
     bergy_filter_free(filter);
-    bergy_table_free(table);
+    return status;
 }
 
-/* Before each of the first two commits, it deletes rows of the partition eu. */
-static bergy_status let_the_rival_in(bg_session *session, const bg_pointer_swap *swap, bergy_error *error) {
-    if (the.has_rival && !the.is_rival_at_work && the.rival_commits < 2) {
-        the.is_rival_at_work = true;
-        delete_where(the.rival_commits++ == 0 ? "id = 3" : "id = 5");
-        the.is_rival_at_work = false;
+/* Small files with deletes, whose snapshots are due to expire. Each row but 1 to 3 is there four times. */
+static void make_ailing_table(void) {
+    make_table("2", "merge-on-read");
+    for (int i = 2; i < FILES_PER_PARTITION; i++) {
+        assert_ok(write_csv(the.table, 1, (bergy_write_options){0}));
     }
-    return the.real->swap_pointer(session, swap, error);
-}
-
-/* Small, overlapping files with deletes, whose old snapshots are due to expire. */
-static int make_table(void **state) {
-    (void)state;
-    const char *folder = test_folder();
-    const char *csv = bg_arena_format(test_arena(), "%s/rows.csv", folder);
-    bg_property properties[] = {{"write.delete.mode", "merge-on-read"},
-                                {"history.expire.max-snapshot-age-ms", "0"}};
-    const bergy_table_definition definition = {sizeof definition,
-                                               .partition_by = (const char *[]){"region"},
-                                               .partition_by_count = 1,
-                                               .properties =
-                                                   &(bergy_properties){properties, BG_COUNT_OF(properties)},
-                                               .sort_by = (const char *[]){"id"},
-                                               .sort_by_count = 1};
-    assert_ok(bg_storage_write_file(bg_storage_local(), csv, bg_bytes_of_text(ROWS), &test_error));
-    assert_ok(bergy_catalog_open_folder(folder, NULL, &the.catalog, &test_error));
-    for (int i = 0; i < APPENDS; i++) {
-        struct ArrowArrayStream rows;
-        assert_ok(bergy_io_read_files(&csv, 1, NULL, &rows, &test_error));
-        assert_ok(bergy_catalog_write(the.catalog, "db.t", &rows, &definition, NULL, NULL, &test_error));
-    }
-    delete_where("id = 2");
-    assert_ok(bergy_catalog_load_table(the.catalog, "db.t", &the.table, &test_error));
-
-    the.real = the.catalog->kind;
-    the.kind = *the.real;
-    the.kind.swap_pointer = let_the_rival_in;
-    the.catalog->kind = &the.kind;
-    return 0;
-}
-
-static int close_table(void **state) {
-    (void)state;
-    bergy_table_free(the.table);
-    bergy_catalog_free(the.catalog);
-    the = (struct fixture){0};
-    return 0;
+    assert_ok(delete_where(the.table, "id = 1"));
+    bg_clock_freeze(WEEK_LATER_MS);
 }
 
 static bergy_status verify(bergy_monitor monitor) {
-    return bergy_table_verify(the.table,
-                              &(bergy_verify_options){sizeof(bergy_verify_options), true, .monitor = monitor},
-                              NULL, &test_error);
+    const bergy_verify_options options = {sizeof options, true, .monitor = monitor};
+    return bergy_table_verify(the.table, &options, NULL, &test_error);
 }
 
 static bergy_status examine(bergy_monitor monitor) {
-    return bergy_table_health(the.table,
-                              &(bergy_health_options){sizeof(bergy_health_options), .monitor = monitor}, NULL,
-                              &test_error);
+    const bergy_health_options options = {sizeof options, .monitor = monitor};
+    return bergy_table_health(the.table, &options, NULL, &test_error);
 }
 
 static bergy_status maintain(bergy_monitor monitor) {
-    return bergy_catalog_maintain(
-        the.catalog, "db", &(bergy_maintain_options){sizeof(bergy_maintain_options), .monitor = monitor},
-        &test_error);
+    const bergy_maintain_options options = {sizeof options, .monitor = monitor};
+    return bergy_catalog_maintain(the.catalog, "db", &options, &test_error);
 }
 
 static bergy_status (*const OPERATIONS[])(bergy_monitor monitor) = {verify, examine, maintain};
 
-static void assert_maintained(int64_t rows_of_each_append) {
+static void assert_maintained(int64_t row_count) {
     bergy_health_report report = BERGY_INIT(bergy_health_report);
     assert_ok(verify((bergy_monitor){0}));
     assert_ok(bergy_table_health(the.table, NULL, &report, &test_error));
+    assert_int_equal(report.finding_count, 0);
     assert_int_equal(report.data_files, 2);
-    assert_int_equal(report.data_rows, rows_of_each_append * APPENDS);
-    assert_int_equal(report.position_delete_files, 0);
+    assert_int_equal(report.data_rows, row_count);
 }
 
 static void a_failed_allocation_is_reported_as_that_and_harms_nothing(void **state) {
     (void)state;
+    make_ailing_table();
     for (size_t i = 0; i < BG_COUNT_OF(OPERATIONS); i++) {
-        for (int64_t count = 0;; count += OPERATIONS[i] == maintain ? ALLOCATION_STRIDE : 1) {
+        for (int64_t count = 0;; count += OPERATIONS[i] == maintain ? MAINTENANCE_STRIDE : 1) {
             bg_alloc_fail_after(count);
             const bergy_status status = OPERATIONS[i]((bergy_monitor){0});
             bg_alloc_fail_after(-1);
@@ -128,7 +71,7 @@ static void a_failed_allocation_is_reported_as_that_and_harms_nothing(void **sta
             assert_fails(status, BERGY_NO_MEMORY, "memory");
         }
     }
-    assert_maintained(ROW_COUNT - 1);
+    assert_maintained(14);
 }
 
 static bool count_down(void *left, const bergy_progress *progress) {
@@ -138,6 +81,7 @@ static bool count_down(void *left, const bergy_progress *progress) {
 
 static void each_can_be_cancelled_at_any_report(void **state) {
     (void)state;
+    make_ailing_table();
     for (size_t i = 0; i < BG_COUNT_OF(OPERATIONS); i++) {
         for (int count = 0;; count++) {
             int left = count;
@@ -150,7 +94,17 @@ static void each_can_be_cancelled_at_any_report(void **state) {
             assert_int_equal(status, BERGY_CANCELLED);
         }
     }
-    assert_maintained(ROW_COUNT - 1);
+    assert_maintained(14);
+}
+
+static bergy_status delete_more_in_eu(bergy_table *table) {
+    return delete_where(table, "id = 3");
+}
+
+static bergy_status delete_in_eu_and_return(bergy_table *table) {
+    const bergy_status status = delete_where(table, "id = 4");
+    the.rival = delete_more_in_eu;
+    return status;
 }
 
 static void keep_compaction_report(void *report, const bergy_step_result *result) {
@@ -165,22 +119,23 @@ static void a_busy_partition_does_not_hold_up_the_others(void **state) {
     bergy_maintenance_report report = {0};
     const bergy_maintain_options options = {sizeof options, .on_step = keep_compaction_report,
                                             .context = &report};
-    the.has_rival = true;
+    make_ailing_table();
+    the.rival = delete_in_eu_and_return;
     assert_ok(bergy_table_maintain(the.table, &options, &test_error));
-    assert_int_equal(report.data_files_removed, APPENDS);
-    assert_int_equal(report.files_failed, APPENDS);
+    assert_int_equal(report.data_files_removed, FILES_PER_PARTITION);
+    assert_int_equal(report.files_failed, FILES_PER_PARTITION);
 
     assert_ok(bergy_table_maintain(the.table, NULL, &test_error));
-    assert_maintained(ROW_COUNT - 3);
+    assert_maintained(9);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(a_failed_allocation_is_reported_as_that_and_harms_nothing, make_table,
-                                        close_table),
-        cmocka_unit_test_setup_teardown(each_can_be_cancelled_at_any_report, make_table, close_table),
-        cmocka_unit_test_setup_teardown(a_busy_partition_does_not_hold_up_the_others, make_table,
-                                        close_table),
+        cmocka_unit_test(a_failed_allocation_is_reported_as_that_and_harms_nothing),
+        cmocka_unit_test(each_can_be_cancelled_at_any_report),
+        cmocka_unit_test(a_busy_partition_does_not_hold_up_the_others),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    close_table();
+    return failures;
 }

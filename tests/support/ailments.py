@@ -1,15 +1,14 @@
 """Tables in need of maintenance. Each function makes `db.t` so that it has the finding of its name."""
 
-import os
 import time
 import uuid
 
 import pyarrow as pa
 
 from support.random_tables import mode_properties
+from support.reachable import DAY_MS, age_file, edited
 from support.samples import local_path, orders
 
-DAY = 86_400
 KEEP_NOTHING = {"history.expire.max-snapshot-age-ms": 0}
 AILMENTS = {}
 
@@ -37,6 +36,14 @@ def deleted_rows(catalog):
     return table
 
 
+def shared_deletes(catalog, deleted):
+    """Files of 5 and of 95 rows."""
+    properties = mode_properties(2, "merge-on-read") | {"write.delete.granularity": "partition"}
+    table = write(catalog, [orders(0, 5), orders(5, 95)], table_properties=properties)
+    table.delete(deleted)
+    return table
+
+
 @ailment
 def scattered_deletes(catalog):
     table = write(catalog, [orders(0, 100)], table_properties=mode_properties(2, "merge-on-read"))
@@ -58,6 +65,7 @@ def dangling_deletes(catalog):
     properties = mode_properties(2, "merge-on-read") | {"write.delete.granularity": "partition"}
     table = write(catalog, [orders(), orders(6)], partition_by=["region"], table_properties=properties)
     table.delete("id IN (0, 6)")
+    table.append(orders(13, 1))
     keeping = {"remove-dangling-deletes": False}
     table.maintenance.rewrite_data_files("region = 'eu'", rewrite_all=True, options=keeping)
     return table
@@ -84,7 +92,7 @@ def old_snapshots(catalog):
 
 
 def add_audit_branch(table, days_old):
-    name = f"bergy-audit-{int((time.time() - days_old * DAY) * 1000)}-{uuid.uuid4()}"
+    name = f"bergy-audit-{int(time.time() * 1000) - days_old * DAY_MS}-{uuid.uuid4()}"
     table.append(orders(100), branch=name)
     return name
 
@@ -99,8 +107,11 @@ def leaked_branches(catalog):
 def add_orphan(table, days_old):
     path = local_path(table.location()) / "data" / f"{uuid.uuid4()}.parquet"
     path.write_bytes(b"stray")
-    os.utime(path, (time.time() - days_old * DAY,) * 2)
-    return path
+    return age_file(path, days_old)
+
+
+def asking_for_orc(table):
+    return edited(table, lambda metadata: metadata["properties"].update({"write.format.default": "orc"}))
 
 
 def findings(table):

@@ -4,6 +4,7 @@
 #include "base/pool.h"
 
 #define MANY_EQUALITY_FILES 5
+#define HEAVY_DELETED_SHARE 0.3
 #define ROWS_PER_TOLERATED_DELETE 100
 
 /* Of one manifest. */
@@ -95,9 +96,11 @@ static bergy_status count_entry(void *context, bg_entry_status status, const ber
     if (file->content == BG_CONTENT_EQUALITY_DELETES) {
         own->report.equality_delete_files++;
         own->equality_delete_rows = bg_add_counts(own->equality_delete_rows, file->record_count);
+    } else if (file->format == BG_FORMAT_PUFFIN) {
+        own->report.deletion_vectors++;
     } else {
-        ++*(file->format == BG_FORMAT_PUFFIN ? &own->report.deletion_vectors
-                                             : &own->report.position_delete_files);
+        own->report.position_delete_files++;
+        own->position_delete_rows = bg_add_counts(own->position_delete_rows, file->record_count);
     }
     return BERGY_OK;
 }
@@ -126,6 +129,7 @@ static void add_tally(bg_census *census, const tally *counts) {
     report->deletion_vectors += own->report.deletion_vectors;
     report->equality_delete_files += own->report.equality_delete_files;
     census->equality_delete_rows = bg_add_counts(census->equality_delete_rows, own->equality_delete_rows);
+    census->position_delete_rows = bg_add_counts(census->position_delete_rows, own->position_delete_rows);
     census->files_without_bounds += own->files_without_bounds;
     for (size_t i = 0; i < own->span_count; i++) {
         census->spans[census->span_count++] = own->spans[i];
@@ -166,4 +170,9 @@ bool bg_census_has_equality_load(const bg_census *census) {
     return file_count >= MANY_EQUALITY_FILES ||
            (file_count > 0 &&
             census->equality_delete_rows >= census->report.data_rows / ROWS_PER_TOLERATED_DELETE);
+}
+
+bool bg_census_has_position_load(const bg_census *census) {
+    return census->position_delete_rows > 0 &&
+           (double)census->position_delete_rows >= (double)census->report.data_rows * HEAVY_DELETED_SHARE;
 }

@@ -27,6 +27,7 @@ typedef struct bg_census {
 
     bergy_health_report report;
     int64_t equality_delete_rows;
+    int64_t position_delete_rows; /* without those of vectors */
     int64_t files_without_bounds; /* for some watched column */
     bg_file_span *spans;
     size_t span_count;
@@ -37,5 +38,7 @@ bergy_status bg_census_take(bg_census *census, const bg_storage *storage, const 
 
 /* Whether equality deletes cost readers enough to rewrite all the files that they may reach. */
 bool bg_census_has_equality_load(const bg_census *census);
+/* The same for position deletes, which compaction cannot weigh while files share them. */
+bool bg_census_has_position_load(const bg_census *census);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "spec/table_properties.h"
+#include "write/keys.h"
 
 #include <ctype.h>
 
@@ -103,6 +104,20 @@ const char *bg_checkup_command(bg_checkup *checkup, const char *verb, const char
     return arguments ? bg_arena_format(&checkup->arena, "%sbergy %s%s%s", checkup->variables, verb,
                                        checkup->target, arguments)
                      : NULL;
+}
+
+const char *bg_checkup_compact_command(bg_checkup *checkup, const char *arguments) {
+    const char *format = bergy_properties_get(&checkup->metadata->properties, BG_KEY_FILE_FORMAT);
+    const char *compact = bg_checkup_command(checkup, "compact", arguments);
+    if (!format || bg_equal_ignoring_case(bg_bytes_of_text(format), "parquet")) {
+        return compact;
+    }
+    return bg_checkup_join(
+        checkup, bg_checkup_command(checkup, "alter", " --property " BG_KEY_FILE_FORMAT "=parquet"), compact);
+}
+
+const char *bg_checkup_join(bg_checkup *checkup, const char *first, const char *second) {
+    return first && second ? bg_arena_format(&checkup->arena, "%s && %s", first, second) : NULL;
 }
 
 const char *bg_checkup_column_name(bg_checkup *checkup, int32_t id) {

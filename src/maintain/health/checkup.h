@@ -55,6 +55,7 @@ typedef bergy_status bg_cleaner(bergy_table *table, const bergy_cleanup_options 
 
 /* Splitting a large file gains readers nothing, since they split it by row group, and may never succeed. */
 #define BG_ANY_LARGE_SIZE {"max-file-size-bytes", "9223372036854775807"}
+#define BG_ANY_DELETE {"delete-file-threshold", "1"}
 /* Every append adds one, so a few more than needed is no finding. */
 #define BG_MANY_SPARE_MANIFESTS 10
 
@@ -63,6 +64,9 @@ bergy_status bg_checkup_tell(bg_checkup *checkup, const bg_diagnosis *diagnosis)
 
 /* These return NULL when out of memory, and when given NULL. `arguments` is empty or starts with a space. */
 const char *bg_checkup_command(bg_checkup *checkup, const char *verb, const char *arguments);
+/* Where the table asks for a format that Bergy does not write, this changes that first. */
+const char *bg_checkup_compact_command(bg_checkup *checkup, const char *arguments);
+const char *bg_checkup_join(bg_checkup *checkup, const char *first, const char *second);
 const char *bg_checkup_column_name(bg_checkup *checkup, int32_t id);
 
 /* Appends a space, and a word that a shell leaves as it is. */

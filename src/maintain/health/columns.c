@@ -1,5 +1,6 @@
 /* Columns without bounds, by which no file can be skipped. A column that its own property or the limit on
- * wide tables leaves without them is taken to be meant so, unless the table is sorted or identified by it. */
+ * wide tables leaves without them is taken to be meant so, as is a nested one, to which PyIceberg never gives
+ * any; unless the table is sorted or identified by it. */
 #include "maintain/health/checkup.h"
 #include "write/keys.h"
 #include "write/settings.h"
@@ -65,7 +66,9 @@ bergy_status bg_checkup_choose_columns(bg_checkup *checkup) {
 
     for (size_t i = 0; i < settings.layout.leaf_count; i++) {
         const bg_parquet_leaf *leaf = &settings.layout.leaves[i];
-        if (leaf->has_statistics && can_have_bounds(request.schema, leaf->field)) {
+        if (leaf->has_statistics && can_have_bounds(request.schema, leaf->field) &&
+            (bg_type_parent(request.schema, leaf->field->id) == request.schema ||
+             is_key(table, leaf->field->id))) {
             BG_TRY(consider(checkup, leaf, settings.metrics_modes[i]));
         }
     }
@@ -91,11 +94,8 @@ static const char *spell_command(bg_checkup *checkup) {
     const bool alters = arguments.size > 0 || arguments.failed;
     const char *alter =
         bg_checkup_command(checkup, "alter", bg_buffer_move_to_arena(&arguments, &checkup->arena));
-    const char *compact = bg_checkup_command(checkup, "compact", " --rewrite-all");
-    if (!alters) {
-        return compact;
-    }
-    return alter && compact ? bg_arena_format(&checkup->arena, "%s && %s", alter, compact) : NULL;
+    const char *compact = bg_checkup_compact_command(checkup, " --rewrite-all");
+    return alters ? bg_checkup_join(checkup, alter, compact) : compact;
 }
 
 bergy_status bg_checkup_judge_statistics(bg_checkup *checkup) {

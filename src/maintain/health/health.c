@@ -3,6 +3,7 @@
 #include "base/sized.h"
 #include "maintain/health/checkup.h"
 
+#define FOLD_ALL_DELETES " --delete-file-threshold 1"
 #define ANY_SMALL_SIZE {"min-file-size-bytes", "0"}
 #define ANY_DELETED_SHARE {"delete-ratio-threshold", "1"}
 
@@ -31,7 +32,7 @@ static bergy_status judge_file_sizes(bg_checkup *checkup) {
         "small_files",
         SAY(checkup, "%" PRId64 " small data files would fit in about %" PRId64 ".", would.data_files_removed,
             would.data_files_added),
-        bg_checkup_command(checkup, "compact", ""),
+        bg_checkup_compact_command(checkup, ""),
         {{"data_files", would.data_files_removed},
          {"data_files_after", would.data_files_added},
          {"bytes", would.bytes_removed}},
@@ -44,15 +45,18 @@ static bool has_position_deletes(const bg_checkup *checkup) {
 }
 
 static bergy_status judge_deleted_rows(bg_checkup *checkup) {
+    const bool is_heavy = bg_census_has_position_load(&checkup->census);
+    const bergy_properties settings = is_heavy ? SETTINGS(ANY_SMALL_SIZE, BG_ANY_LARGE_SIZE, BG_ANY_DELETE)
+                                               : SETTINGS(ANY_SMALL_SIZE, BG_ANY_LARGE_SIZE);
     bergy_maintenance_report would = {0};
-    BG_TRY(has_position_deletes(checkup) ? try_rewrite(checkup, bergy_table_rewrite_data_files,
-                                                       SETTINGS(ANY_SMALL_SIZE, BG_ANY_LARGE_SIZE), &would)
-                                         : BERGY_OK);
+    BG_TRY(has_position_deletes(checkup)
+               ? try_rewrite(checkup, bergy_table_rewrite_data_files, settings, &would)
+               : BERGY_OK);
     const bg_diagnosis found = {
         "deleted_rows",
         SAY(checkup, "Deletes hide a large share of the rows of %" PRId64 " data file%s.",
             BG_PLURAL(would.data_files_removed)),
-        bg_checkup_command(checkup, "compact", ""),
+        bg_checkup_compact_command(checkup, is_heavy ? FOLD_ALL_DELETES : ""),
         {{"data_files", would.data_files_removed}, {"bytes", would.bytes_removed}},
     };
     return would.data_files_removed > 0 ? bg_checkup_tell(checkup, &found) : BERGY_OK;
@@ -68,7 +72,7 @@ static bergy_status judge_position_deletes(bg_checkup *checkup) {
         SAY(checkup,
             "The position deletes of %" PRId64 " data file%s are scattered, shared or in an older form.",
             BG_PLURAL(would.delete_files_added)),
-        bg_checkup_command(checkup, "compact", " --position-deletes"),
+        bg_checkup_compact_command(checkup, " --position-deletes"),
         {{"data_files", would.delete_files_added}, {"delete_files", would.delete_files_removed}},
     };
     return would.delete_files_added > 0 ? bg_checkup_tell(checkup, &found) : BERGY_OK;
@@ -80,7 +84,7 @@ static bergy_status judge_equality_deletes(bg_checkup *checkup) {
         "equality_deletes",
         SAY(checkup, "Readers test rows against %" PRId64 " key%s in %" PRId64 " equality delete file%s.",
             BG_PLURAL(census->equality_delete_rows), BG_PLURAL(census->report.equality_delete_files)),
-        bg_checkup_command(checkup, "compact", " --delete-file-threshold 1"),
+        bg_checkup_compact_command(checkup, FOLD_ALL_DELETES),
         {{"delete_files", census->report.equality_delete_files}, {"rows", census->equality_delete_rows}},
     };
     return bg_census_has_equality_load(census) ? bg_checkup_tell(checkup, &found) : BERGY_OK;
@@ -95,7 +99,7 @@ static bergy_status judge_dangling_deletes(bg_checkup *checkup) {
     const bg_diagnosis found = {
         "dangling_deletes",
         SAY(checkup, "No live row needs %" PRId64 " of the delete files.", would.delete_files_removed),
-        bg_checkup_command(checkup, "compact", ""),
+        bg_checkup_compact_command(checkup, ""),
         {{"delete_files", would.delete_files_removed}},
     };
     return would.delete_files_removed > 0 ? bg_checkup_tell(checkup, &found) : BERGY_OK;

@@ -99,7 +99,7 @@ static const char *spell_command(bg_checkup *checkup, const char *column) {
     if (checkup->census.report.data_bytes > USUAL_GROUP_SIZE) {
         bg_buffer_append_format(&arguments, " --option max-file-group-size-bytes=%" PRId64, INT64_MAX);
     }
-    return bg_checkup_command(checkup, "compact", bg_buffer_move_to_arena(&arguments, &checkup->arena));
+    return bg_checkup_compact_command(checkup, bg_buffer_move_to_arena(&arguments, &checkup->arena));
 }
 
 bergy_status bg_checkup_measure_overlap(bg_checkup *checkup, bg_overlap *overlap) {

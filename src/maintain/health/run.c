@@ -1,6 +1,7 @@
-/* Routine maintenance. Branches go first, since they hold snapshots. Data files come before the deletes and
- * manifests that rewriting them changes, and expiry after all that makes a snapshot. A rewrite runs only
- * while its dry run shows a gain, so that a second run finds nothing to do. */
+/* Routine maintenance. Branches go first, since they hold snapshots. Position deletes come before data files:
+ * only once each file has its own does compaction see how many of its rows they hide. Manifests follow, and
+ * expiry comes after all that makes a snapshot. A rewrite runs only while its dry run shows a gain, so that a
+ * second run finds nothing to do. */
 #include "base/resources.h"
 #include "base/sized.h"
 #include "maintain/expired.h"
@@ -89,8 +90,8 @@ static bergy_status choose_settings(step_run *step, bg_checkup *checkup) {
     BG_TRY(bg_checkup_begin(checkup));
     BG_TRY(bg_checkup_measure_overlap(checkup, &overlap));
     add_setting(step, (bg_property)BG_ANY_LARGE_SIZE);
-    if (bg_census_has_equality_load(&checkup->census)) {
-        add_setting(step, (bg_property){"delete-file-threshold", "1"});
+    if (bg_census_has_equality_load(&checkup->census) || bg_census_has_position_load(&checkup->census)) {
+        add_setting(step, (bg_property)BG_ANY_DELETE);
     }
     if (overlap.partition_count > 0) {
         add_setting(step, (bg_property){"min-input-files", "3"}); /* BG_HARMFUL_DEPTH */
@@ -160,12 +161,9 @@ static const struct step {
     const char *name;
     bergy_status (*run)(step_run *step);
 } steps[] = {
-    {"sweep_branches", sweep_branches},
-    {"rewrite_data_files", rewrite_data_files},
-    {"rewrite_position_deletes", rewrite_position_deletes},
-    {"rewrite_manifests", rewrite_manifests},
-    {"expire_snapshots", expire_snapshots},
-    {"remove_orphan_files", remove_orphan_files},
+    {"sweep_branches", sweep_branches},         {"rewrite_position_deletes", rewrite_position_deletes},
+    {"rewrite_data_files", rewrite_data_files}, {"rewrite_manifests", rewrite_manifests},
+    {"expire_snapshots", expire_snapshots},     {"remove_orphan_files", remove_orphan_files},
 };
 
 static bool gives_way(step_run *step, bergy_status status) {

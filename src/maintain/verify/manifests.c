@@ -12,7 +12,7 @@
 typedef struct bg_manifest_check {
     bg_verification *state;
     bg_manifest listed;
-    const bg_type *columns;
+    const bg_table_view *view;
 
     bg_arena arena;
     bg_file_list files;
@@ -87,7 +87,7 @@ static bergy_status read_manifest(manifest_check *check, bergy_error *error) {
     const bg_entry_visitor visitor = {check_entry, check, .wants_all_metrics = state->options.is_deep};
     BG_TRY(bg_verification_go_on(state, error));
     BG_TRY(bg_verify_size(state->storage, check->listed.path, check->listed.length, &check->causes, error));
-    BG_TRY(bg_manifest_read(state->storage, state->table, &check->listed, &visitor, error));
+    BG_TRY(bg_manifest_read(state->storage, check->view->table, &check->listed, &visitor, error));
     if (state->options.is_deep) {
         check_counts(check);
     }
@@ -115,7 +115,7 @@ bergy_status bg_verify_manifest_batch(bg_verification *state) {
         manifest_check *check = &state->manifests[i];
         BG_TRY(bg_verification_tell(state, check->listed.path, &check->causes));
         for (size_t entry = 0; entry < check->files.count; entry++) {
-            BG_TRY(bg_verify_entry(state, &check->files.items[entry], check->columns));
+            BG_TRY(bg_verify_entry(state, &check->files.items[entry], check->view->columns));
         }
     }
     bg_release_manifest_batch(state);
@@ -152,7 +152,8 @@ static bergy_status meet(bg_verification *state, const bg_manifest *manifest, bo
     return bg_verification_meet(state, &key, is_new);
 }
 
-bergy_status bg_verify_manifest(bg_verification *state, const bg_manifest *manifest, const bg_type *columns) {
+bergy_status bg_verify_manifest(bg_verification *state, const bg_manifest *manifest,
+                                const bg_table_view *view) {
     bool is_new;
     BG_TRY(meet(state, manifest, &is_new));
     if (!is_new) {
@@ -163,7 +164,7 @@ bergy_status bg_verify_manifest(bg_verification *state, const bg_manifest *manif
         state->manifests ? state->manifests : BG_NEW(&state->arena, manifest_check, BATCH_COUNT);
     BG_TRY_ALLOC(state->manifests, &state->error);
     manifest_check *check = &state->manifests[state->manifest_count++];
-    *check = (manifest_check){state, *manifest, columns};
+    *check = (manifest_check){state, *manifest, view};
     BG_TRY_ALLOC(bg_manifest_keep(&check->listed, &check->arena), &state->error);
     return is_batch_full(state) ? bg_verify_manifest_batch(state) : BERGY_OK;
 }

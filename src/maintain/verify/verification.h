@@ -31,11 +31,20 @@ typedef struct bg_waiting_file {
     bg_causes causes;
 } bg_waiting_file;
 
+/* The table as the snapshots of one schema see it. */
+typedef struct bg_table_view {
+    int32_t schema_id;
+    bergy_metadata *table;
+    const bg_type *columns;
+    struct bg_table_view *next;
+} bg_table_view;
+
 typedef struct bg_verification {
     bergy_verify_options options;
     const bg_storage *storage;
     bergy_metadata *table;
     const bg_name_mapping *name_mapping;
+    bg_table_view *views;
     bg_arena arena;
 
     /* The hashes of what was met before, in an open table whose size is a power of two. */
@@ -74,7 +83,8 @@ bergy_status bg_verify_entry(bg_verification *state, const bergy_file *file, con
 bergy_status bg_verify_batch(bg_verification *state);
 
 /* manifests.c: the same for manifests, whose live entries are passed on. */
-bergy_status bg_verify_manifest(bg_verification *state, const bg_manifest *manifest, const bg_type *columns);
+bergy_status bg_verify_manifest(bg_verification *state, const bg_manifest *manifest,
+                                const bg_table_view *view);
 bergy_status bg_verify_manifest_batch(bg_verification *state);
 void bg_release_manifest_batch(bg_verification *state);
 

@@ -5,6 +5,7 @@
 #include "catalog/metadata_file.h"
 #include "maintain/expired.h"
 #include "maintain/verify/verification.h"
+#include "scan/time_travel.h"
 #include "spec/metadata_keys.h"
 #include "spec/table_properties.h"
 
@@ -18,6 +19,7 @@ typedef struct list_check {
     bg_verification *state;
     const bg_snapshot *snapshot;
     const char *file;
+    const bg_table_view *view;
     bg_arena arena;
     bg_manifest_list list;
     bg_causes causes;
@@ -27,12 +29,31 @@ static bool is_wanted(const bg_verification *state, int64_t snapshot_id) {
     return !state->options.has_snapshot_id || state->options.snapshot_id == snapshot_id;
 }
 
+static bergy_status find_view(bg_verification *state, const bg_snapshot *snapshot,
+                              const bg_table_view **found) {
+    for (*found = state->views; *found; *found = (*found)->next) {
+        if ((*found)->schema_id == snapshot->schema_id) {
+            return BERGY_OK;
+        }
+    }
+    bg_table_view *view = BG_NEW(&state->arena, bg_table_view, 1);
+    BG_TRY_ALLOC(view, &state->error);
+    *view = (bg_table_view){snapshot->schema_id, bg_metadata_retain(state->table), .next = state->views};
+    *found = state->views = view;
+
+    const bergy_scan_options options = {sizeof options, .has_snapshot_id = true, .snapshot_id = snapshot->id};
+    const bg_schema *schema;
+    BG_TRY(bg_choose_snapshot(&view->table, &options, &snapshot, &schema, &state->error));
+    view->columns = schema->root.type;
+    return BERGY_OK;
+}
+
 static bergy_status read_list(void *context, size_t index, bergy_error *error) {
     list_check *check = (list_check *)context + index;
     bg_verification *state = check->state;
     bergy_error failure;
     BG_TRY(bg_verification_go_on(state, error));
-    const bergy_status status = bg_manifest_list_read(state->storage, state->table, check->snapshot,
+    const bergy_status status = bg_manifest_list_read(state->storage, check->view->table, check->snapshot,
                                                       &check->arena, &check->list, &failure);
     if (status == BERGY_UNSUPPORTED) {
         return bg_error_copy(error, &failure); /* such as encryption, which is no damage */
@@ -42,13 +63,14 @@ static bergy_status read_list(void *context, size_t index, bergy_error *error) {
 }
 
 static bergy_status verify_lists(bg_verification *state, list_check *checks, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        BG_TRY(find_view(state, checks[i].snapshot, &checks[i].view));
+    }
     BG_TRY(bg_parallel_for(count, read_list, checks, &state->error));
     for (list_check *check = checks; check < checks + count; check++) {
-        const bg_schema *schema = bg_metadata_find_schema(state->table, check->snapshot->schema_id);
         BG_TRY(bg_verification_tell(state, check->file, &check->causes));
         for (size_t i = 0; i < check->list.count; i++) {
-            BG_TRY(bg_verify_manifest(state, &check->list.items[i],
-                                      (schema ? schema : state->table->schema)->root.type));
+            BG_TRY(bg_verify_manifest(state, &check->list.items[i], check->view));
         }
         state->report.snapshots++;
     }
@@ -156,6 +178,9 @@ static void release(bg_verification *state) {
     bg_release_manifest_batch(state);
     for (size_t i = 0; i < state->batch_count; i++) {
         bg_buffer_release(&state->batch[i].causes);
+    }
+    for (const bg_table_view *view = state->views; view; view = view->next) {
+        bergy_metadata_free(view->table);
     }
     bg_arena_release(&state->batch_arena);
     bg_arena_release(&state->problems.arena);

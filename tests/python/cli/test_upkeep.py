@@ -61,7 +61,7 @@ def test_maintain_is_silent_for_cron_until_a_table_fails(command, catalog):
     assert total == "bergy: cannot maintain 1 table"
     assert ailments.findings(later) == []
     steps = json.loads(command.run("maintain", "db", "--json", status=1))["steps"]
-    assert [step["outcome"] for step in steps[:3]] == ["skipped", "failed", "unneeded"]
+    assert [step["outcome"] for step in steps[:4]] == ["skipped", "unneeded", "failed", "unneeded"]
 
 
 def test_maintain_tells_namespaces_from_folders_and_mistakes(command, catalog):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyiceberg.catalog.sql
 import pytest
 
 import bergy
@@ -53,6 +54,23 @@ def test_commands_find_an_odd_name_in_an_odd_folder(tmp_path):
 def test_commands_find_a_catalog_that_nothing_configures(tmp_path, file):
     catalog = SqlCatalog("my-own", uri=f"sqlite:///{tmp_path}/{file}", warehouse=str(tmp_path))
     mend(ailments.missing_statistics(catalog), "missing_statistics")
+
+
+def test_a_load_of_deletes_that_files_share_is_found(catalog):
+    mend(ailments.shared_deletes(catalog, "id > 3 AND id < 90"), "deleted_rows")
+
+
+def test_the_command_changes_a_format_that_is_not_written(catalog):
+    table = ailments.small_files(catalog)
+    table = ailments.asking_for_orc(table)
+    mend(table, "small_files")
+
+
+def test_a_table_of_pyiceberg_with_a_struct_is_healthy(catalog):
+    rows = pa.table({"id": [1], "point": [{"x": 1}]})
+    theirs = pyiceberg.catalog.sql.SqlCatalog(catalog.name, **catalog.properties)
+    theirs.create_table("db.t", rows.schema).append(rows)
+    assert findings(catalog.load_table("db.t")) == []
 
 
 def test_the_report_counts_the_head_of_main(catalog):

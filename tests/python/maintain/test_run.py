@@ -9,6 +9,7 @@ from bergy.exceptions import NoSuchNamespaceError
 from support import ailments
 from support.ailments import AILMENTS, KEEP_NOTHING, add_audit_branch, add_orphan, findings, write
 from support.random_tables import MODES, mode_properties, random_case, seeds
+from support.reachable import aged, reachable
 from support.rows import by_id, to_arrow
 from support.samples import files_of, local_path, orders, output_of, start_python
 
@@ -16,8 +17,8 @@ from .test_races import WRITER
 
 STEPS = [
     "sweep_branches",
-    "rewrite_data_files",
     "rewrite_position_deletes",
+    "rewrite_data_files",
     "rewrite_manifests",
     "expire_snapshots",
     "remove_orphan_files",
@@ -103,6 +104,37 @@ def test_a_random_table_is_left_with_no_finding_but_of_statistics(catalog, seed)
 
     assert maintain(table).ok
     assert set(findings(table)) <= {"missing_statistics"}
+
+
+@pytest.mark.parametrize("granularity", ["file", "partition"])
+@pytest.mark.parametrize("deleted", ["id < 2 OR id = 50", "id > 3 AND id < 90"])
+def test_deletes_that_files_share_are_settled_in_one_run(catalog, granularity, deleted):
+    table = ailments.shared_deletes(catalog, deleted)
+    with table.transaction() as transaction:
+        transaction.set_properties({"write.delete.granularity": granularity})
+    maintain(table)
+    assert findings(table) == []
+
+
+def test_a_format_that_is_not_written_skips_only_the_rewrite(catalog):
+    table = ailments.small_files(catalog, properties=KEEP_NOTHING)
+    table = ailments.asking_for_orc(table)
+
+    report = maintain(table)
+
+    assert steps(report, "skipped") == ["rewrite_data_files"]
+    assert "expire_snapshots" in steps(report, "done")
+
+
+def test_by_default_a_run_leaves_young_history_and_later_only_reachable_files(catalog):
+    table = ailments.small_files(catalog)
+    add_orphan(table, days_old=0)
+    assert steps(maintain(table), "done") == ["rewrite_data_files"]
+
+    table = aged(table, days=6)
+    assert findings(table) == ["old_snapshots"]
+    assert steps(maintain(table), "done") == ["expire_snapshots", "remove_orphan_files"]
+    assert files_of(table) == reachable(table)
 
 
 def test_an_empty_table_needs_nothing(catalog):

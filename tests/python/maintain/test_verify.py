@@ -11,6 +11,7 @@ from bergy.table import StaticTable
 from support.ailments import write
 from support.every_type import ENGINE_SCHEMAS, ROWS
 from support.random_tables import mode_properties, random_case, seeds
+from support.reachable import edited
 from support.rows import to_arrow
 from support.samples import files_of, local_path, orders
 
@@ -37,14 +38,14 @@ def every_kind(catalog):
     table.upsert(orders(2, 1), ["id"], equality_deletes=True)
     table.maintenance.rewrite_data_files(rewrite_all=True)
 
-    path = local_path(table.metadata_location)
-    metadata = json.loads(path.read_text())
-    for key in ("statistics", "partition-statistics"):
-        path.with_name(key).write_bytes(b"0123456789")
-        described = {"statistics-path": str(path.with_name(key)), "file-size-in-bytes": 10}
-        metadata[key] = [described | {"snapshot-id": metadata["current-snapshot-id"]}]
-    path.write_text(json.dumps(metadata))
-    return catalog.load_table("db.t")
+    def add_statistics(metadata):
+        for key in ("statistics", "partition-statistics"):
+            path = local_path(table.metadata_location).with_name(key)
+            path.write_bytes(b"0123456789")
+            described = {"statistics-path": str(path), "file-size-in-bytes": 10}
+            metadata[key] = [described | {"snapshot-id": metadata["current-snapshot-id"]}]
+
+    return edited(table, add_statistics)
 
 
 @pytest.mark.parametrize("damage", DAMAGES)
@@ -91,10 +92,11 @@ def test_one_snapshot_may_be_checked_alone(make_table):
 
 
 def test_an_encrypted_table_is_refused_and_not_called_damaged(make_table):
-    path = local_path(make_table(orders()).metadata_location)
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"properties": {"encryption.key-id": "key"}}))
+    table = edited(
+        make_table(orders()), lambda metadata: metadata.update(properties={"encryption.key-id": "key"})
+    )
     with pytest.raises(NotImplementedError, match="encrypted"):
-        StaticTable.from_metadata(str(path)).maintenance.verify()
+        table.maintenance.verify()
 
 
 def read_avro(path):
