@@ -26,6 +26,7 @@ static void json_change(const invocation *call, const bergy_write_result *result
     json_integer("files_added", result->files_added);
     json_integer("bytes_added", result->bytes_added);
     json_real("seconds", seconds_taken(call));
+    json_checks(call);
     json_close('}');
 }
 

@@ -55,6 +55,9 @@ typedef struct invocation {
     bergy_filter *filter;
     bergy_scan *scan;
     bergy_transaction *transaction;
+    bergy_audit *audit; /* it takes the transaction over */
+    bergy_check *checks;
+    size_t check_count;
     bergy_properties *table_properties;
     bergy_properties *snapshot_properties;
     word_list allocations;
@@ -152,6 +155,15 @@ bergy_status option_time(invocation *call, const option_spec *spec, bool *is_giv
 /* change.c: prints such as "Deleted 3 rows from shop.orders: ...". */
 void report_change(const invocation *call, const char *verb, int64_t count, const char *preposition,
                    const bergy_write_result *result);
+
+/* checks.c */
+extern const option_spec check_option;
+/* Sets `checks`. */
+bergy_status read_checks(invocation *call);
+/* Publishes `audit` if they pass, and else reports those that failed. */
+bergy_status publish_audit(invocation *call, const bergy_monitor *monitor);
+/* The member "checks", if there was an audit. */
+void json_checks(const invocation *call);
 
 /* tables.c */
 bergy_status commit_and_report(invocation *call, const char *verb);

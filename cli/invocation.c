@@ -87,6 +87,10 @@ bergy_status begin_transaction(invocation *call) {
 }
 
 void release_invocation(invocation *call) {
+    bergy_audit_free(call->audit);
+    for (size_t i = 0; i < call->check_count; i++) {
+        bergy_filter_free(call->checks[i].filter);
+    }
     bergy_transaction_free(call->transaction);
     bergy_properties_free(call->table_properties);
     bergy_properties_free(call->snapshot_properties);

@@ -149,6 +149,25 @@ static bergy_status open_files(invocation *call, bergy_read_options *options, st
                                &call->error);
 }
 
+static bergy_status write_audited(invocation *call, struct ArrowArrayStream *rows,
+                                  const bergy_table_definition *definition,
+                                  const bergy_write_options *writing, bergy_write_result *result) {
+    const bergy_audit_options options = {sizeof options, writing->branch};
+    bergy_status status = bergy_transaction_begin_write(call->catalog, call->operands.items[0], rows,
+                                                        definition, &call->transaction, &call->error);
+    if (status == BERGY_OK) {
+        status = bergy_audit_begin(call->transaction, &options, &call->audit, &call->error);
+    }
+    if (status != BERGY_OK) {
+        rows->release(rows);
+        return status;
+    }
+    bergy_transaction *staged = call->transaction;
+    call->transaction = NULL;
+    TRY(bergy_transaction_write(staged, rows, writing, result, &call->error));
+    return publish_audit(call, &writing->monitor);
+}
+
 static bergy_status run_load(invocation *call) {
     bergy_read_options reading = BERGY_INIT(bergy_read_options);
     bergy_table_definition definition;
@@ -158,12 +177,14 @@ static bergy_status run_load(invocation *call) {
     TRY(read_definition(call, &definition));
     TRY(read_write_options(call, &writing));
     TRY(read_modes(call, &writing));
+    TRY(read_checks(call));
     TRY(open_files(call, &reading, &rows));
 
     bergy_write_result result = BERGY_INIT(bergy_write_result);
     writing.monitor = watch_for_interrupt();
-    TRY(bergy_catalog_write(call->catalog, call->operands.items[0], &rows, &definition, &writing, &result,
-                            &call->error));
+    TRY(call->check_count > 0 ? write_audited(call, &rows, &definition, &writing, &result)
+                              : bergy_catalog_write(call->catalog, call->operands.items[0], &rows,
+                                                    &definition, &writing, &result, &call->error));
     report_change(call, "Loaded", result.rows_inserted + result.rows_updated,
                   call->table ? "into" : "into the new table", &result);
     return BERGY_OK;
@@ -175,7 +196,7 @@ const command load_command = {
     2,
     SIZE_MAX,
     OPTIONS(&mode_option, &replaced_option, &key_option, &insert_only_option, &update_only_option,
-            &equality_deletes_option, &schema_mode_option, WRITE_OPTIONS, DEFINITION_OPTIONS,
+            &equality_deletes_option, &schema_mode_option, &check_option, WRITE_OPTIONS, DEFINITION_OPTIONS,
             &delimiter_option, &decimal_option, &date_order_option, &null_option),
     "write CSV or Parquet files, or - for standard input, in one commit",
     "load shop.orders orders.csv --partition-by 'day(ts)'",

@@ -7,7 +7,7 @@
  * - A struct that starts with `size` can grow: start from BERGY_INIT(type), whose zeros are the defaults.
  *   A NULL options pointer means the defaults.
  * - An ArrowArrayStream passed in is consumed and released, on failure too.
- * - Text is UTF-8. Handles may be shared between threads, except transactions, streams and
+ * - Text is UTF-8. Handles may be shared between threads, except transactions, audits, streams and
  *   properties that are being changed. */
 #ifndef BERGY_H
 #define BERGY_H
@@ -17,6 +17,7 @@
 #include <bergy/audit.h>
 #include <bergy/catalog.h>
 #include <bergy/change.h>
+#include <bergy/check.h>
 #include <bergy/cleanup.h>
 #include <bergy/compact.h>
 #include <bergy/error.h>

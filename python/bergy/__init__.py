@@ -5,13 +5,14 @@
 >>> catalog.load_table("shop.orders").scan("amount > 100").to_arrow()
 """
 
-from bergy import catalog, exceptions, expressions, io, partitioning, schema, table, transforms, types
+from bergy import catalog, checks, exceptions, expressions, io, partitioning, schema, table, transforms, types
 from bergy._native import VERSION as __version__
 from bergy.catalog import connect
 
 __all__ = [
     "__version__",
     "catalog",
+    "checks",
     "connect",
     "exceptions",
     "expressions",

@@ -1,8 +1,11 @@
 """The C library as plain functions; python/native/ defines them. Every handle is a capsule."""
 
+from collections.abc import Callable
 from typing import Any, NewType, Protocol, TypeAlias, TypeVar
 
+Audit = NewType("Audit", object)
 Catalog = NewType("Catalog", object)
+Check = NewType("Check", object)
 Definition = NewType("Definition", object)
 Filter = NewType("Filter", object)
 Metadata = NewType("Metadata", object)
@@ -17,6 +20,8 @@ WriteOptions = NewType("WriteOptions", object)
 _Counts: TypeAlias = tuple[int | None, int, int, int, int, int]
 # A bergy_literal_kind, and the value.
 _Literal: TypeAlias = tuple[int, Any]
+# The members of a bergy_check_result.
+_CheckResult: TypeAlias = tuple[str, bool, int, str, list[str]]
 _Task = TypeVar("_Task")
 
 class _Rewriter(Protocol):
@@ -195,3 +200,22 @@ def file_details(scan: Scan, index: int, delete_index: int, /) -> dict[str, Any]
 def file_statistics(
     scan: Scan, index: int, delete_index: int, /
 ) -> list[tuple[int, int, int, int, int, bytes | None, bytes | None]]: ...
+def check_create(
+    kind: int,
+    name: str,
+    columns: Texts,
+    lower: _Literal,
+    upper: _Literal,
+    row_filter: Filter | None,
+    factor: float,
+    schema: str | None,
+    arrow_schema: object,
+    function: Callable[[], bool | None] | None,
+    /,
+) -> Check: ...
+def check_run(check: Check, stream: object, rows_before: int, /) -> _CheckResult: ...
+def audit_begin(transaction: Transaction, /) -> tuple[Audit, Table, str]: ...
+def audit_save(audit: Audit, /) -> None: ...
+def audit_publish(*publications: tuple[Audit, tuple[Check, ...]]) -> None: ...
+def audit_results(audit: Audit, /) -> list[_CheckResult]: ...
+def audit_abandon(audit: Audit, /) -> None: ...

@@ -4,6 +4,14 @@ Built-in ones cover the rest: ValueError for a bad argument or rows that do not 
 FileNotFoundError for storage, and NotImplementedError for a feature that is refused by name.
 """
 
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bergy.checks import CheckResult
+
 
 class NamespaceAlreadyExistsError(Exception):
     """The catalog already has a namespace of that name."""
@@ -51,3 +59,11 @@ class CommitStateUnknownException(Exception):
 
 class CorruptFileError(OSError, ValueError):
     """A stored file is cut off or breaks its format."""
+
+
+class AuditFailedError(Exception):
+    """A check failed, so nothing was published. `failures` has the result of each one that did."""
+
+    def __init__(self, message: str, failures: Iterable[CheckResult] = ()) -> None:
+        super().__init__(message)
+        self.failures = list(failures)

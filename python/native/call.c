@@ -44,6 +44,9 @@ static PyObject *exception_class(bergy_status status) {
     case BERGY_COMMIT_UNKNOWN:
         name = "CommitStateUnknownException";
         break;
+    case BERGY_CHECK_FAILED:
+        name = "AuditFailedError";
+        break;
     default:
         return Py_NewRef(PyExc_RuntimeError);
     }

@@ -32,6 +32,7 @@ int unwrap(PyObject *capsule, const char *name, void *pointer) {
         return unwrap(capsule, "bergy." #noun, handle);                                                      \
     }
 
+DEFINE_HANDLE(audit, true)
 DEFINE_HANDLE(catalog, true)
 DEFINE_HANDLE(filter, false)
 DEFINE_HANDLE(metadata, false)

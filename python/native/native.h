@@ -55,6 +55,7 @@ bool succeeded(bergy_status status, const bergy_error *error);
     PyObject *wrap_##noun(bergy_##noun *handle);                                                             \
     int as_##noun(PyObject *capsule, void *handle)
 
+DECLARE_HANDLE(audit);
 DECLARE_HANDLE(catalog);
 DECLARE_HANDLE(filter);
 DECLARE_HANDLE(metadata);

@@ -3,7 +3,7 @@
  * position or row lineage, which no format can test. */
 #include "scan/task_reader.h"
 
-#include "expr/evaluate.h"
+#include "column/mask.h"
 #include "expr/filter.h"
 #include "scan/deletes/fields.h"
 #include "scan/deletes/task_deletes.h"
@@ -35,30 +35,9 @@ typedef struct task_part {
     bg_scout scout;
 } task_part;
 
-typedef struct judging {
-    const bg_type *projection;
-    const bg_column *batch;
-} judging;
-
-static bergy_status select_predicate(void *context, const bg_expr *predicate, uint64_t *rows,
-                                     bergy_error *error) {
-    const judging *judged = context;
-    bg_matcher matcher = {predicate};
-    bg_column view;
-    bergy_status status =
-        bg_batch_view_field(judged->projection, judged->batch, predicate->field_id, &view, error);
-    if (status == BERGY_OK) {
-        status = bg_matcher_select(&matcher, &view, rows, error);
-    }
-    bg_matcher_release(&matcher);
-    bg_column_release(&view);
-    return status;
-}
-
 static bergy_status judge_batch(void *context, const bg_column *batch, uint64_t *rows, bergy_error *error) {
     const task_reader *own = context;
-    BG_TRY(bg_expr_select(own->scout_filter, select_predicate, &(judging){own->scout_projection, batch}, rows,
-                          batch->length, error));
+    BG_TRY(bg_batch_select(own->scout_projection, batch, own->scout_filter, rows, error));
     return bg_task_deletes_clear_keys(&own->deletes, own->scout_projection, batch, rows, error);
 }
 

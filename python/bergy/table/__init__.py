@@ -1,5 +1,6 @@
 """Tables: reading them through scans, and changing them through transactions."""
 
+from bergy.table._audit import Audit
 from bergy.table._plan import FileScanTask
 from bergy.table._reports import ScanExplanation, ScanMetrics, UpsertResult, WriteResult
 from bergy.table._scan import ALWAYS_TRUE, ChangesScan, DataScan, IncrementalAppendScan
@@ -8,6 +9,7 @@ from bergy.table._transaction import CreateTableTransaction, Transaction
 
 __all__ = [
     "ALWAYS_TRUE",
+    "Audit",
     "ChangesScan",
     "CreateTableTransaction",
     "DataScan",

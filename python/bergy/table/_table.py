@@ -11,6 +11,7 @@ from bergy import _convert, _native
 from bergy.expressions import BooleanExpression
 from bergy.partitioning import PartitionSpec
 from bergy.schema import Schema
+from bergy.table._audit import Audit, CheckLike
 from bergy.table._row_changes import RowChanges
 from bergy.table._scan import ALWAYS_TRUE, ChangesScan, DataScan, IncrementalAppendScan
 from bergy.table._transaction import Transaction
@@ -29,7 +30,6 @@ from bergy.typedef import EMPTY_DICT, Identifier, Properties
 
 if TYPE_CHECKING:
     from bergy.catalog import Catalog
-    from bergy.table._audit import Audit
 
 
 _Result = TypeVar("_Result")
@@ -160,11 +160,9 @@ class Table(RowChanges):
     def transaction(self) -> Transaction:
         return Transaction(self)
 
-    def audit(self, checks: Iterable[Any] = (), **options: Any) -> Audit:
+    def audit(self, checks: Iterable[CheckLike] = ()) -> Audit:
         """Stages the writes of a `with` block, and publishes them only if every check passes."""
-        from bergy.table._audit import Audit
-
-        return Audit(self, checks, **options)
+        return Audit(self, checks)
 
     def _change(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
         with self.transaction() as transaction:

@@ -1,6 +1,7 @@
 #include "scan/deletes/fields.h"
 
 #include "column/builder.h"
+#include "expr/evaluate.h"
 
 bergy_status bg_projection_add_field(const bg_read_request *request, int32_t id, bg_arena *arena,
                                      const bg_type **projection, bergy_error *error) {
@@ -59,4 +60,30 @@ bergy_status bg_batch_view_field(const bg_type *projection, const bg_column *bat
     view->offsets = column->offsets;
     view->values = column->values;
     return BERGY_OK;
+}
+
+typedef struct judging {
+    const bg_type *projection;
+    const bg_column *batch;
+} judging;
+
+static bergy_status select_predicate(void *context, const bg_expr *predicate, uint64_t *rows,
+                                     bergy_error *error) {
+    const judging *judged = context;
+    bg_matcher matcher = {predicate};
+    bg_column view;
+    bergy_status status =
+        bg_batch_view_field(judged->projection, judged->batch, predicate->field_id, &view, error);
+    if (status == BERGY_OK) {
+        status = bg_matcher_select(&matcher, &view, rows, error);
+    }
+    bg_matcher_release(&matcher);
+    bg_column_release(&view);
+    return status;
+}
+
+bergy_status bg_batch_select(const bg_type *projection, const bg_column *batch, const bg_expr *filter,
+                             uint64_t *rows, bergy_error *error) {
+    return bg_expr_select(filter, select_predicate, &(judging){projection, batch}, rows, batch->length,
+                          error);
 }

@@ -14,4 +14,8 @@ bergy_status bg_projection_add_field(const bg_read_request *request, int32_t id,
 bergy_status bg_batch_view_field(const bg_type *projection, const bg_column *batch, int32_t id,
                                  bg_column *view, bergy_error *error);
 
+/* Clears from a mask the rows that do not match a filter on such fields. */
+bergy_status bg_batch_select(const bg_type *projection, const bg_column *batch, const bg_expr *filter,
+                             uint64_t *rows, bergy_error *error);
+
 #endif
