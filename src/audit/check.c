@@ -146,9 +146,8 @@ static bergy_status conclude(bg_check_run *run, bg_buffer *failure) {
     BG_TRY_ALLOC(result->message && lines && rows, run->error);
 
     result->rows = rows;
-    for (char *end; result->row_count < BG_MOST_SHOWN_ROWS && (end = strchr(lines, '\n')); lines = end + 1) {
-        *end = '\0';
-        rows[result->row_count++] = lines;
+    while (lines && *lines && result->row_count < BG_MOST_SHOWN_ROWS) {
+        rows[result->row_count++] = strsep(&lines, "\n");
     }
     return BERGY_OK;
 }

@@ -57,7 +57,7 @@ static int count_table_files(void) {
     bergy_table_metadata(the.table, &metadata);
     const int versions = (int)metadata->metadata_log_count;
     bergy_metadata_free(metadata);
-    return count_files() - versions;
+    return test_count_files(the.folder) - versions;
 }
 
 static bergy_status answer_swap(bg_session *session, const bg_pointer_swap *swap, bergy_error *error) {
@@ -157,30 +157,37 @@ static void files_stay_until_the_removal_of_their_snapshots_lands(void **state) 
     bergy_audit_free(its.audit);
 }
 
+static bergy_status save_more(void) {
+    return stage(BERGY_WRITE_APPEND);
+}
+
+static bergy_status publish_unchecked(void) {
+    return publish(NULL);
+}
+
+static bergy_status abandon(void) {
+    return bergy_audit_abandon(its.audit, &test_error);
+}
+
 static void nothing_is_deleted_after_an_unknown_outcome(void **state) {
     (void)state;
-    enum {
-        SAVING,
-        PUBLISHING,
-        ABANDONING
-    };
-    for (int step = SAVING; step <= ABANDONING; step++) {
+    /* Each commit writes metadata, and an append also a data file, a manifest and a list. */
+    static const struct {
+        bergy_status (*run)(void);
+        int new_files;
+    } steps[] = {{save_more, 4}, {publish_unchecked, 1}, {abandon, 1}};
+    for (size_t i = 0; i < BG_COUNT_OF(steps); i++) {
         make_table("2", "copy-on-write");
         assert_ok(begin(the.table));
-        const int before = count_files();
-        if (step != SAVING) {
-            assert_ok(stage(BERGY_WRITE_APPEND));
-        }
+        assert_ok(stage(BERGY_WRITE_APPEND));
+        const int before = test_count_files(the.folder);
         break_swaps(BERGY_COMMIT_UNKNOWN, false);
-        const bergy_status status = step == SAVING       ? stage(BERGY_WRITE_APPEND)
-                                    : step == PUBLISHING ? publish(NULL)
-                                                         : bergy_audit_abandon(its.audit, &test_error);
+        const bergy_status status = steps[i].run();
         assert_fails(status, BERGY_COMMIT_UNKNOWN, "may or may not");
         the.kind = *the.real;
         bergy_audit_free(its.audit);
 
-        /* A data file, its manifest and list, and the metadata of each commit. */
-        assert_int_equal(count_files(), before + 4 + (step != SAVING));
+        assert_int_equal(test_count_files(the.folder), before + steps[i].new_files);
         assert_rows(ALL_ROWS);
     }
 }
