@@ -14,7 +14,7 @@ JARS := org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0 org.xerial:sqli
 C_FILES = $(shell find include src cli python examples tests tools -name '*.[ch]')
 
 .PHONY: help system configure python demo test test-c test-python test-sanitized test-install test-interop \
-        jars bench lint format clean
+        test-services jars bench lint format clean
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -71,6 +71,9 @@ jars:
 
 test-interop: python $(VENV)/.group-interop jars ## Share tables with Spark, PyIceberg and DuckDB
 	$(BIN)/python -m pytest -q tests/interop $(ARGS)
+
+test-services: python $(VENV)/.group-services jars ## Work on real catalogs and stores, which start on loopback
+	$(BIN)/python -m pytest -q tests/services $(ARGS)
 
 bench: python $(VENV)/.group-bench jars ## Measure against PyIceberg, Polars, DuckDB and Spark; ARGS=--help lists options
 	$(BIN)/python -m bench --data $(CACHE)/bench $(ARGS)

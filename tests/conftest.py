@@ -6,7 +6,13 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+for name in list(os.environ):
+    if name.upper().endswith("_PROXY") or name.startswith(
+        ("PYICEBERG_", "AWS_", "AZURE_", "GOOGLE_", "IDENTITY_", "MSI_")
+    ):
+        del os.environ[name]
+
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ["NO_GCE_CHECK"] = "true"
-for name in [name for name in os.environ if name.startswith("PYICEBERG_")]:
-    del os.environ[name]
+for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "CLOUDSDK_CONFIG"):
+    os.environ[name] = os.devnull

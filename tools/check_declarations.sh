@@ -7,6 +7,9 @@ set -euo pipefail
 # For each of our files: the Debian package, then its headers.
 declare -A real=(
     [brotli_api.h]="libbrotli-dev brotli/decode.h brotli/encode.h"
+    [crypto_api.h]="libssl-dev openssl/err.h openssl/hmac.h openssl/pem.h"
+    [curl_api.h]="libcurl4-openssl-dev curl/curl.h"
+    [expat_api.h]="libexpat1-dev expat.h"
     [libdeflate_api.h]="libdeflate-dev libdeflate.h"
     [lz4_api.h]="liblz4-dev lz4.h"
     [zstd_api.h]="libzstd-dev zstd.h"
@@ -32,5 +35,5 @@ for ours in $(find "$root/src" -name '*_api.h' | sort); do
     # shellcheck disable=SC2086
     printf '#include <%s>\n' $headers "$ours" |
         cc -std=c11 -Wall -Werror -Wno-array-parameter -Wno-vla-parameter -fsyntax-only \
-            -isystem "$package/usr/include" -x c -
+            -isystem "$package/usr/include" -isystem "$package/usr/include/$(cc -print-multiarch)" -x c -
 done

@@ -21,6 +21,12 @@ int64_t bg_clock_now_ms(void) {
     return frozen_ms ? frozen_ms : now.tv_sec * BG_MILLIS_PER_SECOND + now.tv_nsec / NANOS_PER_MILLI;
 }
 
+int64_t bg_clock_steady_ms(void) {
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * BG_MILLIS_PER_SECOND + now.tv_nsec / NANOS_PER_MILLI;
+}
+
 void bg_clock_sleep_ms(int64_t milliseconds) {
     if (frozen_ms) {
         frozen_ms += milliseconds;

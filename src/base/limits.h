@@ -14,5 +14,8 @@
 #define BG_MAX_FILTER_DEPTH 256
 /* A metadata file, manifest or Avro block, once decompressed. */
 #define BG_MAX_METADATA_SIZE ((size_t)2 << 30)
+/* Levels of XML in a store's reply, and the memory for a reply's headers. */
+#define BG_MAX_XML_DEPTH 32
+#define BG_MAX_HTTP_HEADERS_SIZE ((size_t)1 << 20)
 
 #endif

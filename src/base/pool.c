@@ -11,6 +11,7 @@
 
 /* Recursion over deeply nested types needs more than some C libraries give by default. */
 #define WORKER_STACK_SIZE (8 * BG_MIB)
+#define MOST_SPARE_WORKERS 32
 
 static struct {
     pthread_mutex_t lock;
@@ -18,11 +19,17 @@ static struct {
     pthread_cond_t group_changed;
     bg_group *first_with_work;
     bool has_workers;
+    size_t workers;
+    size_t busy;    /* workers in a task */
+    size_t waiting; /* threads in a task that wait for the network */
     /* Counts forks. Tasks that the parent's threads were running never end in the child. */
     uint64_t generation;
 } pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER};
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+static _Thread_local int task_depth;
+static _Thread_local int wait_depth;
 
 static void lock_pool(void) {
     pthread_mutex_lock(&pool.lock);
@@ -37,6 +44,9 @@ static void restart_in_child(void) {
     pthread_cond_init(&pool.group_changed, NULL);
     pool.first_with_work = NULL;
     pool.has_workers = false;
+    pool.workers = 0;
+    pool.busy = 0;
+    pool.waiting = 0;
     pool.generation++;
     unlock_pool();
 }
@@ -78,7 +88,9 @@ static void run_next_task(bg_group *group) {
 
     bergy_error error;
     error.message[0] = '\0';
+    task_depth++;
     error.status = task->run(task, &error);
+    task_depth--;
 
     lock_pool();
     if (error.status != BERGY_OK) {
@@ -88,12 +100,22 @@ static void run_next_task(bg_group *group) {
     pthread_cond_broadcast(&pool.group_changed);
 }
 
+static size_t most_busy(void) {
+    return bergy_runtime_threads() - 1 + BG_MIN(pool.waiting, MOST_SPARE_WORKERS);
+}
+
+static bool has_work_and_room(void) {
+    return pool.first_with_work && pool.busy < most_busy();
+}
+
 static void *work(void *unused) {
     (void)unused;
     lock_pool();
     for (;;) {
-        if (pool.first_with_work) {
+        if (has_work_and_room()) {
+            pool.busy++;
             run_next_task(pool.first_with_work);
+            pool.busy--;
         } else {
             pthread_cond_wait(&pool.work_added, &pool.lock);
         }
@@ -102,8 +124,7 @@ static void *work(void *unused) {
 }
 
 /* Workers that cannot be started only cost speed. */
-static void start_workers(void) {
-    pool.has_workers = true;
+static void start_workers(size_t count) {
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) != 0) {
         return;
@@ -111,13 +132,29 @@ static void start_workers(void) {
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, WORKER_STACK_SIZE);
 
-    for (size_t i = 1; i < bergy_runtime_threads(); i++) {
-        pthread_t worker;
-        if (!bg_thread_start(&worker, &attributes, work, NULL)) {
-            break;
-        }
+    pthread_t worker;
+    while (pool.workers < count && bg_thread_start(&worker, &attributes, work, NULL)) {
+        pool.workers++;
     }
     pthread_attr_destroy(&attributes);
+}
+
+void bg_pool_begin_waiting(void) {
+    if (task_depth > 0 && wait_depth++ == 0) {
+        lock_pool();
+        pool.waiting++;
+        start_workers(most_busy());
+        unlock_pool();
+        pthread_cond_signal(&pool.work_added);
+    }
+}
+
+void bg_pool_end_waiting(void) {
+    if (task_depth > 0 && --wait_depth == 0) {
+        lock_pool();
+        pool.waiting--;
+        unlock_pool();
+    }
 }
 
 bool bg_thread_start(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *argument),
@@ -164,7 +201,8 @@ void bg_group_submit(bg_group *group, bg_task *task) {
     pthread_once(&once, guard_against_fork);
     lock_pool();
     if (!pool.has_workers) {
-        start_workers();
+        pool.has_workers = true;
+        start_workers(most_busy());
     }
     catch_up_with_fork(group);
     enqueue(group, task);
@@ -194,21 +232,38 @@ bergy_status bg_group_wait(bg_group *group, bergy_error *error) {
     return bg_group_wait_until(group, NULL, NULL, error);
 }
 
+typedef struct loop_runner {
+    bg_task task;
+    struct loop *loop;
+} loop_runner;
+
 typedef struct loop {
     bg_group group;
     atomic_size_t next_index;
     size_t count;
     bergy_status (*body)(void *context, size_t index, bergy_error *error);
     void *context;
+    loop_runner *runners;
+    size_t runner_count;
+    atomic_size_t next_runner;
 } loop;
 
-typedef struct loop_runner {
-    bg_task task;
-    loop *loop;
-} loop_runner;
+static bergy_status run_loop(bg_task *task, bergy_error *error);
+
+static void add_runner(loop *shared) {
+    const size_t place = atomic_fetch_add(&shared->next_runner, 1);
+    if (place < shared->runner_count) {
+        shared->runners[place] = (loop_runner){{.run = run_loop}, shared};
+        bg_group_submit(&shared->group, &shared->runners[place].task);
+    }
+}
 
 static bergy_status run_loop(bg_task *task, bergy_error *error) {
     loop *shared = ((loop_runner *)task)->loop;
+    /* A runner beyond the threads' count starts early only if a spare worker is called. */
+    if (atomic_load(&shared->next_index) < shared->count) {
+        add_runner(shared);
+    }
     while (!bg_group_has_failed(&shared->group)) {
         const size_t index = atomic_fetch_add(&shared->next_index, 1);
         if (index >= shared->count) {
@@ -219,23 +274,34 @@ static bergy_status run_loop(bg_task *task, bergy_error *error) {
     return BERGY_OK;
 }
 
+static bergy_status run_in_parallel(loop *shared, size_t most_runners, bergy_error *error) {
+    const size_t runner_count = BG_MIN(shared->count, most_runners);
+    if (runner_count <= 1) {
+        loop_runner only = {.loop = shared};
+        return run_loop(&only.task, error);
+    }
+
+    shared->runners = bg_calloc(runner_count, sizeof *shared->runners);
+    BG_TRY_ALLOC(shared->runners, error);
+    shared->runner_count = runner_count;
+    for (size_t i = 0; i < bergy_runtime_threads(); i++) {
+        add_runner(shared);
+    }
+    const bergy_status status = bg_group_wait(&shared->group, error);
+    bg_free(shared->runners);
+    return status;
+}
+
 bergy_status bg_parallel_for(size_t count,
                              bergy_status (*body)(void *context, size_t index, bergy_error *error),
                              void *context, bergy_error *error) {
     loop shared = {.count = count, .body = body, .context = context};
-    const size_t runner_count = BG_MIN(count, bergy_runtime_threads());
-    if (runner_count <= 1) {
-        loop_runner only = {.loop = &shared};
-        return run_loop(&only.task, error);
-    }
+    return run_in_parallel(&shared, bergy_runtime_threads(), error);
+}
 
-    loop_runner *runners = bg_calloc(runner_count, sizeof *runners);
-    BG_TRY_ALLOC(runners, error);
-    for (size_t i = 0; i < runner_count; i++) {
-        runners[i] = (loop_runner){{.run = run_loop}, &shared};
-        bg_group_submit(&shared.group, &runners[i].task);
-    }
-    const bergy_status status = bg_group_wait(&shared.group, error);
-    bg_free(runners);
-    return status;
+bergy_status bg_parallel_requests(size_t count,
+                                  bergy_status (*body)(void *context, size_t index, bergy_error *error),
+                                  void *context, bergy_error *error) {
+    loop shared = {.count = count, .body = body, .context = context};
+    return run_in_parallel(&shared, bergy_runtime_threads() + MOST_SPARE_WORKERS, error);
 }

@@ -50,6 +50,16 @@ bergy_status bg_parallel_for(size_t count,
                              bergy_status (*body)(void *context, size_t index, bergy_error *error),
                              void *context, bergy_error *error);
 
+/* The same for bodies that need little memory: more of them start while others wait for the network. */
+bergy_status bg_parallel_requests(size_t count,
+                                  bergy_status (*body)(void *context, size_t index, bergy_error *error),
+                                  void *context, bergy_error *error);
+
+/* Around a wait for the network. If the thread is running a task, a spare worker takes its place meanwhile.
+ */
+void bg_pool_begin_waiting(void);
+void bg_pool_end_waiting(void);
+
 /* A thread outside the pool, for waiting. It takes no signals: they belong to the program's own threads. */
 bool bg_thread_start(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *argument),
                      void *argument);

@@ -71,6 +71,12 @@ void bg_append_code_point(bg_buffer *text, uint32_t code_point) {
     bg_buffer_append(text, bytes, size);
 }
 
+void bg_make_lower(char *text) {
+    for (; *text; text++) {
+        *text = (char)bg_to_lower(*text);
+    }
+}
+
 bool bg_equal_ignoring_case(bg_bytes a, const char *b) {
     for (size_t i = 0; i < a.size; i++) {
         if (!b[i] || bg_to_lower(a.data[i]) != bg_to_lower((uint8_t)b[i])) {
@@ -154,8 +160,28 @@ void bg_format_uuid(const uint8_t uuid[BG_UUID_SIZE], char text[BG_UUID_TEXT_SIZ
     *text = '\0';
 }
 
+static const char base64_digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+bool bg_append_from_base64(bg_buffer *bytes, bg_bytes text) {
+    while (text.size > 0 && text.data[text.size - 1] == '=') {
+        text.size--;
+    }
+    uint32_t group = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        const uint8_t character = text.data[i] == '-' ? '+' : text.data[i];
+        const int digit = bg_index_in(base64_digits, character == '_' ? '/' : character);
+        if (digit < 0) {
+            return false;
+        }
+        group = group << 6 | (uint32_t)digit;
+        if (i % 4 > 0) {
+            bg_buffer_append_byte(bytes, (uint8_t)(group >> (6 - 2 * (i % 4))));
+        }
+    }
+    return text.size % 4 != 1;
+}
+
 void bg_append_base64(bg_buffer *text, bg_bytes bytes) {
-    static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     for (size_t at = 0; at < bytes.size; at += 3) {
         const size_t count = BG_MIN(bytes.size - at, (size_t)3);
         uint32_t group = 0;
@@ -163,7 +189,7 @@ void bg_append_base64(bg_buffer *text, bg_bytes bytes) {
             group |= (uint32_t)bytes.data[at + i] << (16 - 8 * i);
         }
         for (size_t i = 0; i < 4; i++) {
-            bg_buffer_append(text, i <= count ? &alphabet[(group >> (18 - 6 * i)) & 0x3F] : "=", 1);
+            bg_buffer_append(text, i <= count ? &base64_digits[(group >> (18 - 6 * i)) & 0x3F] : "=", 1);
         }
     }
 }

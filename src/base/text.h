@@ -41,7 +41,7 @@ static inline int bg_index_in(const char *set, int character) {
     return found ? (int)(found - set) : -1;
 }
 
-/* These three know the case of ASCII letters only. */
+/* These four know the case of ASCII letters only. */
 static inline int bg_to_lower(int character) {
     return character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character;
 }
@@ -50,6 +50,7 @@ static inline bool bg_is_letter(int character) {
     return bg_to_lower(character) >= 'a' && bg_to_lower(character) <= 'z';
 }
 
+void bg_make_lower(char *text);
 bool bg_equal_ignoring_case(bg_bytes a, const char *b);
 
 static inline bool bg_text_equal(const char *a, const char *b) {
@@ -71,6 +72,8 @@ bool bg_parse_uuid(bg_bytes text, uint8_t uuid[BG_UUID_SIZE]);
 void bg_format_uuid(const uint8_t uuid[BG_UUID_SIZE], char text[BG_UUID_TEXT_SIZE]);
 
 void bg_append_base64(bg_buffer *text, bg_bytes bytes);
+/* Takes the alphabet for URLs too, with or without padding. False for anything else. */
+bool bg_append_from_base64(bg_buffer *bytes, bg_bytes text);
 /* As Java's URLEncoder does. */
 void bg_append_form_encoded(bg_buffer *text, bg_bytes bytes);
 

@@ -52,6 +52,7 @@ void bergy_catalog_free(bergy_catalog *catalog) {
         if (catalog->kind) {
             catalog->kind->close(catalog);
         }
+        bg_storage_release(catalog->storage);
         bg_arena_release(&catalog->arena);
         bg_free(catalog);
     }
@@ -150,7 +151,7 @@ bergy_status bergy_catalog_load_table(bergy_catalog *catalog, const char *name, 
                                       bergy_error *error) {
     bergy_metadata *metadata;
     BG_TRY(bg_catalog_load_metadata(catalog, name, NULL, &metadata, error));
-    return bg_table_create(catalog, name, metadata, table, error);
+    return bg_table_create(catalog, catalog->storage, name, metadata, table, error);
 }
 
 bergy_status bergy_catalog_rename_table(bergy_catalog *catalog, const char *from, const char *to,
@@ -179,7 +180,8 @@ bergy_status bergy_catalog_register_table(bergy_catalog *catalog, const char *na
     bg_pointer_swap swap = {&parsed};
     BG_TRY_OR_DONE(bg_location_absolute(metadata_location, &session->arena, &swap.wanted, error));
     BG_TRY_OR_DONE(bg_metadata_file_read(catalog->storage, swap.wanted, &metadata, error));
-    BG_TRY_OR_DONE(bg_table_create(catalog, name, metadata, &registered, error));
+    BG_TRY_OR_DONE(bg_table_create(catalog, catalog->storage, name, metadata, &registered, error));
+    swap.metadata = metadata;
     BG_TRY_OR_DONE(catalog->kind->swap_pointer(session, &swap, error));
     *table = registered;
     registered = NULL;

@@ -32,6 +32,8 @@ typedef struct bg_pointer_swap {
     const char *wanted;                 /* NULL only checks that the pointer has not moved */
     bool makes_namespace;               /* of a new table, when that is missing */
     const struct bg_pointer_swap *next; /* of another table: all move, or none */
+    const bergy_metadata *metadata;     /* what `wanted` holds */
+    const bergy_metadata *base;         /* what `expected` holds */
 } bg_pointer_swap;
 
 /* One thread's connection to a catalog. The kind's own state follows these fields. */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "catalog/sqlite.h"
 #include "storage/location.h"
+#include "storage/router.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -66,7 +67,6 @@ static bergy_status create(const char *name, bergy_catalog **catalog, bergy_erro
     *catalog = bg_calloc(1, sizeof **catalog);
     BG_TRY_ALLOC(*catalog, error);
     (*catalog)->references = 1;
-    (*catalog)->storage = bg_storage_local();
     (*catalog)->name = bg_arena_text(&(*catalog)->arena, name);
     BG_TRY_ALLOC((*catalog)->name, error);
     return BERGY_OK;
@@ -83,6 +83,7 @@ static bergy_status finish(bergy_status status, bergy_catalog **catalog) {
 static bergy_status adopt_properties(bergy_catalog *catalog, const bergy_properties *properties,
                                      bergy_error *error) {
     BG_TRY_ALLOC(bg_properties_set_all(&catalog->properties, &catalog->arena, properties), error);
+    BG_TRY(bg_storage_create(&catalog->properties, NULL, &catalog->storage, error));
     const char *warehouse = bergy_properties_get(&catalog->properties, BG_CATALOG_WAREHOUSE);
     return warehouse ? bg_location_absolute(warehouse, &catalog->arena, &catalog->warehouse, error)
                      : BERGY_OK;

@@ -2,9 +2,10 @@
 
 #include "base/text.h"
 #include "catalog/metadata_file.h"
+#include "storage/router.h"
 
-bergy_status bg_table_create(bergy_catalog *catalog, const char *name, bergy_metadata *metadata,
-                             bergy_table **table, bergy_error *error) {
+bergy_status bg_table_create(bergy_catalog *catalog, const bg_storage *storage, const char *name,
+                             bergy_metadata *metadata, bergy_table **table, bergy_error *error) {
     bergy_table *created = bg_malloc(sizeof *created);
     char *own_name = bg_strdup(name);
     if (!created || !own_name) {
@@ -13,9 +14,8 @@ bergy_status bg_table_create(bergy_catalog *catalog, const char *name, bergy_met
         bergy_metadata_free(metadata);
         return BG_FAIL_MEMORY(error);
     }
-    *created =
-        (bergy_table){1,        bg_catalog_retain(catalog), catalog ? catalog->storage : bg_storage_local(),
-                      own_name, PTHREAD_MUTEX_INITIALIZER,  metadata};
+    *created = (bergy_table){1,        bg_catalog_retain(catalog), bg_storage_retain(storage),
+                             own_name, PTHREAD_MUTEX_INITIALIZER,  metadata};
     *table = created;
     return BERGY_OK;
 }
@@ -24,6 +24,7 @@ void bergy_table_free(bergy_table *table) {
     if (table && bg_references_drop(&table->references)) {
         pthread_mutex_destroy(&table->lock);
         bergy_metadata_free(table->metadata);
+        bg_storage_release(table->storage);
         bergy_catalog_free(table->catalog);
         bg_free(table->name);
         bg_free(table);
@@ -106,10 +107,15 @@ static bergy_status load_by_location(const bg_storage *storage, const char *loca
 
 bergy_status bergy_table_open(const char *location, const bergy_properties *properties, bergy_table **table,
                               bergy_error *error) {
-    (void)properties; /* local files need no configuration */
+    const bg_storage *storage;
     bergy_metadata *metadata;
-    BG_TRY(load_by_location(bg_storage_local(), location, NULL, &metadata, error));
-    return bg_table_create(NULL, location, metadata, table, error);
+    BG_TRY(bg_storage_create(properties, NULL, &storage, error));
+    bergy_status status = load_by_location(storage, location, NULL, &metadata, error);
+    if (status == BERGY_OK) {
+        status = bg_table_create(NULL, storage, location, metadata, table, error);
+    }
+    bg_storage_release(storage);
+    return status;
 }
 
 bergy_status bergy_table_refresh(bergy_table *table, bergy_error *error) {

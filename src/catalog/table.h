@@ -17,9 +17,9 @@ struct bergy_table {
     bergy_metadata *metadata;
 };
 
-/* Takes over the reference to `metadata`, on failure too. */
-bergy_status bg_table_create(bergy_catalog *catalog, const char *name, bergy_metadata *metadata,
-                             bergy_table **table, bergy_error *error);
+/* Takes over the reference to `metadata`, on failure too, and retains the storage. */
+bergy_status bg_table_create(bergy_catalog *catalog, const bg_storage *storage, const char *name,
+                             bergy_metadata *metadata, bergy_table **table, bergy_error *error);
 
 static inline bergy_table *bg_table_retain(bergy_table *table) {
     bg_references_add(&table->references);

@@ -161,9 +161,13 @@ static bergy_status rebuild(committer *state) {
             return status;
         }
         state->leader = !state->leader && part->stored ? part : state->leader;
-        part->swap =
-            (bg_pointer_swap){&part->name, transaction->base->file, part->stored ? part->stored->file : NULL,
-                              transaction->makes_namespace, part + 1 < end ? &part[1].swap : NULL};
+        part->swap = (bg_pointer_swap){&part->name,
+                                       transaction->base->file,
+                                       part->stored ? part->stored->file : NULL,
+                                       transaction->makes_namespace,
+                                       part + 1 < end ? &part[1].swap : NULL,
+                                       part->stored,
+                                       committed_base(transaction)};
     }
     return BERGY_OK;
 }

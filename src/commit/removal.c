@@ -142,7 +142,7 @@ done:
 }
 
 static bergy_status run_jobs(remover *state, bg_file_list *gone, bergy_error *error) {
-    BG_TRY(bg_parallel_for(state->job_count, survey_manifest, state, error));
+    BG_TRY(bg_parallel_requests(state->job_count, survey_manifest, state, error));
     for (manifest_job *job = state->jobs; job < state->jobs + state->job_count; job++) {
         if (job->gone.count > 0) {
             BG_TRY(bg_new_snapshot_name_manifest(state->snapshot, &job->new_path, error));
@@ -152,7 +152,7 @@ static bergy_status run_jobs(remover *state, bg_file_list *gone, bergy_error *er
         }
         state->least_sequence_number = BG_MIN(state->least_sequence_number, job->least_sequence_number);
     }
-    return bg_parallel_for(state->job_count, rewrite_manifest, state, error);
+    return bg_parallel_requests(state->job_count, rewrite_manifest, state, error);
 }
 
 static bergy_status filter_manifests(remover *state, const bg_manifest_list *manifests, bool holds_deletes,

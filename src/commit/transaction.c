@@ -70,7 +70,7 @@ bergy_status bg_transaction_begin_create(bergy_catalog *catalog, const char *nam
     BG_TRY_OR_DONE(find_location(session, &parsed, full.location, &location, error));
     BG_TRY_OR_DONE(check_name(session, &parsed, makes_namespace, error));
     BG_TRY_OR_DONE(bg_metadata_define(&full, rows, location, &draft, error));
-    BG_TRY_OR_DONE(bg_table_create(catalog, name, draft, &table, error));
+    BG_TRY_OR_DONE(bg_table_create(catalog, catalog->storage, name, draft, &table, error));
     BG_TRY_OR_DONE(bergy_transaction_begin(table, transaction, error));
     (*transaction)->makes_namespace = makes_namespace;
 done:
@@ -107,8 +107,9 @@ bergy_status bg_transaction_track(bergy_transaction *transaction, bg_file_lifeti
 
 void bg_transaction_discard(bergy_transaction *transaction, bg_file_lifetime lifetime, size_t keep) {
     bergy_names *files = &transaction->files[lifetime];
-    for (; files->count > keep; files->count--) {
-        bg_storage_discard(transaction->table->storage, files->items[files->count - 1]);
+    if (files->count > keep) {
+        bg_storage_discard_all(transaction->table->storage, files->items + keep, files->count - keep);
+        files->count = keep;
     }
 }
 

@@ -6,14 +6,28 @@
 #include "spec/table_properties.h"
 #include "storage/location.h"
 
+#define BATCH_SIZE 1000
+
 typedef struct purge {
     const bg_storage *storage;
     bergy_metadata *table;
     bergy_names own_folders;
+    bergy_names doomed; /* deleted in batches */
     bergy_error *error;
 } purge;
 
-static bergy_status remove_file(const purge *state, const char *file) {
+static bergy_status delete_doomed(purge *state) {
+    bool *is_removed = BG_NEW(&state->doomed.arena, bool, state->doomed.count);
+    const bergy_status status = is_removed
+                                    ? bg_storage_remove_all(state->storage, state->doomed.items,
+                                                            state->doomed.count, is_removed, state->error)
+                                    : BG_FAIL_MEMORY(state->error);
+    bg_arena_release(&state->doomed.arena);
+    state->doomed = (bergy_names){0};
+    return status;
+}
+
+static bergy_status remove_file(purge *state, const char *file) {
     if (!file) {
         return BERGY_OK;
     }
@@ -22,7 +36,8 @@ static bergy_status remove_file(const purge *state, const char *file) {
     const bool is_own = resolved && bg_folders_hold(&state->own_folders, resolved);
     bg_arena_release(&scratch);
     BG_TRY_ALLOC(resolved, state->error);
-    return is_own ? state->storage->remove(state->storage, file, state->error) : BERGY_OK;
+    BG_TRY_ALLOC(!is_own || bg_names_add(&state->doomed, bg_bytes_of_text(file)), state->error);
+    return state->doomed.count >= BATCH_SIZE ? delete_doomed(state) : BERGY_OK;
 }
 
 static bergy_status remove_entry(void *context, bg_entry_status status, const bergy_file *file,
@@ -52,7 +67,8 @@ static bergy_status remove_manifests(purge *state, const bg_snapshot *snapshot, 
         }
         BG_TRY(remove_file(state, list.items[i].path));
     }
-    return remove_file(state, snapshot->manifest_list);
+    BG_TRY(remove_file(state, snapshot->manifest_list));
+    return delete_doomed(state);
 }
 
 static bergy_status remove_files(purge *state) {
@@ -73,7 +89,8 @@ static bergy_status remove_files(purge *state) {
     for (size_t i = 0; i < table->metadata_log_count; i++) {
         BG_TRY(remove_file(state, table->metadata_log[i].file));
     }
-    return remove_file(state, table->file);
+    BG_TRY(remove_file(state, table->file));
+    return delete_doomed(state);
 }
 
 bergy_status bergy_catalog_purge_table(bergy_catalog *catalog, const char *name, bergy_error *error) {
@@ -93,6 +110,7 @@ bergy_status bergy_catalog_purge_table(bergy_catalog *catalog, const char *name,
         bg_error_add_context(error, "%s was dropped, but some of its files remain", name);
     }
 done:
+    bg_arena_release(&state.doomed.arena);
     bg_arena_release(&state.own_folders.arena);
     bergy_metadata_free(state.table);
     return bg_session_end(session, status);

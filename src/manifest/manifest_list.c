@@ -211,10 +211,7 @@ static bergy_status count_entry(void *context, bg_entry_status status, const ber
 static bergy_status complete_manifest(const bg_storage *storage, const bergy_metadata *table,
                                       bg_manifest *manifest, bergy_error *error) {
     if (manifest->length < 0) {
-        bg_input *input;
-        BG_TRY(storage->open(storage, manifest->path, BG_SIZE_UNKNOWN, &input, error));
-        manifest->length = input->size;
-        bg_input_close(input);
+        BG_TRY(bg_storage_size(storage, manifest->path, &manifest->length, error));
     }
 
     bool is_complete = manifest->spec_id >= 0;

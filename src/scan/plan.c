@@ -170,7 +170,7 @@ static bergy_status read_manifests(planner *state, bool holds_deletes, void **jo
             BG_TRY(consider_manifest(state, &state->manifests.items[i], error));
         }
     }
-    BG_TRY(bg_parallel_for(state->job_count, plan_manifest, state, error));
+    BG_TRY(bg_parallel_requests(state->job_count, plan_manifest, state, error));
 
     *size = 0;
     for (size_t i = 0; i < state->job_count; i++) {

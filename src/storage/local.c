@@ -43,7 +43,7 @@ static bergy_status fail(bergy_error *error, const char *action, const char *loc
 static bergy_status find_path(const char *location, const char **path, bergy_error *error) {
     *path = bg_location_local_path(location);
     if (!*path) {
-        return BG_FAIL(error, BERGY_UNSUPPORTED, "the store %.*s:// is not supported: only local files are",
+        return BG_FAIL(error, BERGY_UNSUPPORTED, "%.*s:// is not supported here: only local files are",
                        (int)strcspn(location, ":"), location);
     }
     return BERGY_OK;

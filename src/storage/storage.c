@@ -4,6 +4,30 @@
 
 #include <inttypes.h>
 
+#define REMOVALS_AT_ONCE 1000
+
+const bg_storage *bg_storage_retain(const bg_storage *storage) {
+    if (storage->references) {
+        bg_references_add(storage->references);
+    }
+    return storage;
+}
+
+void bg_storage_release(const bg_storage *storage) {
+    if (storage && storage->references && bg_references_drop(storage->references)) {
+        storage->destroy(storage);
+    }
+}
+
+bergy_status bg_storage_size(const bg_storage *storage, const char *location, int64_t *size,
+                             bergy_error *error) {
+    bg_input *input;
+    BG_TRY(storage->open(storage, location, BG_SIZE_WANTED, &input, error));
+    *size = input->size;
+    bg_input_close(input);
+    return BERGY_OK;
+}
+
 bergy_status bg_input_read(bg_input *input, int64_t offset, size_t size, void *to, bergy_error *error) {
     if (offset < 0 || offset > input->size || size > (uint64_t)(input->size - offset)) {
         return BG_FAIL(error, BERGY_CORRUPT,
@@ -71,6 +95,28 @@ bergy_status bg_storage_write_file(const bg_storage *storage, const char *locati
         return status;
     }
     return bg_output_finish(&output, error);
+}
+
+bergy_status bg_storage_remove_all(const bg_storage *storage, const char *const *locations, size_t count,
+                                   bool *is_removed, bergy_error *error) {
+    if (storage->remove_all) {
+        return storage->remove_all(storage, locations, count, is_removed, error);
+    }
+    bergy_status status = BERGY_OK;
+    for (size_t i = 0; i < count; i++) {
+        const bergy_status result = storage->remove(storage, locations[i], status == BERGY_OK ? error : NULL);
+        is_removed[i] = result == BERGY_OK;
+        status = status == BERGY_OK ? result : status;
+    }
+    return status;
+}
+
+void bg_storage_discard_all(const bg_storage *storage, const char *const *locations, size_t count) {
+    for (size_t first = 0; first < count; first += REMOVALS_AT_ONCE) {
+        bool is_removed[REMOVALS_AT_ONCE] = {0};
+        (void)bg_storage_remove_all(storage, locations + first, BG_MIN(count - first, REMOVALS_AT_ONCE),
+                                    is_removed, NULL);
+    }
 }
 
 void bg_storage_discard(const bg_storage *storage, const char *location) {

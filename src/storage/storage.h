@@ -3,6 +3,7 @@
 #ifndef BG_STORAGE_STORAGE_H
 #define BG_STORAGE_STORAGE_H
 
+#include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/properties.h"
 
@@ -22,10 +23,17 @@ typedef struct bg_output {
     int64_t size; /* written so far */
 } bg_output;
 
+typedef struct bg_file_range {
+    int64_t offset;
+    int64_t size;
+} bg_file_range;
+
 #define BG_SIZE_UNKNOWN INT64_C(-1)
+/* In place of an expected size: the file is opened only to learn it. */
+#define BG_SIZE_WANTED INT64_C(-2)
 
 typedef enum bg_create_mode {
-    BG_CREATE_NEW,     /* fails if the file exists */
+    BG_CREATE_NEW,     /* fails if a local file exists */
     BG_CREATE_REPLACE, /* the old file stays whole until the new one is finished */
 } bg_create_mode;
 
@@ -67,10 +75,39 @@ struct bg_storage {
     /* Visits the files at any depth under a folder. Symbolic links are passed over. */
     bergy_status (*walk)(const bg_storage *storage, const char *folder, const bg_listing_visitor *visitor,
                          bergy_error *error);
+
+    /* The rest may be NULL. */
+
+    /* Says that the ranges, in the order of the file, will soon be read side by side, each from front to
+     * back. What is fetched for them is held until it is read, or their `owner` is forgotten. */
+    void (*expect)(bg_input *input, const bg_file_range *ranges, size_t count, const void *owner);
+    void (*forget)(bg_input *input, const void *owner);
+    /* As bg_storage_remove_all. */
+    bergy_status (*remove_all)(const bg_storage *storage, const char *const *locations, size_t count,
+                               bool *is_removed, bergy_error *error);
+    /* Where the credentials for a location come from, for people. NULL where it needs none. */
+    bergy_status (*name_credentials)(const bg_storage *storage, const char *location, bg_arena *arena,
+                                     const char **source, bergy_error *error);
+
+    bg_references *references;
+    void (*destroy)(const bg_storage *storage);
 };
 
-/* Takes bare paths, file:/x and file:///x, and refuses other schemes by name. */
+/* Takes bare paths, file:/x and file:///x, and refuses other schemes by name. router.h has storage for all.
+ */
 const bg_storage *bg_storage_local(void);
+
+const bg_storage *bg_storage_retain(const bg_storage *storage);
+/* NULL is safe. */
+void bg_storage_release(const bg_storage *storage);
+
+/* Whether a read costs a round trip. */
+static inline bool bg_input_is_remote(const bg_input *input) {
+    return input->storage->expect;
+}
+
+bergy_status bg_storage_size(const bg_storage *storage, const char *location, int64_t *size,
+                             bergy_error *error);
 
 /* Reads exactly `size` bytes. A range outside the file is BERGY_CORRUPT. */
 bergy_status bg_input_read(bg_input *input, int64_t offset, size_t size, void *to, bergy_error *error);
@@ -89,7 +126,13 @@ bergy_status bg_storage_read_file(const bg_storage *storage, const char *locatio
 bergy_status bg_storage_write_file(const bg_storage *storage, const char *location, bg_bytes content,
                                    bergy_error *error);
 
+/* Goes on after a failure, and returns one. Sets `is_removed`, which starts false, for each file that is
+ * gone. */
+bergy_status bg_storage_remove_all(const bg_storage *storage, const char *const *locations, size_t count,
+                                   bool *is_removed, bergy_error *error);
+
 /* Removes a file that nothing refers to. If that fails it is only an orphan, so nothing is reported. */
 void bg_storage_discard(const bg_storage *storage, const char *location);
+void bg_storage_discard_all(const bg_storage *storage, const char *const *locations, size_t count);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef BG_FORMAT_CODEC_BACKEND_H
 #define BG_FORMAT_CODEC_BACKEND_H
 
+#include "base/dynamic.h"
 #include "format/codec/codec.h"
 
 /* The functions of codec.h. */
@@ -36,12 +37,6 @@ typedef struct bg_codec_context {
 
 /* The calling thread's. NULL when out of memory. */
 bg_codec_context *bg_codec_context_of(bg_context_kind kind);
-
-/* Declares a pointer that is named as its function is, and sets it from a library that dlopen gave. */
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration cannot have them. */
-#define BG_FUNCTION_POINTER(name) __typeof__(name) *(name)
-#define BG_LOAD_FUNCTION(library, table, name) bg_load_function((library), #name, (void *)&(table).name)
-bool bg_load_function(void *library, const char *name, void *pointer);
 
 /* How much to reserve for the next piece of output of unknown size: at most one byte beyond the limit. */
 size_t bg_codec_next_capacity(size_t compressed_size, size_t written, size_t limit);

@@ -1,6 +1,5 @@
 #include "format/codec/codec.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 
 #include "base/alloc.h"
@@ -42,12 +41,6 @@ bg_codec_context *bg_codec_context_of(bg_context_kind kind) {
         }
     }
     return &contexts[kind];
-}
-
-bool bg_load_function(void *library, const char *name, void *pointer) {
-    void *function = library ? dlsym(library, name) : NULL;
-    memcpy(pointer, (const void *)&function, sizeof function);
-    return function != NULL;
 }
 
 size_t bg_codec_next_capacity(size_t compressed_size, size_t written, size_t limit) {

@@ -37,7 +37,8 @@ bergy_status bg_cleanup_for_each(const bg_cleanup *cleanup, size_t count,
                                  void *context, bergy_error *error) {
     for (stretch part = {body, context}; part.first < count; part.first += FILES_PER_REPORT) {
         BG_TRY(bg_monitor_report(&cleanup->options.monitor, (int64_t)part.first, (int64_t)count, error));
-        BG_TRY(bg_parallel_for(BG_MIN(count - part.first, FILES_PER_REPORT), run_in_stretch, &part, error));
+        BG_TRY(
+            bg_parallel_requests(BG_MIN(count - part.first, FILES_PER_REPORT), run_in_stretch, &part, error));
     }
     return BERGY_OK;
 }

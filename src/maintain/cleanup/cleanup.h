@@ -27,7 +27,7 @@ bergy_status bg_cleanup_run(bergy_status (*work)(bg_cleanup *cleanup, bergy_erro
 bergy_status bg_cleanup_check_allowed(const bg_cleanup *cleanup, const bergy_metadata *table,
                                       bergy_error *error);
 
-/* As bg_parallel_for, but reports to the monitor on the way. */
+/* As bg_parallel_requests, but reports to the monitor on the way. */
 bergy_status bg_cleanup_for_each(const bg_cleanup *cleanup, size_t count,
                                  bergy_status (*body)(void *context, size_t index, bergy_error *error),
                                  void *context, bergy_error *error);

@@ -1,7 +1,10 @@
 #include "maintain/cleanup/suspects.h"
 
+#include "base/resources.h"
 #include "spec/data_file.h"
 #include "storage/location.h"
+
+#define FILES_AT_ONCE 1000
 
 static bool insert(bg_suspects *suspects, const bg_suspect *given, const char *resolved) {
     if (bg_text_index_find(&suspects->by_path, bg_location_path(resolved))) {
@@ -77,18 +80,31 @@ typedef struct deletion {
     bg_suspect **files;
 } deletion;
 
-static bergy_status delete_file(void *context, size_t index, bergy_error *error) {
+static bergy_status learn_size(void *context, size_t index, bergy_error *error) {
     (void)error;
     const deletion *work = context;
-    const bg_storage *storage = work->cleanup->table->storage;
     bg_suspect *file = work->files[index];
-    bg_input *input;
-    if (file->size < 0 && storage->open(storage, file->location, BG_SIZE_UNKNOWN, &input, NULL) == BERGY_OK) {
-        file->size = input->size;
-        bg_input_close(input);
+    if (file->size < 0) {
+        (void)bg_storage_size(work->cleanup->table->storage, file->location, &file->size, NULL);
     }
-    file->has_failed =
-        !work->cleanup->options.is_dry_run && storage->remove(storage, file->location, NULL) != BERGY_OK;
+    return BERGY_OK;
+}
+
+static bergy_status delete_files(const bg_cleanup *cleanup, bg_suspect **files, size_t count,
+                                 bergy_error *error) {
+    for (size_t first = 0; first < count; first += FILES_AT_ONCE) {
+        BG_TRY(bg_monitor_report(&cleanup->options.monitor, (int64_t)first, (int64_t)count, error));
+        const size_t size = BG_MIN(count - first, FILES_AT_ONCE);
+        const char *locations[FILES_AT_ONCE];
+        bool is_removed[FILES_AT_ONCE] = {0};
+        for (size_t i = 0; i < size; i++) {
+            locations[i] = files[first + i]->location;
+        }
+        (void)bg_storage_remove_all(cleanup->table->storage, locations, size, is_removed, NULL);
+        for (size_t i = 0; i < size; i++) {
+            files[first + i]->has_failed = !is_removed[i];
+        }
+    }
     return BERGY_OK;
 }
 
@@ -100,7 +116,8 @@ bergy_status bg_suspects_delete(bg_suspects *suspects, bg_cleanup *cleanup, berg
         }
     }
     suspects->count = count;
-    BG_TRY(bg_cleanup_for_each(cleanup, count, delete_file, &(deletion){cleanup, suspects->items}, error));
+    BG_TRY(bg_cleanup_for_each(cleanup, count, learn_size, &(deletion){cleanup, suspects->items}, error));
+    BG_TRY(cleanup->options.is_dry_run ? BERGY_OK : delete_files(cleanup, suspects->items, count, error));
 
     bergy_maintenance_report *report = &cleanup->report;
     int64_t *const counters[] = {[BG_SUSPECT_DATA] = &report->data_files_removed,

@@ -121,7 +121,7 @@ static bergy_status write_manifest(const regrouping *state, const bg_new_snapsho
 
 static bergy_status rewrite_batch(regrouping *state, batch *work, bg_manifest_list *regrouped,
                                   bergy_error *error) {
-    BG_TRY(bg_parallel_for(work->count, read_entries, work, error));
+    BG_TRY(bg_parallel_requests(work->count, read_entries, work, error));
     entries *all = work->entries;
     for (size_t i = 1; i < work->count; i++) {
         for (size_t at = 0; at < work->entries[i].files.count; at++) {

@@ -28,8 +28,8 @@ static bergy_status check_option_keys(const bergy_properties *options, const cha
 
 static bergy_status begin_at_start(const bg_rewrite *rewrite, bergy_transaction **transaction) {
     bergy_table *pinned;
-    BG_TRY(bg_table_create(rewrite->table->catalog, rewrite->table->name, bg_metadata_retain(rewrite->start),
-                           &pinned, rewrite->error));
+    BG_TRY(bg_table_create(rewrite->table->catalog, rewrite->table->storage, rewrite->table->name,
+                           bg_metadata_retain(rewrite->start), &pinned, rewrite->error));
     const bergy_status status = bergy_transaction_begin(pinned, transaction, rewrite->error);
     bergy_table_free(pinned);
     return status;

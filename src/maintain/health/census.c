@@ -147,7 +147,7 @@ bergy_status bg_census_take(bg_census *census, const bg_storage *storage, const 
         tallies[i] = (tally){census, storage, table, &list.items[i]};
     }
 
-    const bergy_status status = bg_parallel_for(list.count, count_manifest, tallies, error);
+    const bergy_status status = bg_parallel_requests(list.count, count_manifest, tallies, error);
     size_t span_count = 0;
     for (size_t i = 0; i < list.count; i++) {
         span_count += tallies[i].own.span_count;

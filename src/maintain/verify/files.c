@@ -35,7 +35,7 @@ static bergy_status check_small_file(void *context, size_t index, bergy_error *e
 }
 
 bergy_status bg_verify_batch(bg_verification *state) {
-    BG_TRY(bg_parallel_for(state->batch_count, check_small_file, state, &state->error));
+    BG_TRY(bg_parallel_requests(state->batch_count, check_small_file, state, &state->error));
     for (size_t i = 0; i < state->batch_count; i++) {
         bg_waiting_file *waiting = &state->batch[i];
         BG_TRY(is_checked_alone(state, &waiting->file) ? check_file(state, waiting, &state->error)

@@ -110,7 +110,7 @@ void bg_release_manifest_batch(bg_verification *state) {
 }
 
 bergy_status bg_verify_manifest_batch(bg_verification *state) {
-    BG_TRY(bg_parallel_for(state->manifest_count, check_manifest, state->manifests, &state->error));
+    BG_TRY(bg_parallel_requests(state->manifest_count, check_manifest, state->manifests, &state->error));
     for (size_t i = 0; i < state->manifest_count; i++) {
         manifest_check *check = &state->manifests[i];
         BG_TRY(bg_verification_tell(state, check->listed.path, &check->causes));

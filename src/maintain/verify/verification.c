@@ -25,13 +25,11 @@ bergy_status bg_causes_absorb(bg_causes *causes, const char *file, bergy_status 
 
 bergy_status bg_verify_size(const bg_storage *storage, const char *file, int64_t size, bg_causes *causes,
                             bergy_error *error) {
-    /* Given the size, a store might take it on trust. */
-    bg_input *input;
-    BG_TRY(storage->open(storage, file, BG_SIZE_UNKNOWN, &input, error));
-    if (size != BG_SIZE_UNKNOWN && input->size != size) {
-        BG_ADD_CAUSE(causes, "it has %" PRId64 " bytes, but %" PRId64 " are recorded", input->size, size);
+    int64_t found;
+    BG_TRY(bg_storage_size(storage, file, &found, error));
+    if (size != BG_SIZE_UNKNOWN && found != size) {
+        BG_ADD_CAUSE(causes, "it has %" PRId64 " bytes, but %" PRId64 " are recorded", found, size);
     }
-    bg_input_close(input);
     return BERGY_OK;
 }
 

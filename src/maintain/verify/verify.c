@@ -66,7 +66,7 @@ static bergy_status verify_lists(bg_verification *state, list_check *checks, siz
     for (size_t i = 0; i < count; i++) {
         BG_TRY(find_view(state, checks[i].snapshot, &checks[i].view));
     }
-    BG_TRY(bg_parallel_for(count, read_list, checks, &state->error));
+    BG_TRY(bg_parallel_requests(count, read_list, checks, &state->error));
     for (list_check *check = checks; check < checks + count; check++) {
         BG_TRY(bg_verification_tell(state, check->file, &check->causes));
         for (size_t i = 0; i < check->list.count; i++) {

@@ -4,6 +4,7 @@
 #define BG_FORMAT_PARQUET_READ_METADATA_H
 
 #include "format/parquet/read/thrift.h"
+#include "storage/storage.h"
 
 /* The logical type of a schema element, also when it is given as an old converted type. */
 typedef struct bg_annotation {
@@ -42,11 +43,6 @@ typedef struct bg_stored_statistics {
 
 /* Reads the fields of a Statistics struct, and leaves the counts that it lacks. It borrows the bytes. */
 void bg_statistics_parse(bg_thrift_reader *reader, bg_stored_statistics *statistics);
-
-typedef struct bg_file_range {
-    int64_t offset;
-    int64_t size;
-} bg_file_range;
 
 typedef struct bg_chunk_metadata {
     bool is_encrypted;
