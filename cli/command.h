@@ -47,7 +47,6 @@ typedef struct invocation {
 
     bergy_error error;
     bool is_misused;
-    bool has_failed_check;
 
     bergy_catalog *catalog;
     bergy_table *table;
@@ -93,8 +92,6 @@ __attribute__((format(printf, 3, 4))) void set_error(invocation *call, bergy_sta
 #define FAIL(call, status, ...) (set_error((call), (status), __VA_ARGS__), (bergy_status)(status))
 /* For a mistake on the command line itself. */
 #define MISUSE(call, ...) ((call)->is_misused = true, FAIL((call), BERGY_INVALID_ARGUMENT, __VA_ARGS__))
-/* For a table that is not as it should be. */
-#define FAIL_CHECK(call, ...) ((call)->has_failed_check = true, FAIL((call), BERGY_INVALID_DATA, __VA_ARGS__))
 
 bergy_status add_word(invocation *call, word_list *list, const char *word);
 /* Zeroed memory that lasts for the run, or NULL with the error set. */

@@ -84,8 +84,8 @@ static bergy_status run_doctor(invocation *call) {
     TRY(bergy_table_health(call->table, &options, &report, &call->error));
     print_health(&findings, &report);
     return report.finding_count > 0 && option(call, &strict_option)
-               ? FAIL_CHECK(call, "%s has %s", call->operands.items[0],
-                            spell_amount(report.finding_count, "finding").text)
+               ? FAIL(call, BERGY_CHECK_FAILED, "%s has %s", call->operands.items[0],
+                      spell_amount(report.finding_count, "finding").text)
                : BERGY_OK;
 }
 

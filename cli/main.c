@@ -38,7 +38,7 @@ static int report_failure(const invocation *call, bergy_status status) {
                  call->command ? " " : "");
         return EXIT_WRONG_USAGE;
     }
-    if (status == BERGY_CHECK_FAILED || call->has_failed_check) {
+    if (status == BERGY_CHECK_FAILED) {
         return EXIT_CHECK_FAILED;
     }
     if (status == BERGY_COMMIT_CONFLICT) {

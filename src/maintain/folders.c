@@ -19,8 +19,7 @@ bergy_status bg_folders_add_own(bergy_names *folders, const bergy_metadata *tabl
     const char *metadata = bg_location_join(&folders->arena, table->location, "metadata");
     BG_TRY_ALLOC(data && metadata, error);
 
-    const char *const own[] = {table->location, data, metadata,
-                               bergy_properties_get(&table->properties, BG_PROPERTY_DATA_PATH),
+    const char *const own[] = {table->location, data, metadata, bg_data_path_of(&table->properties),
                                bergy_properties_get(&table->properties, BG_PROPERTY_METADATA_PATH)};
     for (size_t i = 0; i < BG_COUNT_OF(own); i++) {
         BG_TRY(bg_folders_add(folders, own[i], error));

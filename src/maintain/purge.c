@@ -59,7 +59,7 @@ static bergy_status remove_manifests(purge *state, const bg_snapshot *snapshot, 
         bg_manifest_list_read(state->storage, state->table, snapshot, arena, &list, state->error)));
 
     /* A manifest that several snapshots share is gone by its second turn. */
-    const bg_entry_visitor visitor = {remove_entry, state};
+    const bg_entry_visitor visitor = {remove_entry, state, .skips_partitions = true};
     for (size_t i = 0; i < list.count; i++) {
         if (removes_data) {
             BG_TRY(unless_missing(

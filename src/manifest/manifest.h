@@ -61,6 +61,9 @@ typedef struct bg_entry_visitor {
     bool wants_all_metrics;
     const int32_t *field_ids;
     size_t field_id_count;
+    /* Partition values come as nulls, so that a manifest from before their types were replaced can be read.
+     */
+    bool skips_partitions;
 } bg_entry_visitor;
 
 /* With a spec id that is BG_ABSENT, the manifest's own header names the spec. */

@@ -376,7 +376,7 @@ static bergy_status prepare_partition(entry_reader *reader, bergy_error *error) 
 
     for (size_t place = 0; place < spec->field_count; place++) {
         reader->partition[place].is_null = true;
-        if (spec->fields[place].transform.kind == BG_VOID) {
+        if (spec->fields[place].transform.kind == BG_VOID || reader->visitor->skips_partitions) {
             continue;
         }
         const size_t index = find_partition_field(record, spec, place);

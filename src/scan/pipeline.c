@@ -19,6 +19,7 @@
 #define BUDGET_PER_THREAD (16 * BG_MIB)
 #define PIPELINES_IN_MEMORY_LIMIT 4
 #define JOBS_PER_THREAD 4
+#define REMOTE_FACTOR 4
 /* Stands for a file's first part until the file is open. */
 #define UNOPENED_MEMORY (2 * BG_MIB)
 /* A part under this size is not worth a task for each lane. */
@@ -88,8 +89,12 @@ struct bg_pipeline {
     int64_t rows_wanted;
 };
 
-static size_t most_jobs(void) {
-    return JOBS_PER_THREAD * bergy_runtime_threads();
+static size_t breadth(const bg_pipeline *pipeline) {
+    return bergy_runtime_threads() * (pipeline->files.is_remote ? REMOTE_FACTOR : 1);
+}
+
+static size_t most_jobs(const bg_pipeline *pipeline) {
+    return JOBS_PER_THREAD * breadth(pipeline);
 }
 
 static const bg_file_format_reader *format_of(const job *work) {
@@ -238,7 +243,7 @@ static bergy_status schedule(bg_pipeline *pipeline, bergy_error *error) {
     for (job **link = &pipeline->jobs; *link;) {
         if (tidy_job(*link)) {
             remove_job(link);
-            pipeline->job_limit = BG_MIN(2 * pipeline->job_limit, most_jobs());
+            pipeline->job_limit = BG_MIN(2 * pipeline->job_limit, most_jobs(pipeline));
         } else {
             link = &(*link)->next;
         }
@@ -503,8 +508,8 @@ bergy_status bg_pipeline_create(const bg_pipeline_files *files, int64_t limit, b
 
     pipeline->files = *files;
     pipeline->rows_wanted = limit < 0 ? INT64_MAX : limit;
-    pipeline->job_limit = limit < 0 ? most_jobs() : 1;
-    pipeline->budget = BG_MIN(bergy_runtime_threads() * BUDGET_PER_THREAD,
+    pipeline->job_limit = limit < 0 ? most_jobs(pipeline) : 1;
+    pipeline->budget = BG_MIN(breadth(pipeline) * BUDGET_PER_THREAD,
                               bergy_runtime_memory_limit() / PIPELINES_IN_MEMORY_LIMIT);
     *created = pipeline;
     return BERGY_OK;

@@ -12,6 +12,7 @@ typedef struct bg_pipeline_files {
     void *context;
     /* Called once for each file that is reached, on any thread. Its errors name the file. */
     bergy_status (*open)(void *context, size_t index, bg_file_reader **reader, bergy_error *error);
+    bool is_remote; /* so more are begun at once, to hide the round trips */
 } bg_pipeline_files;
 
 /* `limit` is a count of rows, or negative for none. Nothing runs until the first batch is asked for. */

@@ -3,6 +3,7 @@
 #include "scan/pipeline.h"
 #include "scan/task_reader.h"
 #include "spec/arrow_schema.h"
+#include "storage/location.h"
 
 typedef struct task_source {
     bg_batch_source source;
@@ -58,8 +59,11 @@ bergy_status bg_read_open(const bg_read_request *request, bg_batch_source **sour
     tasks->source = (bg_batch_source){.schema = &tasks->schema, .next = next_batch, .free = free_source};
     tasks->request = *request;
 
-    const bg_pipeline_files files = {
-        .count = count_needed_tasks(request), .context = tasks, .open = open_task};
+    const bg_pipeline_files files = {.count = count_needed_tasks(request),
+                                     .context = tasks,
+                                     .open = open_task,
+                                     .is_remote = request->task_count > 0 &&
+                                                  !bg_location_local_path(request->tasks->file.path)};
     bergy_status status = bg_struct_to_arrow(request->projection, &tasks->arena, &tasks->schema, error);
     if (status == BERGY_OK) {
         status = bg_delete_store_create(&tasks->request, files.count, &tasks->deletes, error);

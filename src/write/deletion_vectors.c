@@ -4,7 +4,6 @@
 #include "column/mask.h"
 #include "format/puffin/deletion_vector.h"
 #include "spec/metadata_columns.h"
-#include "storage/location.h"
 #include "write/deletes.h"
 #include "write/settings.h"
 
@@ -100,7 +99,7 @@ static bergy_status choose_location(const bg_write_request *table, bg_arena *are
     BG_TRY(bg_write_settings_init(&settings, table, arena, error));
     BG_TRY(bg_random_uuid(uuid, error));
     const char *name = bg_arena_format(arena, "%s-deletes.puffin", uuid);
-    *location = name ? bg_location_join(arena, settings.data_location, name) : NULL;
+    *location = name ? bg_file_layout_locate(&settings.file_layout, NULL, NULL, name, arena) : NULL;
     BG_TRY_ALLOC(*location, error);
     return BERGY_OK;
 }

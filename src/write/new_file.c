@@ -1,23 +1,15 @@
 #include "write/new_file.h"
 
-#include "storage/location.h"
-
 const char *bg_data_file_location(const bg_write_settings *settings, const bg_value *partition, size_t number,
                                   const char *uuid, bg_arena *arena) {
     if (settings->request.only_file) {
         return settings->request.only_file;
     }
 
-    bg_buffer path = {0};
-    if (!bg_partition_spec_is_unpartitioned(settings->request.spec)) {
-        bg_partition_append_path(&path, settings->request.spec, partition);
-        bg_buffer_append_byte(&path, '/');
-    }
-    bg_buffer_append_format(&path, "%05zu-%s.parquet", number, uuid);
-    char *name = bg_buffer_detach(&path);
-    const char *location = name ? bg_location_join(arena, settings->data_location, name) : NULL;
-    bg_free(name);
-    return location;
+    const char *name = bg_arena_format(arena, "%05zu-%s.parquet", number, uuid);
+    return name
+               ? bg_file_layout_locate(&settings->file_layout, settings->request.spec, partition, name, arena)
+               : NULL;
 }
 
 bergy_status bg_data_file_describe(const bg_write_settings *settings, const bg_parquet_progress *progress,

@@ -2,8 +2,6 @@
 
 #include "base/resources.h"
 #include "base/text.h"
-#include "spec/table_properties.h"
-#include "storage/location.h"
 #include "write/keys.h"
 #include "write/order_keys.h"
 
@@ -245,11 +243,8 @@ bergy_status bg_write_settings_init(bg_write_settings *settings, const bg_write_
         return BERGY_OK;
     }
 
-    const char *data_path = bergy_properties_get(request->properties, BG_PROPERTY_DATA_PATH);
-    settings->data_location =
-        data_path ? data_path : bg_location_join(arena, request->table_location, "data");
-    BG_TRY_ALLOC(settings->data_location, error);
-    return bg_location_absolute(settings->data_location, arena, &settings->data_location, error);
+    BG_TRY(bg_file_layout_read(request->properties, &settings->file_layout, error));
+    return bg_file_layout_place(&settings->file_layout, request->table_location, arena, error);
 }
 
 bergy_status bg_write_settings_init_columns(bg_write_settings *settings, const bg_write_request *request,
@@ -262,6 +257,7 @@ bergy_status bg_write_check_properties(const bergy_properties *properties, bergy
     const bg_type no_columns = {.id = BG_STRUCT};
     bg_write_settings settings = {0};
     BG_TRY(read_table_wide(properties, &settings, error));
+    BG_TRY(bg_file_layout_read(properties, &settings.file_layout, error));
     BG_TRY(bg_default_metrics_modes(properties, &no_columns, &settings.layout, NULL, error));
     return read_per_column(properties, &settings, error);
 }

@@ -2,12 +2,13 @@
 #ifndef BG_WRITE_SETTINGS_H
 #define BG_WRITE_SETTINGS_H
 
+#include "write/layout.h"
 #include "write/metrics.h"
 #include "write/write.h"
 
 typedef struct bg_write_settings {
     bg_write_request request;
-    const char *data_location;
+    bg_file_layout file_layout;
     bg_parquet_options options;
     bg_parquet_layout layout;
     bg_metrics_mode *metrics_modes; /* one for each leaf */

@@ -9,6 +9,7 @@ import bergy
 from support.agreement import assert_reads
 from support.engines import ApiReader, skip_unless_java_supports
 from support.every_type import ENGINE_SCHEMAS, ROWS, SCHEMA, schema_without, spec_of
+from support.reachable import soon
 from support.rows import ids, to_arrow
 from support.samples import local_path
 
@@ -148,3 +149,5 @@ def test_the_past_of_a_table_whose_partition_column_was_replaced(spark, catalog,
     assert ids(table.scan(f"p = {value!r}", snapshot_id=past)) == [1]
     assert ids(table.changes(to_snapshot_id=past)) == ids(table.scan()) == [0, 1, 2]
     assert {"p": value} in table.inspect.files(past)["partition"].to_pylist()
+    assert table.maintenance.remove_orphan_files(soon(), force=True).names == ()
+    assert table.expire_snapshots().by_id(past).commit().data_files_removed == 3

@@ -61,8 +61,7 @@ static bergy_status list_files(search *state, bergy_error *error) {
     const bergy_properties *properties = &state->table->properties;
     BG_TRY(bg_folders_add(&state->folders, state->table->location, error));
     if (state->cleanup->options.deletes_outside) {
-        BG_TRY(
-            bg_folders_add(&state->folders, bergy_properties_get(properties, BG_PROPERTY_DATA_PATH), error));
+        BG_TRY(bg_folders_add(&state->folders, bg_data_path_of(properties), error));
         BG_TRY(bg_folders_add(&state->folders, bergy_properties_get(properties, BG_PROPERTY_METADATA_PATH),
                               error));
     }

@@ -75,7 +75,7 @@ static bergy_status note_entry(void *context, bg_entry_status status, const berg
 static bergy_status read_manifest(void *context, size_t index, bergy_error *error) {
     reach *state = context;
     const bg_manifest *manifest = &state->manifests.items[index];
-    const bg_entry_visitor visitor = {note_entry, state};
+    const bg_entry_visitor visitor = {note_entry, state, .skips_partitions = true};
     BG_TRY(note_file(state, &(bg_suspect){manifest->path, manifest->length, BG_SUSPECT_MANIFEST}, error));
     return excuse_retired(
         state, bg_manifest_read(state->cleanup->table->storage, state->table, manifest, &visitor, error));

@@ -9,8 +9,6 @@
 #define TAIL_SIZE ((int64_t)(256 * BG_KIB))
 #define SMALLEST_FETCH ((int64_t)(256 * BG_KIB))
 #define LARGEST_GAP ((int64_t)(128 * BG_KIB))
-/* Of the pieces that nobody expected. */
-#define MOST_UNEXPECTED 32
 /* A rank is the number of the expectation, and then how far into its range a piece starts. */
 #define FRACTION_BITS 16
 
@@ -172,11 +170,22 @@ static void drop_passed(const bg_object_input *self, int64_t run, int64_t offset
         next = piece->next;
         unexpected += !piece->owner;
         if ((run >= 0 && piece->run == run && end_of(piece->range) <= offset) ||
-            (!piece->owner && unexpected > MOST_UNEXPECTED)) {
+            (!piece->owner && unexpected > BG_TRAIL_LENGTH)) {
             bg_piece_drop(piece);
         }
     }
     bg_pieces_start_due();
+}
+
+/* A reader that goes on where a fetch ended gets ever more at a time. */
+static bg_file_range widen(bg_object_input *self, bg_file_range wanted) {
+    int64_t size = BG_MAX(wanted.size, SMALLEST_FETCH);
+    for (size_t i = 0; i < BG_TRAIL_LENGTH; i++) {
+        size = end_of(self->trail[i]) == wanted.offset ? BG_MAX(size, 2 * self->trail[i].size) : size;
+    }
+    wanted.size = BG_MIN(BG_MIN(size, (int64_t)bg_pieces_usual_size()), self->input.size - wanted.offset);
+    self->trail[self->trail_count++ % BG_TRAIL_LENGTH] = wanted;
+    return wanted;
 }
 
 /* Gives the piece that holds the start of `wanted`, and its range. Called with the lock held. */
@@ -184,8 +193,7 @@ static bergy_status get_piece(bg_object_input *self, bg_file_range wanted, bg_bl
                               bg_file_range *held, bergy_error *error) {
     bg_piece *piece = find_piece(self, wanted.offset);
     if (!piece) {
-        const int64_t size = BG_MAX(BG_MIN(wanted.size, (int64_t)bg_pieces_usual_size()), SMALLEST_FETCH);
-        const bg_file_range range = {wanted.offset, BG_MIN(size, self->input.size - wanted.offset)};
+        const bg_file_range range = widen(self, wanted);
         piece = bg_piece_add(self, range, NULL, NULL);
         BG_TRY_ALLOC(piece, error);
         piece->run = range.offset;

@@ -9,6 +9,8 @@
 #include "base/block.h"
 #include "storage/object/store.h"
 
+#define BG_TRAIL_LENGTH 32
+
 typedef struct bg_object_input {
     bg_input input;
     bg_store *store;
@@ -16,7 +18,10 @@ typedef struct bg_object_input {
     bg_arena arena;
     struct bg_piece *pieces; /* the newest first */
     size_t fetch_count;      /* under way, of dropped pieces too */
-    uint64_t generation;     /* of the process, which a fork changes */
+    /* The latest reads that nobody expected, to tell when one goes on. */
+    bg_file_range trail[BG_TRAIL_LENGTH];
+    size_t trail_count;
+    uint64_t generation; /* of the process, which a fork changes */
 } bg_object_input;
 
 typedef enum bg_piece_state {

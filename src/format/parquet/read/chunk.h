@@ -27,7 +27,8 @@ typedef struct bg_chunk_reader {
     bool has_sought_index;
     bg_offset_index index;
 
-    bool is_tested; /* by the filter */
+    bool is_expected; /* see read_ahead.h */
+    bool is_tested;   /* by the filter */
     /* When it is output too, pages are kept so that each is decompressed once. */
     bool is_shared;
     bg_buffer kept_pages; /* of bg_page, by offset */

@@ -89,7 +89,10 @@ static bergy_status load_page_statistics(bg_group_filter *filter, bg_probe *prob
         return BERGY_OK;
     }
     if (chunk->metadata->offset_index.offset <= 0) {
-        return bg_survey_pages(chunk, filter->arena, &probe->pages, error);
+        /* From a remote store, the headers cost as much as the pages. */
+        return bg_input_is_remote(filter->file->input)
+                   ? BERGY_OK
+                   : bg_survey_pages(chunk, filter->arena, &probe->pages, error);
     }
     if (range.offset <= 0 || range.size <= 0) {
         return BERGY_OK;

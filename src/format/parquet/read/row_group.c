@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "format/parquet/read/batch.h"
 #include "format/parquet/read/filter.h"
+#include "format/parquet/read/read_ahead.h"
 #include "format/selecting.h"
 
 #include <stdlib.h>
@@ -12,6 +13,9 @@
 #define COALESCED_SIZE ((int64_t)BG_MIB)
 /* Caps what a damaged footer can make us guess. */
 #define LARGEST_GUESS (INT64_C(1) << 40)
+/* Fewer rows than this, or than this share under a limit, are fetched from a remote store page by page. */
+#define FEW_ROWS 4
+#define SMALL_SHARE 16
 
 typedef struct output {
     const bg_output_leaf *leaf;
@@ -33,6 +37,7 @@ typedef struct row_group {
     size_t range;
     int64_t next_row;
     int64_t counted_until;
+    size_t rows_selected;
 } row_group;
 
 static bergy_status open_cursor(row_group *group, const bg_leaf_plan *plan, bg_cursor *cursor,
@@ -255,9 +260,33 @@ static bergy_status apply_filter(row_group *group, bg_slice_bounds bounds, bg_sl
     return excuse_size(status, is_over_limit, slice);
 }
 
+/* From a row to the last that pruning has left. */
+static bergy_status read_ahead(const row_group *group, bg_chunk_choice choice, int64_t from_row,
+                               bergy_error *error) {
+    if (!bg_input_is_remote(group->request.file->input)) {
+        return BERGY_OK;
+    }
+    const bg_row_range *ranges = (const bg_row_range *)group->filter.ranges.data;
+    return bg_chunks_read_ahead(group->chunks, group->request.group->chunk_count, choice,
+                                BG_MAX(from_row, ranges->first), ranges[range_count(group) - 1].end, error);
+}
+
+static bergy_status read_outputs_ahead(row_group *group, bg_slice_bounds bounds, const bg_slice *slice,
+                                       bergy_error *error) {
+    group->rows_selected += slice->selected_count;
+    if (bounds.selected_count < (size_t)group->request.group->row_count / SMALL_SHARE) {
+        return BERGY_OK;
+    }
+    return read_ahead(group, group->rows_selected < FEW_ROWS ? BG_CHUNKS_WITHOUT_INDEX : BG_CHUNKS_OTHERS,
+                      slice->first_position - group->request.first_position, error);
+}
+
 bergy_status bg_row_group_select(bg_part *part, bg_slice_bounds bounds, bg_slice *slice, bergy_error *error) {
     row_group *group = (row_group *)part;
     const bool is_filtered = bounds.sieve || group->filter.residual->kind != BG_EXPR_TRUE;
+    if (is_filtered && !part->is_exhausted) {
+        BG_TRY(read_ahead(group, BG_CHUNKS_TESTED, group->next_row, error));
+    }
     while (slice->selected_count == 0 && !part->is_exhausted) {
         take_rows(group, BG_MIN(bounds.row_count, is_filtered ? BG_MOST_TESTED_ROWS : bounds.selected_count),
                   slice);
@@ -269,6 +298,7 @@ bergy_status bg_row_group_select(bg_part *part, bg_slice_bounds bounds, bg_slice
         return BERGY_OK;
     }
 
+    BG_TRY(read_outputs_ahead(group, bounds, slice, error));
     if (!group->has_coalesced) {
         BG_TRY(coalesce_small_chunks(group, error));
     }
@@ -307,6 +337,7 @@ void bg_row_group_close(bg_part *part) {
         bg_cursor_reset(&group->outputs[i].cursor);
     }
     bg_group_filter_release(&group->filter);
+    bg_chunks_forget(group->request.file, group->chunks);
     for (size_t i = 0; group->chunks && i < group->request.group->chunk_count; i++) {
         if (group->chunks[i]) {
             bg_chunk_reader_release(group->chunks[i]);
