@@ -1,5 +1,5 @@
-/* AWS credentials, from the first source that has any: properties, the environment, a web identity, a profile,
- * the container, the instance. A role is assumed with those. Any thread may use a chain. */
+/* AWS credentials, from the first source that has any: properties, the environment, a web identity, a
+ * profile, the container, the instance. A role is assumed with those. Any thread may use a chain. */
 #ifndef BG_STORAGE_AWS_CHAIN_H
 #define BG_STORAGE_AWS_CHAIN_H
 
@@ -19,6 +19,7 @@ const char *bg_aws_chain_region(const bg_aws_chain *chain);
 /* As bg_credential_cache_get. The values have the names of S3's properties, whatever the prefix. */
 bergy_status bg_aws_chain_get(bg_aws_chain *chain, uint64_t refused, bg_arena *arena,
                               bg_credentials *credentials, bergy_error *error);
+bg_credential_cache *bg_aws_chain_cache(bg_aws_chain *chain);
 
 /* Borrows from the credentials. The id is NULL where they hold no AWS keys. */
 bg_aws_keys bg_aws_keys_of(const bg_credentials *credentials);
@@ -29,5 +30,7 @@ const char *bg_aws_domain(const char *region);
 
 /* AWS_ENDPOINT_URL_<SERVICE>, else AWS_ENDPOINT_URL, else NULL. The service is such as "GLUE". */
 const char *bg_aws_endpoint_variable(const char *service);
+/* The same, or else the profile's. */
+const char *bg_aws_chain_endpoint(const bg_aws_chain *chain, const char *service);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 bg_url bg_url_parse(const char *text) {
     bg_url url = {bg_bytes_of(text, 0), bg_bytes_of(text, 0)};
@@ -72,4 +73,51 @@ void bg_url_append_parameter(bg_buffer *url, const char *key, const char *value)
 
 void bg_form_append(bg_buffer *form, const char *key, const char *value) {
     append_pair(form, form->size > 0 ? "&" : "", key, value);
+}
+
+static int compare_parameters(const void *a, const void *b) {
+    const bg_property *first = a;
+    const bg_property *second = b;
+    const int order = strcmp(first->key, second->key);
+    return order ? order : strcmp(first->value, second->value);
+}
+
+static const char *respell(bg_bytes text, bool is_encoded, bg_arena *arena) {
+    bg_buffer decoded = {0};
+    bg_url_append_decoded(&decoded, text);
+    if (!is_encoded) {
+        return bg_buffer_move_to_arena(&decoded, arena);
+    }
+    bg_buffer encoded = {.failed = decoded.failed};
+    bg_url_append_encoded(&encoded, bg_buffer_bytes(&decoded), "");
+    bg_buffer_release(&decoded);
+    return bg_buffer_move_to_arena(&encoded, arena);
+}
+
+bool bg_url_sorted_parameters(const char *url, bool is_encoded, bg_arena *arena, bergy_properties *sorted) {
+    *sorted = (bergy_properties){0};
+    for (const char *next = (const char *)bg_url_parse(url).query.data; *next; next += *next == '&') {
+        const size_t size = strcspn(next, "&");
+        const size_t key_size = strcspn(next, "&=");
+        const size_t value_start = BG_MIN(key_size + 1, size);
+        if (size > 0) {
+            const bg_property parameter = {
+                respell(bg_bytes_of(next, key_size), is_encoded, arena),
+                respell(bg_bytes_of(next + value_start, size - value_start), is_encoded, arena)};
+            sorted->items = bg_arena_grow(arena, sorted->items, sorted->count, sizeof parameter);
+            if (!sorted->items || !parameter.key || !parameter.value) {
+                return false;
+            }
+            sorted->items[sorted->count++] = parameter;
+        }
+        next += size;
+    }
+    bg_sort_pairs(sorted);
+    return true;
+}
+
+void bg_sort_pairs(bergy_properties *pairs) {
+    if (pairs->count > 1) {
+        qsort(pairs->items, pairs->count, sizeof *pairs->items, compare_parameters);
+    }
 }

@@ -2,7 +2,7 @@
 #ifndef BG_STORAGE_HTTP_URL_H
 #define BG_STORAGE_HTTP_URL_H
 
-#include "base/buffer.h"
+#include "base/properties.h"
 
 /* Each points into the text, is still encoded, and is empty where the URL lacks it. */
 typedef struct bg_url {
@@ -30,5 +30,9 @@ void bg_url_append_decoded(bg_buffer *text, bg_bytes encoded);
 void bg_url_append_parameter(bg_buffer *url, const char *key, const char *value);
 /* The same for the body of a form. */
 void bg_form_append(bg_buffer *form, const char *key, const char *value);
+
+/* For signatures: a query's parameters in order, decoded or else encoded afresh. False when out of memory. */
+bool bg_url_sorted_parameters(const char *url, bool is_encoded, bg_arena *arena, bergy_properties *sorted);
+void bg_sort_pairs(bergy_properties *pairs);
 
 #endif
