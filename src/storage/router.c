@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "storage/location.h"
 #include "storage/object/object_storage.h"
+#include "storage/s3/s3.h"
 
 #define MOST_SCHEMES 4
 
@@ -10,7 +11,7 @@ static const struct {
     const char *schemes[MOST_SCHEMES];
     const bg_store_kind *(*kind)(void);
 } STORES[] = {
-    {{NULL}, NULL},
+    {{"s3", "s3a", "s3n"}, bg_s3_kind},
 };
 
 typedef struct router {
