@@ -12,6 +12,8 @@ declare -A real=(
     [expat_api.h]="libexpat1-dev expat.h"
     [libdeflate_api.h]="libdeflate-dev libdeflate.h"
     [lz4_api.h]="liblz4-dev lz4.h"
+    [mariadb_api.h]="libmariadb-dev mariadb/mysql.h"
+    [pq_api.h]="libpq-dev postgresql/libpq-fe.h"
     [zstd_api.h]="libzstd-dev zstd.h"
 )
 

@@ -2,6 +2,8 @@
 #include "catalog/catalog.h"
 
 #include "base/text.h"
+#include "catalog/database/database.h"
+#include "catalog/sql.h"
 #include "catalog/sqlite.h"
 #include "storage/location.h"
 #include "storage/router.h"
@@ -121,11 +123,16 @@ static bergy_status open_kind(bergy_catalog *catalog, bergy_error *error) {
                        catalog->name);
     }
 
+    if (bg_is_database_uri(uri)) {
+        return bg_database_catalog_open(catalog, uri, error);
+    }
+
     /* Only the scheme is shown, since the rest may hold a password. */
     const char *path = find_sqlite_path(uri);
     if (!path) {
         return BG_FAIL(error, BERGY_UNSUPPORTED,
-                       "a catalog URI that starts with '%.*s' is not supported: only sqlite is",
+                       "a catalog URI that starts with '%.*s' is not supported: use sqlite, postgresql, "
+                       "mysql or mariadb",
                        (int)strcspn(uri, ":/@"), uri);
     }
     path = bg_arena_copy(&catalog->arena, path, strcspn(path, "?"));
@@ -172,7 +179,7 @@ static bergy_status open_folder(bergy_catalog *catalog, const char *folder,
                  error);
     BG_TRY(adopt_properties(catalog, properties, error));
     BG_TRY(bg_sqlite_catalog_open(catalog, file, BG_SQLITE_CREATE_ON_WRITE, error));
-    return bg_sqlite_catalog_adopt_name(catalog, error);
+    return bg_sql_adopt_name(catalog, error);
 }
 
 bergy_status bergy_catalog_open_folder(const char *folder, const bergy_properties *properties,
@@ -187,7 +194,7 @@ bergy_status bergy_catalog_open_folder(const char *folder, const bergy_propertie
 static bergy_status open_uri(const char *uri, const bergy_properties *properties, bergy_catalog **catalog,
                              bergy_error *error) {
     BG_TRY(load(BG_DEFAULT_CATALOG_NAME, uri, properties, catalog, error));
-    return bg_sqlite_catalog_adopt_name(*catalog, error);
+    return bg_sql_adopt_name(*catalog, error);
 }
 
 bergy_status bergy_catalog_connect(const char *target, const bergy_properties *properties,

@@ -1,8 +1,13 @@
 /* Namespaces are stored dotted. One exists while it, or one under it, has a table or a property.
- * Prefixes are compared with substr, since LIKE has wildcards and may ignore case. */
+ * Prefixes are compared with substr, since LIKE has wildcards and may ignore case.
+ *
+ * On a server, a commit locks only its tables' rows, which holds other engines off too. Whatever makes or
+ * removes a name first takes one lock for the whole database. Rows are locked after it, in order of name. */
 #include "catalog/sql.h"
 
 #include "base/text.h"
+
+#include <stdlib.h>
 
 #define TABLES "iceberg_tables"
 #define PROPERTIES "iceberg_namespace_properties"
@@ -13,7 +18,7 @@
 #define ALL_NAMESPACES                                                                                       \
     "SELECT name FROM (SELECT table_namespace AS name FROM " TABLES " WHERE catalog_name = ?1"               \
     " UNION SELECT namespace FROM " PROPERTIES " WHERE catalog_name = ?1) AS namespaces"
-#define UNDER_IT "substr(name, 1, length(?2) + 1) = ?2 || '.'"
+#define UNDER_IT "substr(name, 1, char_length(?2) + 1) = ?2 || '.'"
 
 /* The property that keeps an empty namespace in being. */
 #define EXISTS_KEY "exists"
@@ -62,23 +67,41 @@ static bergy_status run(query *subject, const char *statement, const char *third
 
 #define ON_TABLES(subject, statement) ((subject)->sql->has_type_column ? statement NO_VIEW : (statement))
 
-static bergy_status lock(bg_session *session, bergy_error *error) {
-    bg_sql_session *sql = (bg_sql_session *)session;
+static bergy_status begin_transaction(bg_sql_session *sql, bergy_error *error) {
     if (!sql->is_in_transaction) {
-        BG_TRY(sql->run(sql, sql->begin_statement, NULL, 0, NULL, error));
+        BG_TRY(sql->run(sql, sql->dialect->begin, NULL, 0, NULL, error));
         sql->is_in_transaction = true;
     }
     return BERGY_OK;
 }
 
+static bergy_status lock_names(bg_sql_session *sql, bergy_error *error) {
+    BG_TRY(begin_transaction(sql, error));
+    if (!sql->dialect->lock_names || sql->has_locked_names) {
+        return BERGY_OK;
+    }
+    bergy_names answer = {0};
+    const bergy_status status = sql->run(sql, sql->dialect->lock_names, NULL, 0, &answer, error);
+    sql->has_locked_names = answer.count == 1 && bg_text_equal(answer.items[0], "1");
+    bg_arena_release(&answer.arena);
+    BG_TRY(status);
+    return sql->has_locked_names
+               ? BERGY_OK
+               : BG_FAIL(error, BERGY_IO_FAILED, "timed out while another writer held the catalog's lock");
+}
+
 /* Commits after success, and else rolls back. */
 static bergy_status unlock(bg_sql_session *sql, bergy_status status, bergy_error *error) {
     if (status == BERGY_OK) {
-        status = sql->run(sql, "COMMIT", NULL, 0, NULL, error);
+        status = sql->run(sql, BG_SQL_COMMIT, NULL, 0, NULL, error);
     }
     if (status != BERGY_OK) {
         (void)sql->run(sql, "ROLLBACK", NULL, 0, NULL, NULL);
     }
+    if (sql->has_locked_names && sql->dialect->unlock_names) {
+        (void)sql->run(sql, sql->dialect->unlock_names, NULL, 0, NULL, NULL);
+    }
+    sql->has_locked_names = false;
     sql->is_in_transaction = false;
     return status;
 }
@@ -86,7 +109,7 @@ static bergy_status unlock(bg_sql_session *sql, bergy_status status, bergy_error
 static bergy_status prepare_change(bg_session *session, const bg_name *name, query *subject,
                                    bergy_error *error) {
     BG_TRY(prepare(session, name, subject, error));
-    return lock(session, error);
+    return lock_names(subject->sql, error);
 }
 
 static bergy_status require_namespace(query *subject) {
@@ -176,7 +199,11 @@ static bergy_status list_namespaces(bg_session *session, const bg_name *parent, 
                NULL, NULL, NULL));
 
     for (size_t i = 0; i < subject.cells.count; i++) {
-        const char *child = subject.cells.items[i] + strlen(subject.namespace_name) + !is_top;
+        /* By levels and not by bytes, since a collation may take other spellings as equal. */
+        const char *child = subject.cells.items[i];
+        for (size_t level = 0; level < parent->level_count && strchr(child, '.'); level++) {
+            child = strchr(child, '.') + 1;
+        }
         BG_TRY(add_child(parent, bg_bytes_of(child, strcspn(child, ".")), names, error));
     }
     return BERGY_OK;
@@ -269,11 +296,20 @@ static bergy_status rename_table(bg_session *session, const bg_name *from, const
     return unlock(source.sql, move_row(&source, &target), error);
 }
 
+static bergy_status lock_row(query *subject) {
+    return subject->sql->dialect->lock_names ? run(subject, "SELECT 1 FROM " TABLES THE_NAME " FOR UPDATE",
+                                                   subject->name->table, NULL, NULL)
+                                             : BERGY_OK;
+}
+
 static bergy_status drop_table(bg_session *session, const bg_name *name, const char **file,
                                bergy_error *error) {
     query subject;
     BG_TRY(prepare_change(session, name, &subject, error));
-    bergy_status status = find_file(&subject, file);
+    bergy_status status = lock_row(&subject);
+    if (status == BERGY_OK) {
+        status = find_file(&subject, file);
+    }
     if (status == BERGY_OK) {
         status = run(&subject, "DELETE FROM " TABLES THE_NAME, name->table, NULL, NULL);
     }
@@ -305,21 +341,75 @@ static bergy_status write_pointer(query *subject, const bg_pointer_swap *swap) {
     return BERGY_OK;
 }
 
-static bergy_status write_pointers(bg_session *session, const bg_pointer_swap *swap, bergy_error *error) {
-    for (; swap; swap = swap->next) {
+static int compare_swaps(const void *left, const void *right) {
+    const bg_name *a = ((const bg_pointer_swap *)left)->name;
+    const bg_name *b = ((const bg_pointer_swap *)right)->name;
+    int order = BG_COMPARE(a->level_count, b->level_count);
+    for (size_t i = 0; order == 0 && i < a->level_count; i++) {
+        order = strcmp(a->levels[i], b->levels[i]);
+    }
+    return order ? order : strcmp(a->table, b->table);
+}
+
+static bergy_status keep_in_order(bg_sql_session *sql, const bg_pointer_swap *swap, bergy_error *error) {
+    sql->swaps = NULL;
+    for (sql->swap_count = 0; swap; swap = swap->next) {
+        bg_pointer_swap *swaps =
+            bg_arena_grow(&sql->session.arena, sql->swaps, sql->swap_count, sizeof *swap);
+        BG_TRY_ALLOC(swaps, error);
+        sql->swaps = swaps;
+        swaps[sql->swap_count++] = *swap;
+    }
+    if (sql->swap_count > 1) {
+        qsort(sql->swaps, sql->swap_count, sizeof *swap, compare_swaps);
+    }
+    return BERGY_OK;
+}
+
+static bergy_status begin_swapping(bg_sql_session *sql, bergy_error *error) {
+    for (size_t i = 0; i < sql->swap_count; i++) {
+        if (!sql->swaps[i].expected) {
+            return lock_names(sql, error);
+        }
+    }
+    return begin_transaction(sql, error);
+}
+
+static bergy_status lock(bg_session *session, bergy_error *error) {
+    bg_sql_session *sql = (bg_sql_session *)session;
+    BG_TRY(begin_swapping(sql, error));
+    for (size_t i = 0; i < sql->swap_count; i++) {
         query subject;
-        BG_TRY(prepare(session, swap->name, &subject, error));
-        BG_TRY(write_pointer(&subject, swap));
+        BG_TRY(prepare(session, sql->swaps[i].name, &subject, error));
+        BG_TRY(lock_row(&subject));
+    }
+    return BERGY_OK;
+}
+
+static bergy_status write_pointers(bg_sql_session *sql, bergy_error *error) {
+    for (size_t i = 0; i < sql->swap_count; i++) {
+        query subject;
+        BG_TRY(prepare(&sql->session, sql->swaps[i].name, &subject, error));
+        BG_TRY(write_pointer(&subject, &sql->swaps[i]));
     }
     return BERGY_OK;
 }
 
 static bergy_status swap_pointer(bg_session *session, const bg_pointer_swap *swap, bergy_error *error) {
-    BG_TRY(lock(session, error));
-    return unlock((bg_sql_session *)session, write_pointers(session, swap, error), error);
+    bg_sql_session *sql = (bg_sql_session *)session;
+    BG_TRY(keep_in_order(sql, swap, error));
+    BG_TRY(begin_swapping(sql, error));
+    return unlock(sql, write_pointers(sql, error), error);
 }
 
-bergy_status bg_sql_create_tables(bg_sql_session *session, bergy_error *error) {
+static bergy_status create_table(bg_sql_session *session, const char *statement, const char *options,
+                                 bergy_error *error) {
+    const char *whole = bg_arena_format(&session->session.arena, "%s%s", statement, options);
+    BG_TRY_ALLOC(whole, error);
+    return session->run(session, whole, NULL, 0, NULL, error);
+}
+
+bergy_status bg_sql_create_tables(bg_sql_session *session, const char *options, bergy_error *error) {
     static const char tables[] =
         "CREATE TABLE IF NOT EXISTS " TABLES
         " (catalog_name VARCHAR(255) NOT NULL, table_namespace VARCHAR(255) NOT NULL,"
@@ -330,18 +420,30 @@ bergy_status bg_sql_create_tables(bg_sql_session *session, bergy_error *error) {
                                      " (catalog_name VARCHAR(255) NOT NULL, namespace VARCHAR(255) NOT NULL,"
                                      " property_key VARCHAR(255) NOT NULL, property_value VARCHAR(1000), "
                                      "PRIMARY KEY (catalog_name, namespace, property_key))";
-    BG_TRY(lock(&session->session, error));
-    bergy_status status = session->run(session, tables, NULL, 0, NULL, error);
+    BG_TRY(lock_names(session, error));
+    bergy_status status = create_table(session, tables, options, error);
     if (status == BERGY_OK) {
-        status = session->run(session, properties, NULL, 0, NULL, error);
+        status = create_table(session, properties, options, error);
     }
     return unlock(session, status, error);
 }
 
-bergy_status bg_sql_list_catalogs(bg_sql_session *session, bergy_names *names, bergy_error *error) {
-    return session->run(session,
-                        "SELECT catalog_name FROM " TABLES " UNION SELECT catalog_name FROM " PROPERTIES,
-                        NULL, 0, names, error);
+bergy_status bg_sql_adopt_name(bergy_catalog *catalog, bergy_error *error) {
+    if (catalog->kind->swap_pointer != swap_pointer) {
+        return BERGY_OK;
+    }
+    bg_session *session;
+    BG_TRY(catalog->kind->begin(catalog, BG_ACCESS_READ, &session, error));
+    bg_sql_session *sql = (bg_sql_session *)session;
+    bergy_names names = {0};
+    const bergy_status status =
+        sql->run(sql, "SELECT catalog_name FROM " TABLES " UNION SELECT catalog_name FROM " PROPERTIES, NULL,
+                 0, &names, error);
+    if (status == BERGY_OK && names.count == 1) {
+        catalog->name = names.items[0];
+    }
+    bg_arena_absorb(&catalog->arena, &names.arena);
+    return bg_session_end(session, status);
 }
 
 void bg_sql_fill_kind(bg_catalog_kind *kind) {

@@ -12,6 +12,8 @@
 #define LOCK_TIMEOUT_MS 120000
 #define LONGEST_LOCK_PAUSE_MS 8
 
+static const bg_sql_dialect DIALECT = {"BEGIN IMMEDIATE"};
+
 typedef struct sqlite_catalog {
     bg_catalog_kind kind;
     const char *path;
@@ -31,7 +33,7 @@ static bergy_status fail(const sqlite_session *session, int code, const char *st
         status = BERGY_CORRUPT;
     }
     /* A COMMIT that could not get its lock wrote nothing. Any other failure of it may have. */
-    if (bg_text_equal(statement, "COMMIT") && code != SQLITE_BUSY) {
+    if (bg_text_equal(statement, BG_SQL_COMMIT) && code != SQLITE_BUSY) {
         status = BERGY_COMMIT_UNKNOWN;
     }
     return BG_FAIL(error, status, "catalog %s: %s", state->path,
@@ -79,10 +81,24 @@ static int wait_for_lock(void *unused, int attempts) {
     return attempts < LOCK_TIMEOUT_MS / LONGEST_LOCK_PAUSE_MS;
 }
 
+/* Standard SQL's name for SQLite's `length`, which in MySQL counts bytes. */
+static void char_length(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    int length = 0;
+    for (const uint8_t *at = sqlite3_value_text(values[0]); at && *at; at++) {
+        length += (*at & 0xC0) != 0x80;
+    }
+    sqlite3_result_int(context, length);
+}
+
 static bergy_status connect_to(sqlite_session *session, const char *path, bergy_error *error) {
     sqlite3_close(session->connection);
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
-    const int code = sqlite3_open_v2(path, &session->connection, flags, NULL);
+    int code = sqlite3_open_v2(path, &session->connection, flags, NULL);
+    if (code == SQLITE_OK) {
+        code = sqlite3_create_function(session->connection, "char_length", 1,
+                                       SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, char_length, NULL, NULL);
+    }
     if (code != SQLITE_OK) {
         return fail(session, code, NULL, error);
     }
@@ -112,7 +128,7 @@ static bergy_status open_connection(sqlite_session *session, bg_access wanted, b
     BG_TRY(load_schema(session, error));
     if (!has_column(session, "iceberg_tables", NULL) ||
         !has_column(session, "iceberg_namespace_properties", NULL)) {
-        BG_TRY(bg_sql_create_tables(&session->sql, error));
+        BG_TRY(bg_sql_create_tables(&session->sql, "", error));
         BG_TRY(load_schema(session, error));
     }
     session->sql.has_type_column = has_column(session, "iceberg_tables", "iceberg_type");
@@ -127,7 +143,7 @@ static void end(bg_session *session) {
 static bergy_status begin(bergy_catalog *catalog, bg_access wanted, bg_session **begun, bergy_error *error) {
     sqlite_session *session = bg_calloc(1, sizeof *session);
     BG_TRY_ALLOC(session, error);
-    session->sql = (bg_sql_session){{catalog}, run, "BEGIN IMMEDIATE"};
+    session->sql = (bg_sql_session){{catalog}, run, &DIALECT};
 
     const bergy_status status = open_connection(session, wanted, error);
     if (status != BERGY_OK) {
@@ -181,16 +197,4 @@ bergy_status bg_sqlite_catalog_open(bergy_catalog *catalog, const char *path, bg
         ((sqlite_session *)session)->connection = NULL;
     }
     return bg_session_end(session, BERGY_OK);
-}
-
-bergy_status bg_sqlite_catalog_adopt_name(bergy_catalog *catalog, bergy_error *error) {
-    bg_session *session;
-    BG_TRY(begin(catalog, BG_ACCESS_READ, &session, error));
-    bergy_names names = {0};
-    const bergy_status status = bg_sql_list_catalogs((bg_sql_session *)session, &names, error);
-    if (status == BERGY_OK && names.count == 1) {
-        catalog->name = names.items[0];
-    }
-    bg_arena_absorb(&catalog->arena, &names.arena);
-    return bg_session_end(session, status);
 }

@@ -13,7 +13,4 @@ typedef enum bg_sqlite_creation {
 bergy_status bg_sqlite_catalog_open(bergy_catalog *catalog, const char *path, bg_sqlite_creation creation,
                                     bergy_error *error);
 
-/* Where the file holds exactly one catalog, takes that one's name. */
-bergy_status bg_sqlite_catalog_adopt_name(bergy_catalog *catalog, bergy_error *error);
-
 #endif

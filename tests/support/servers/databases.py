@@ -1,0 +1,148 @@
+"""Private PostgreSQL and MariaDB servers, from Debian's packages."""
+
+import contextlib
+import os
+import pwd
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+
+from support.servers.install import from_debian, run
+from support.servers.process import HOST, accepts, free_port, running
+
+USER = "lake"
+PASSWORD = "p@ss/w?rd: +%s3cret"
+DATABASE = "lake"
+
+
+def _account():
+    """Options for subprocess, since neither server runs as root."""
+    nobody = pwd.getpwnam("nobody")
+    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []} if os.geteuid() == 0 else {}
+
+
+class Database:
+    """A server in a folder of its own. `uri` reaches it for Bergy and for SQLAlchemy."""
+
+    scheme = None
+
+    def __init__(self):
+        self.port = free_port()
+        self.uri = self.uri_of(DATABASE)
+        self._process = contextlib.ExitStack()
+
+    def uri_of(self, database, port=None, password=PASSWORD):
+        return f"{self.scheme}://{USER}:{quote(password, safe='')}@{HOST}:{port or self.port}/{database}"
+
+    def execute(self, *statements, database=DATABASE):
+        """The rows of the last one."""
+        with self.connect(database) as connection:
+            results = [connection.exec_driver_sql(statement) for statement in statements]
+            return results[-1].all() if results[-1].returns_rows else None
+
+    def connect(self, database):
+        import sqlalchemy
+
+        options = {"isolation_level": "AUTOCOMMIT", "poolclass": sqlalchemy.NullPool}
+        return sqlalchemy.create_engine(self.uri_of(database), **options).connect()
+
+    def restart(self):
+        self._process.close()
+        self._process.enter_context(running(self.command, self.folder, self._is_ready, **_account()))
+
+    def __enter__(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="bergy-database-"))
+        try:
+            if account := _account():
+                os.chown(self.folder, account["user"], account["group"])
+            self.command = self._install()
+            self.restart()
+            self._create_database()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self._process.close()
+        shutil.rmtree(self.folder)
+
+
+class PostgreSQL(Database):
+    scheme = "postgresql+psycopg2"
+
+    def _install(self):
+        root = Path("/usr/lib/postgresql")
+        if not any(root.glob("*/bin/initdb")):
+            from_debian("initdb=postgresql")
+        self._programs = max(root.glob("*/bin/initdb")).parent
+        (self.folder / "password").write_text(PASSWORD)
+        (self.folder / "password").chmod(0o644)
+        run(
+            *(self._programs / "initdb", "--pgdata=data", f"--username={USER}", "--pwfile=password"),
+            *("--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync"),
+            cwd=self.folder,
+            **_account(),
+        )
+        return [self._programs / "postgres", "-D", "data", "-h", HOST, "-p", self.port, "-k", "", "-F"]
+
+    def _is_ready(self):
+        probe = [self._programs / "pg_isready", "--quiet", f"--host={HOST}", f"--port={self.port}"]
+        return accepts(self.port) and subprocess.run(probe, check=False).returncode == 0
+
+    def _create_database(self):
+        self.execute(f"CREATE DATABASE {DATABASE}", database="postgres")
+
+
+class MariaDB(Database):
+    scheme = "mysql+pymysql"
+
+    def _install(self):
+        from_debian("/usr/sbin/mariadbd=mariadb-server-core", "mariadb=mariadb-client-core")
+        options = [
+            *("--no-defaults", f"--datadir={self.folder}/data", "--innodb-log-file-size=8M"),
+            *("--innodb-flush-log-at-trx-commit=0", "--character-set-server=utf8mb4", "--skip-name-resolve"),
+        ]
+        setup = self.folder / "setup.sql"
+        setup.write_text(
+            f"FLUSH PRIVILEGES;\nCREATE USER IF NOT EXISTS {USER} IDENTIFIED BY '{PASSWORD}';\n"
+            f"GRANT ALL ON *.* TO {USER};\n"
+        )
+        setup.chmod(0o644)
+        run("mariadb-install-db", *options, "--skip-test-db", cwd=self.folder, **_account())
+        return [
+            *("/usr/sbin/mariadbd", *options, f"--bind-address={HOST}", f"--port={self.port}"),
+            *(f"--socket={self.folder}/socket", f"--init-file={setup}"),
+        ]
+
+    def _is_ready(self):
+        return accepts(self.port)
+
+    def _create_database(self):
+        self.execute(f"CREATE DATABASE {DATABASE}", database="mysql")
+
+
+@pytest.fixture(scope="session")
+def postgresql_database_server():
+    with PostgreSQL() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mariadb_database_server():
+    with MariaDB() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgresql_server(postgresql_database_server):
+    return {"type": "sql", "uri": postgresql_database_server.uri}
+
+
+@pytest.fixture(scope="session")
+def mariadb_server(mariadb_database_server):
+    return {"type": "sql", "uri": mariadb_database_server.uri}
