@@ -7,6 +7,7 @@ import os
 import platform
 import sys
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 from bench.measure import measure, try_once
@@ -54,7 +55,8 @@ def run_row(name, workspace, repeats):
         ratio = result.seconds / next(iter(results.values())).seconds
         size = f"{result.file_bytes / 1e6:9.2f} MB of files" if result.file_bytes else ""
         peak = f"  {result.failure}" if result.failure else f"{result.peak_bytes / 1e6:8.0f} MB peak"
-        print(f"  {label:<18}{result.seconds * 1000:10.1f} ms{ratio:8.2f}x{peak}{size}")
+        requests = f"{len(row.relays[label].requests) / result.runs:7.0f} requests" if row.relays else ""
+        print(f"  {label:<18}{result.seconds * 1000:10.1f} ms{ratio:8.2f}x{peak}{requests}{size}")
 
     answers = {
         label: result.answer
@@ -82,8 +84,8 @@ def main():
 
     names = [name for name in ROWS if any(fnmatch.fnmatch(name, pattern) for pattern in arguments.rows)]
     arguments.data.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=arguments.data) as scratch:
-        workspace = Workspace(arguments.data.resolve(), Path(scratch).resolve(), arguments.scale)
+    with tempfile.TemporaryDirectory(dir=arguments.data) as scratch, ExitStack() as servers:
+        workspace = Workspace(arguments.data.resolve(), Path(scratch).resolve(), arguments.scale, servers)
         failed = [name for name in names if not run_row(name, workspace, arguments.repeats)]
 
     print(

@@ -120,14 +120,16 @@ def plan(package, metadata, query):
     }
 
 
-def open_catalog(package, folder):
+def open_catalog(package, folder, **properties):
     """With Bergy or PyIceberg, through the calls that they share."""
     catalog_class = importlib.import_module(f"{package}.catalog.sql").SqlCatalog
-    return catalog_class("default", uri=f"sqlite:///{folder}/catalog.db", warehouse=f"file://{folder}")
+    return catalog_class(
+        "default", uri=f"sqlite:///{folder}/catalog.db", **{"warehouse": f"file://{folder}", **properties}
+    )
 
 
-def create_table(package, folder, schema, partition_by):
-    catalog = open_catalog(package, folder)
+def create_table(package, folder, schema, partition_by, **properties):
+    catalog = open_catalog(package, folder, **properties)
     catalog.create_namespace("bench")
     table = catalog.create_table("bench.t", schema)
     for column in partition_by:
@@ -149,21 +151,21 @@ def append_with_iceberg_api(package, dataset, parent):
     return Prepared(prepare, append)
 
 
-def write_files_with_polars(dataset, parent):
+def polars_writer(dataset, **options):
     import polars as pl
 
     frame = pl.from_arrow(load_rows(dataset))
 
     def write(folder):
-        target = folder if dataset.partition_by else folder / "rows.parquet"
-        frame.write_parquet(target, compression="zstd", partition_by=list(dataset.partition_by) or None)
-        return Written(folder)
+        target = folder if dataset.partition_by else f"{folder}/rows.parquet"
+        frame.write_parquet(
+            target, compression="zstd", partition_by=list(dataset.partition_by) or None, **options
+        )
 
-    return Prepared(lambda: [new_folder(parent)], write)
+    return write
 
 
-def write_files_with_duckdb(dataset, parent):
-    connection = connect_duckdb()
+def duckdb_writer(dataset, connection):
     connection.register("rows", load_rows(dataset))
     layout = "PER_THREAD_OUTPUT"
     if dataset.partition_by:
@@ -171,9 +173,18 @@ def write_files_with_duckdb(dataset, parent):
 
     def write(folder):
         connection.execute(f"COPY rows TO '{folder}' (FORMAT parquet, COMPRESSION zstd, {layout})")
-        return Written(folder)
 
-    return Prepared(lambda: [new_folder(parent)], write)
+    return write
+
+
+def write_files_with_polars(dataset, parent):
+    write = polars_writer(dataset)
+    return Prepared(lambda: [new_folder(parent)], lambda folder: write(folder) or Written(folder))
+
+
+def write_files_with_duckdb(dataset, parent):
+    write = duckdb_writer(dataset, connect_duckdb())
+    return Prepared(lambda: [new_folder(parent)], lambda folder: write(folder) or Written(folder))
 
 
 def stream_append(dataset, copies, folder):

@@ -31,6 +31,7 @@ class Result(NamedTuple):
     file_bytes: int
     base_bytes: int = 0  # held before the first run: libraries and input
     failure: str | None = None  # why it gave no answer, after `seconds`
+    runs: int = 1
 
 
 class Prepared(NamedTuple):
@@ -118,7 +119,9 @@ def measure(contenders, summarise, repeats):
 
         return {
             label: Result(
-                statistics.median(times[label]), *process.submit(Runner.conclude, summarise).result()
+                statistics.median(times[label]),
+                *process.submit(Runner.conclude, summarise).result(),
+                runs=len(times[label]),
             )
             for label, process in processes.items()
         }
@@ -185,3 +188,4 @@ class Row(NamedTuple):
     runs_once: bool = False
     yardstick: str | None = None  # a contender that does another job, and so has another answer
     doubtful: str | None = None  # a contender that may not finish, and is tried once
+    relays: dict | None = None  # by contender; they count its requests

@@ -5,7 +5,7 @@ import hashlib
 from decimal import Decimal
 from functools import partial
 
-from bench import changes, contenders
+from bench import changes, contenders, remote
 from bench.contenders import Query
 from bench.measure import Faster, Frugal, Row, Within
 
@@ -27,6 +27,7 @@ LATE_IN_JULY = Query((("month", "=", 7), ("carrier", "=", "UA"), ("dep_delay", "
 TENTH_OF_THE_FILES = Query((("l_orderkey", "<", 5_000_000),))
 
 MEMORY_LIMIT = 256 * 2**20
+DELAY_SECONDS = 0.02
 
 TABLE_READERS = {
     "bergy": partial(contenders.scan_with_iceberg_api, "bergy"),
@@ -129,6 +130,53 @@ def append(name, workspace):
         [Faster(2, "pyiceberg"), Within(1.05, "pyiceberg", "file_bytes")],
         digest_of_source(dataset),
     )
+
+
+def summarise_upload(uploaded):
+    rows, size = remote.read_back(uploaded)
+    return digest(rows), size
+
+
+def on_minio(description, jobs, summarise, dataset, workspace):
+    reached = {label: workspace.reach_minio(DELAY_SECONDS) for label in jobs}
+    return Row(
+        f"{description}, on MinIO behind {DELAY_SECONDS * 1000:g} ms",
+        {label: partial(job, reached[label][0]) for label, job in jobs.items()},
+        summarise,
+        [Faster(1)],
+        digest_of_source(dataset),
+        relays={label: relay for label, (_, relay) in reached.items()},
+    )
+
+
+def scan_on_minio(name, writer, workspace):
+    dataset, (access, _) = workspace.dataset(name), workspace.reach_minio(0)
+    job = remote.append_with_iceberg_api(writer, dataset, workspace.scratch, access)
+    table = job.run(*job.prepare())
+    readers = {
+        "bergy": partial(remote.scan_with_iceberg_api, "bergy"),
+        "pyiceberg": partial(remote.scan_with_iceberg_api, "pyiceberg"),
+        "polars": remote.scan_with_polars,
+        "duckdb": remote.scan_with_duckdb,
+        "polars, bare files": remote.scan_files_with_polars,
+        "duckdb, bare files": remote.scan_files_with_duckdb,
+    }
+    jobs = {label: partial(reader, table) for label, reader in readers.items()}
+    return on_minio(
+        f"all of {name}, from files that {writer} wrote", jobs, summarise_rows, dataset, workspace
+    )
+
+
+def append_on_minio(name, workspace):
+    dataset = workspace.dataset(name)
+    writers = {
+        "bergy": partial(remote.append_with_iceberg_api, "bergy"),
+        "pyiceberg": partial(remote.append_with_iceberg_api, "pyiceberg"),
+        "polars, bare files": remote.write_files_with_polars,
+        "duckdb, bare files": remote.write_files_with_duckdb,
+    }
+    jobs = {label: partial(writer, dataset, workspace.scratch) for label, writer in writers.items()}
+    return on_minio(f"{name} from memory", jobs, summarise_upload, dataset, workspace)
 
 
 def prepare_upsert(count, workspace):
@@ -268,6 +316,8 @@ ROWS = {
     "deletes-equality": partial(scan_deleted, "equality", 2, []),
     "append-lineitem": partial(append, "lineitem"),
     "append-flights": partial(append, "flights"),
+    **{f"s3-scan{suffix}": partial(scan_on_minio, "lineitem", writer) for writer, suffix in WRITERS.items()},
+    "s3-append": partial(append_on_minio, "lineitem"),
     "upsert-10k": partial(upsert, 10_000),
     "upsert-1m": partial(upsert, 1_000_000),
     **{f"delete-scattered{suffix}": partial(delete, writer) for writer, suffix in WRITERS.items()},

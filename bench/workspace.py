@@ -6,8 +6,11 @@ import sys
 import zipfile
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from bench import contenders
+from bench.delay import Relay
+from bench.remote import Access
 
 FILES_TO_PLAN = 50_000
 FILES_PER_MANIFEST = 1_000
@@ -44,11 +47,14 @@ def convert_flights(path, _scale):
 
 
 class Workspace:
-    def __init__(self, data, scratch, scale):
+    def __init__(self, data, scratch, scale, servers):
+        """`servers` is an ExitStack, which stops them."""
         self.data = data
         self.scratch = scratch
         self.scale = scale
         self._tables = {}
+        self._servers = servers
+        self._minio = None
 
     def dataset(self, name):
         import pyarrow as pa
@@ -76,6 +82,17 @@ class Workspace:
 
     def new_folder(self):
         return contenders.new_folder(self.scratch)
+
+    def reach_minio(self, delay_seconds):
+        """The way to it through a new relay, and that relay."""
+        if self._minio is None:
+            sys.path.append(str(Path(__file__).parents[1] / "tests"))
+            from support.servers.minio import minio
+
+            self._minio = self._servers.enter_context(minio(self.new_folder()))
+        root, properties = self._minio
+        relay = Relay(urlsplit(properties["s3.endpoint"]).port, delay_seconds)
+        return Access(root, properties, relay.address), relay
 
     def table(self, name, writer):
         """The metadata file of a data set as `writer` writes it, with its defaults."""
