@@ -8,11 +8,12 @@ pytest.register_assert_rewrite("support")
 
 for name in list(os.environ):
     if name.upper().endswith("_PROXY") or name.startswith(
-        ("PYICEBERG_", "AWS_", "AZURE_", "GOOGLE_", "IDENTITY_", "MSI_")
+        ("PYICEBERG_", "AWS_", "AZURE_", "GOOGLE_", "IDENTITY_", "MSI_", "GCE_", "STORAGE_EMULATOR_")
     ):
         del os.environ[name]
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ["NO_GCE_CHECK"] = "true"
+os.environ["AZURE_TOKEN_CREDENTIALS"] = "EnvironmentCredential"
 for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "CLOUDSDK_CONFIG"):
     os.environ[name] = os.devnull

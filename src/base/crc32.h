@@ -6,5 +6,7 @@
 
 /* `crc` is 0, or the result for the bytes before. */
 uint32_t bg_crc32(uint32_t crc, const void *data, size_t size);
+/* The same with Castagnoli's polynomial, which GCS takes. */
+uint32_t bg_crc32c(uint32_t crc, const void *data, size_t size);
 
 #endif

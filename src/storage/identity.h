@@ -9,6 +9,10 @@
 const char *bg_variable(const char *name);
 const char *bg_setting(const bergy_properties *properties, const char *key);
 
+static inline const char *bg_either(const char *first, const char *second) {
+    return first ? first : second;
+}
+
 bool bg_variable_is_true(const char *name);
 /* The size of a URL without the slashes at its end, for a "%.*s". */
 int bg_url_base_size(const char *url);

@@ -1,6 +1,8 @@
 #include "storage/router.h"
 
 #include "base/text.h"
+#include "storage/azure/azure.h"
+#include "storage/gcs/gcs.h"
 #include "storage/location.h"
 #include "storage/object/object_storage.h"
 #include "storage/s3/s3.h"
@@ -12,6 +14,8 @@ static const struct {
     const bg_store_kind *(*kind)(void);
 } STORES[] = {
     {{"s3", "s3a", "s3n"}, bg_s3_kind},
+    {{"abfs", "abfss", "wasb", "wasbs"}, bg_azure_kind},
+    {{"gs", "gcs"}, bg_gcs_kind},
 };
 
 typedef struct router {

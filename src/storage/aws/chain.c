@@ -28,10 +28,6 @@ struct bg_aws_chain {
     const char *region;
 };
 
-static const char *either(const char *first, const char *second) {
-    return first ? first : second;
-}
-
 static const char *prefixed(const bg_aws_chain *self, const char *prefix, const char *name) {
     char key[KEY_SIZE];
     (void)snprintf(key, sizeof key, "%s%s", prefix, name);
@@ -39,7 +35,7 @@ static const char *prefixed(const bg_aws_chain *self, const char *prefix, const 
 }
 
 static const char *property(const bg_aws_chain *self, const char *name) {
-    return either(prefixed(self, self->prefix, name), prefixed(self, SHARED_PREFIX, name));
+    return bg_either(prefixed(self, self->prefix, name), prefixed(self, SHARED_PREFIX, name));
 }
 
 static bergy_status from_properties(const bg_aws_chain *self, bg_arena *arena, bg_credentials *credentials,
@@ -185,16 +181,16 @@ static bergy_status fetch(void *context, bg_arena *arena, bg_credentials *creden
     const bg_aws_chain *self = context;
     BG_TRY(find_first(self, arena, credentials, error));
     const bg_aws_role role = {
-        either(property(self, "role-arn"), property(self, "assume-role.arn")),
-        either(property(self, "role-session-name"), property(self, "assume-role.session-name")),
+        bg_either(property(self, "role-arn"), property(self, "assume-role.arn")),
+        bg_either(property(self, "role-session-name"), property(self, "assume-role.session-name")),
         property(self, "assume-role.external-id"), property(self, "assume-role.timeout-sec")};
     return role.arn ? bg_aws_assume_role(&self->sts, &role, arena, credentials, error) : BERGY_OK;
 }
 
 static bergy_status find_region(bg_aws_chain *self, bergy_error *error) {
-    const char *given = either(property(self, "region"), property(self, "assume-role.region"));
-    const char *variable = either(bg_variable("AWS_REGION"), bg_variable("AWS_DEFAULT_REGION"));
-    const char *region = either(either(given, variable), bg_setting(&self->profile, "region"));
+    const char *given = bg_either(property(self, "region"), property(self, "assume-role.region"));
+    const char *variable = bg_either(bg_variable("AWS_REGION"), bg_variable("AWS_DEFAULT_REGION"));
+    const char *region = bg_either(bg_either(given, variable), bg_setting(&self->profile, "region"));
     if (region && !bg_aws_is_region(region)) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "'%s' is no AWS region", region);
     }
@@ -210,9 +206,9 @@ static bergy_status configure(bg_aws_chain *self, const bergy_properties *proper
     BG_TRY_ALLOC(self->prefix && bg_properties_set_all(&self->properties, arena, properties), error);
     BG_TRY(bg_http_settings_read(&self->properties, prefix, &self->settings, error));
 
-    const char *variable = either(bg_variable("AWS_PROFILE"), bg_variable("AWS_DEFAULT_PROFILE"));
+    const char *variable = bg_either(bg_variable("AWS_PROFILE"), bg_variable("AWS_DEFAULT_PROFILE"));
     self->profile_name =
-        bg_arena_text(arena, either(either(property(self, "profile-name"), variable), "default"));
+        bg_arena_text(arena, bg_either(bg_either(property(self, "profile-name"), variable), "default"));
     BG_TRY_ALLOC(self->profile_name, error);
     BG_TRY(bg_aws_section_read("profile", self->profile_name, arena, &self->profile, error));
     const char *services = bg_setting(&self->profile, "services");
@@ -221,7 +217,7 @@ static bergy_status configure(bg_aws_chain *self, const bergy_properties *proper
     }
     BG_TRY(find_region(self, error));
 
-    const char *region = either(self->region, "us-east-1");
+    const char *region = bg_either(self->region, "us-east-1");
     const char *endpoint = bg_aws_chain_endpoint(self, "STS");
     self->sts =
         (bg_sts){&self->settings,
@@ -290,13 +286,14 @@ const char *bg_aws_domain(const char *region) {
 const char *bg_aws_endpoint_variable(const char *service) {
     char name[KEY_SIZE];
     (void)snprintf(name, sizeof name, "AWS_ENDPOINT_URL_%s", service);
-    return either(bg_variable(name), bg_variable("AWS_ENDPOINT_URL"));
+    return bg_either(bg_variable(name), bg_variable("AWS_ENDPOINT_URL"));
 }
 
 const char *bg_aws_chain_endpoint(const bg_aws_chain *chain, const char *service) {
     char key[KEY_SIZE];
     (void)snprintf(key, sizeof key, "%s.endpoint_url", service);
     bg_make_lower(key);
-    return either(bg_aws_endpoint_variable(service),
-                  either(bg_setting(&chain->services, key), bg_setting(&chain->profile, "endpoint_url")));
+    return bg_either(
+        bg_aws_endpoint_variable(service),
+        bg_either(bg_setting(&chain->services, key), bg_setting(&chain->profile, "endpoint_url")));
 }

@@ -3,9 +3,14 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "storage/http/crypto.h"
+#include "storage/http/url.h"
 
-/* Then the rest of a batch would fail too. */
-#define MOST_FAILURES_IN_A_ROW 3
+bg_store_call bg_call_on_key(bg_store *store, const bg_object *object, const char *method) {
+    bg_store_call call = {(bg_http_store *)store, object, {.method = method}, .needs_key = true};
+    bg_buffer_append_byte(&call.url, '/');
+    bg_url_append_encoded(&call.url, bg_bytes_of_text(object->key), "/");
+    return call;
+}
 
 void bg_call_set_header(bg_store_call *call, const char *name, const char *value) {
     if (value && !bg_properties_set(&call->headers, &call->arena, name, value)) {
@@ -94,13 +99,27 @@ bool bg_call_was_answered(const bg_store_call *call, const char *code) {
     return strcmp(bg_complaint_of(&call->response).code, code) == 0;
 }
 
-bool bg_call_found_nothing(const bg_store_call *call, bergy_status status, const char *no_bucket) {
+static bool found_nothing(const bg_store_call *call, bergy_status status, const char *no_bucket) {
     return status == BERGY_IO_FAILED && call->is_answered && call->response.status == BG_HTTP_NOT_FOUND &&
            !bg_call_was_answered(call, no_bucket);
 }
 
-bergy_status bg_call_read_xml(bg_store_call *call, const char *name, const bg_xml **root,
-                              bergy_error *error) {
+bergy_status bg_call_send_get(bg_store_call *call, const char *no_bucket, bergy_error *error) {
+    const bergy_status status = bg_call_send(call, error);
+    return found_nothing(call, status, no_bucket) ? BG_FAIL(error, BERGY_NO_SUCH_FILE, "no such file")
+                                                  : status;
+}
+
+bergy_status bg_call_remove_key(bg_store *store, const bg_object *object, const char *no_bucket,
+                                bergy_error *error) {
+    bg_store_call call = bg_call_on_key(store, object, "DELETE");
+    const bergy_status status = bg_call_send(&call, error);
+    return bg_call_end(&call, found_nothing(&call, status, no_bucket) ? BERGY_OK : status);
+}
+
+bergy_status bg_call_send_for_xml(bg_store_call *call, const char *name, const bg_xml **root,
+                                  bergy_error *error) {
+    BG_TRY(bg_call_send(call, error));
     const bergy_status status =
         bg_xml_parse(bg_buffer_bytes(&call->response.body), &call->arena, root, error);
     if (status != BERGY_OK) {
@@ -163,32 +182,6 @@ bergy_status bg_call_visit(const bg_store_listing *listing, const char *key, con
         return BG_FAIL(error, BERGY_IO_FAILED, "the store lists an object without its name, size or time");
     }
     return listing->visitor->visit(listing->visitor->context, &file, error);
-}
-
-bergy_status bg_call_remove(bg_store *store, const bg_object *objects, size_t count, bool *is_removed,
-                            bg_batch_remover *send_batch, bg_single_remover *remove_one, bergy_error *error) {
-    if (count > 1) {
-        bg_store_call call = {(bg_http_store *)store, objects, {.method = "POST"}};
-        const bergy_status status = send_batch(&call, objects, count, is_removed, error);
-        /* Some stores and some credentials allow no batches. */
-        const int answer = call.response.status;
-        const bool may_go_singly = status == BERGY_IO_FAILED && call.is_answered &&
-                                   (answer < BG_HTTP_SERVER_ERROR || answer == BG_HTTP_NOT_IMPLEMENTED);
-        BG_TRY(bg_call_end(&call, may_go_singly ? BERGY_OK : status));
-    }
-    bergy_status first = BERGY_OK;
-    for (size_t i = 0, failures = 0; i < count && failures < MOST_FAILURES_IN_A_ROW; i++) {
-        if (!is_removed[i]) {
-            const bergy_status status = remove_one(store, &objects[i], first == BERGY_OK ? error : NULL);
-            is_removed[i] = status == BERGY_OK;
-            failures = is_removed[i] ? 0 : failures + 1;
-            if (first == BERGY_OK && status != BERGY_OK && i > 0) {
-                bg_error_add_context(error, "%s", objects[i].key);
-            }
-            first = first == BERGY_OK ? status : first;
-        }
-    }
-    return first;
 }
 
 bergy_status bg_refuse_properties(const bergy_properties *properties, const char *const *names,

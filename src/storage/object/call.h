@@ -32,7 +32,8 @@ struct bg_store_call {
     bg_http_store *store;
     const bg_object *object;
     bg_http_request request;
-    bool needs_key; /* since without one it would act on the bucket */
+    bool needs_key;    /* since without one it would act on the bucket */
+    size_t batch_size; /* of the objects from `object` on, where `prepare` must sign each */
     bg_buffer url;
     bergy_properties headers;
     bg_arena arena;
@@ -45,6 +46,9 @@ struct bg_store_call {
     uint64_t refused;
     bool has_renewed;
 };
+
+/* A call whose `url` starts with a slash and the key. */
+bg_store_call bg_call_on_key(bg_store *store, const bg_object *object, const char *method);
 
 /* A NULL value sets nothing. */
 void bg_call_set_header(bg_store_call *call, const char *name, const char *value);
@@ -66,10 +70,14 @@ bergy_status bg_call_fail(const bg_store_call *call, bergy_error *error);
 bergy_status bg_call_send(bg_store_call *call, bergy_error *error);
 
 bool bg_call_was_answered(const bg_store_call *call, const char *code);
-/* Whether a call that failed met a 404, and not the one with that code. */
-bool bg_call_found_nothing(const bg_store_call *call, bergy_status status, const char *no_bucket);
 /* Any other root than `name` is a failure. */
-bergy_status bg_call_read_xml(bg_store_call *call, const char *name, const bg_xml **root, bergy_error *error);
+bergy_status bg_call_send_for_xml(bg_store_call *call, const char *name, const bg_xml **root,
+                                  bergy_error *error);
+/* To both, a 404 means a missing object, unless it has that code. */
+bergy_status bg_call_send_get(bg_store_call *call, const char *no_bucket, bergy_error *error);
+bergy_status bg_call_remove_key(bg_store *store, const bg_object *object, const char *no_bucket,
+                                bergy_error *error);
+
 /* Releases the call, and returns `status`. */
 bergy_status bg_call_end(bg_store_call *call, bergy_status status);
 
@@ -91,14 +99,6 @@ bergy_status bg_call_list_pages(const bg_store_listing *listing, bg_page_reader 
 /* Any of the texts may be NULL, which is a failure, as is a time that is negative. */
 bergy_status bg_call_visit(const bg_store_listing *listing, const char *key, const char *size,
                            int64_t modified_ms, bergy_error *error);
-
-/* For a store's `remove`. What a batch leaves goes singly, which has its own retries, credentials and errors.
- */
-typedef bergy_status bg_batch_remover(bg_store_call *call, const bg_object *objects, size_t count,
-                                      bool *is_removed, bergy_error *error);
-typedef bergy_status bg_single_remover(bg_store *store, const bg_object *object, bergy_error *error);
-bergy_status bg_call_remove(bg_store *store, const bg_object *objects, size_t count, bool *is_removed,
-                            bg_batch_remover *send_batch, bg_single_remover *remove_one, bergy_error *error);
 
 /* Refuses any property that is set, and is not "false", of a list that ends at a NULL. A name that ends in a
  * dot stands for all that start with it. */

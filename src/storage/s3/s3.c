@@ -6,12 +6,14 @@
 #include "storage/http/url.h"
 #include "storage/http/xml.h"
 #include "storage/identity.h"
+#include "storage/object/batch.h"
 #include "storage/s3/client.h"
 
 #define CRC_HEADER "x-amz-checksum-crc32"
 /* An upload is a random mark, which the object keeps, and then S3's id for it. */
 #define MARK_HEADER "x-amz-meta-upload"
 #define MARK_SIZE (BG_UUID_TEXT_SIZE - 1)
+#define NO_BUCKET "NoSuchBucket"
 #define BATCH_SIZE 1000
 
 static void close_store(bg_store *store) {
@@ -37,9 +39,7 @@ static bergy_status open_store(const bergy_properties *properties, const bg_lend
 
 static bg_store_call call_for(bg_store *store, const bg_object *object, const char *method,
                               const char *upload) {
-    bg_store_call call = {(bg_http_store *)store, object, {.method = method}, .needs_key = true};
-    bg_buffer_append_byte(&call.url, '/');
-    bg_url_append_encoded(&call.url, bg_bytes_of_text(object->key), "/");
+    bg_store_call call = bg_call_on_key(store, object, method);
     bg_url_append_parameter(&call.url, "uploadId", upload ? upload + MARK_SIZE : NULL);
     return call;
 }
@@ -50,25 +50,16 @@ static void set_headers(bg_store_call *call, const bergy_properties *headers) {
     }
 }
 
-static bergy_status send_for_result(bg_store_call *call, const char *name, const bg_xml **result,
-                                    bergy_error *error) {
-    BG_TRY(bg_call_send(call, error));
-    return bg_call_read_xml(call, name, result, error);
-}
-
 static bergy_status post_for_result(bg_store_call *call, const char *name, const bg_xml **result,
                                     bergy_error *error) {
     bg_call_set_header(call, "content-type", "application/xml");
-    return send_for_result(call, name, result, error);
+    return bg_call_send_for_xml(call, name, result, error);
 }
 
 static bergy_status send_get(bg_store_call *call, bg_http_range *range, bergy_error *error) {
     call->request.range = range;
     set_headers(call, &((bg_s3 *)call->store)->content_headers);
-    const bergy_status status = bg_call_send(call, error);
-    return bg_call_found_nothing(call, status, "NoSuchBucket")
-               ? BG_FAIL(error, BERGY_NO_SUCH_FILE, "no such file")
-               : status;
+    return bg_call_send_get(call, NO_BUCKET, error);
 }
 
 static bergy_status get(bg_store *store, const bg_object *object, bg_http_range *range, bergy_error *error) {
@@ -125,7 +116,7 @@ static bergy_status send_beginning(bg_store_call *call, bg_arena *arena, const c
     bg_call_set_header(call, "x-amz-checksum-algorithm", self->checksum == BG_S3_CRC32 ? "CRC32" : NULL);
 
     const bg_xml *result;
-    BG_TRY(send_for_result(call, "InitiateMultipartUploadResult", &result, error));
+    BG_TRY(bg_call_send_for_xml(call, "InitiateMultipartUploadResult", &result, error));
     const char *id = bg_xml_child_text(result, "UploadId");
     if (!id || !*id) {
         return BG_FAIL(error, BERGY_IO_FAILED, "the store gives the upload no id");
@@ -230,7 +221,7 @@ static bergy_status read_page(const bg_store_listing *listing, bg_store_call *ca
     bg_url_append_parameter(&call->url, "delimiter", listing->is_deep ? NULL : "/");
     bg_url_append_parameter(&call->url, "continuation-token", token);
     const bg_xml *page;
-    BG_TRY(send_for_result(call, "ListBucketResult", &page, error));
+    BG_TRY(bg_call_send_for_xml(call, "ListBucketResult", &page, error));
 
     const bool is_encoded = bg_text_equal(bg_xml_child_text(page, "EncodingType"), "url");
     for (const bg_xml *item = page->first; item; item = item->next) {
@@ -259,9 +250,7 @@ static bergy_status list(bg_store *store, const bg_object *folder, bool is_deep,
 }
 
 static bergy_status remove_one(bg_store *store, const bg_object *object, bergy_error *error) {
-    bg_store_call call = call_for(store, object, "DELETE", NULL);
-    const bergy_status status = bg_call_send(&call, error);
-    return bg_call_end(&call, bg_call_found_nothing(&call, status, "NoSuchBucket") ? BERGY_OK : status);
+    return bg_call_remove_key(store, object, NO_BUCKET, error);
 }
 
 static bool fits_in_xml(const char *key) {

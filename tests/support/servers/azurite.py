@@ -18,12 +18,15 @@ def _install(folder):
     run("npm", "install", "--prefix", folder, "--ignore-scripts", "--no-audit", f"azurite@{VERSION}")
 
 
+def connection_string(url):
+    return f"AccountName={ACCOUNT};AccountKey={ACCOUNT_KEY};BlobEndpoint={url}/{ACCOUNT};"
+
+
 def azure_client(store):
     """Microsoft's, for a view of the container that owes nothing to Bergy."""
     from azure.storage.blob import ContainerClient
 
-    url = f"http://{store.properties['adls.blob-storage-authority']}/{ACCOUNT}"
-    return ContainerClient(url, CONTAINER, {"account_name": ACCOUNT, "account_key": ACCOUNT_KEY})
+    return ContainerClient.from_connection_string(store.properties["adls.connection-string"], CONTAINER)
 
 
 @contextlib.contextmanager
@@ -36,14 +39,7 @@ def azurite(folder):
     with running(command, folder, lambda: accepts(port), {"AZURITE_ACCOUNTS": f"{ACCOUNT}:{ACCOUNT_KEY}"}):
         store = Store(
             f"abfss://{CONTAINER}@{ACCOUNT}.dfs.core.windows.net",
-            {
-                "adls.account-name": ACCOUNT,
-                "adls.account-key": ACCOUNT_KEY,
-                "adls.blob-storage-authority": f"{HOST}:{port}",
-                "adls.dfs-storage-authority": f"{HOST}:{port}",
-                "adls.blob-storage-scheme": "http",
-                "adls.dfs-storage-scheme": "http",
-            },
+            {"adls.connection-string": connection_string(f"http://{HOST}:{port}")},
         )
         azure_client(store).create_container()
         yield store
