@@ -8,6 +8,14 @@
 
 #define WIDEST_NAME 40
 
+/* What `describe` works out beside the metadata. */
+typedef struct details {
+    bergy_names *partition_by;
+    bergy_names *sort_by;
+    char *catalog_credentials;
+    char *storage_credentials;
+} details;
+
 /* Negative when the summary lacks it. */
 static int64_t summary_count(const bergy_snapshot_info *snapshot, const char *key) {
     const char *text = bergy_properties_get(snapshot->summary, key);
@@ -77,8 +85,7 @@ static void print_totals(const bergy_snapshot_info *snapshot) {
     }
 }
 
-static bergy_status print_table(invocation *call, const bergy_names *partition_by,
-                                const bergy_names *sort_by) {
+static bergy_status print_table(invocation *call, const details *table) {
     const bergy_metadata *metadata = call->metadata;
     print_line("Table", bergy_table_name(call->table));
     print_line("Location", bergy_metadata_location(metadata));
@@ -91,8 +98,14 @@ static bergy_status print_table(invocation *call, const bergy_names *partition_b
         print_totals(&snapshot);
         print("\n");
     }
-    print_terms("Partitioned by", partition_by);
-    print_terms("Sorted by", sort_by);
+    print_terms("Partitioned by", table->partition_by);
+    print_terms("Sorted by", table->sort_by);
+    if (table->catalog_credentials) {
+        print_line("Catalog access", table->catalog_credentials);
+    }
+    if (table->storage_credentials) {
+        print_line("Storage access", table->storage_credentials);
+    }
 
     print("\nColumns\n");
     TRY(show_columns(call));
@@ -131,8 +144,7 @@ static void json_snapshot(const invocation *call, const char *key, const bergy_s
     json_close('}');
 }
 
-static bergy_status json_table(invocation *call, const bergy_names *partition_by,
-                               const bergy_names *sort_by) {
+static bergy_status json_table(invocation *call, const details *table) {
     const bergy_metadata *metadata = call->metadata;
     json_open(NULL, '{');
     json_text("table", bergy_table_name(call->table));
@@ -146,8 +158,12 @@ static bergy_status json_table(invocation *call, const bergy_names *partition_by
     } else {
         json_text("current_snapshot", NULL);
     }
-    json_names("partition_by", partition_by);
-    json_names("sort_by", sort_by);
+    json_names("partition_by", table->partition_by);
+    json_names("sort_by", table->sort_by);
+    json_open("credentials", '{');
+    json_text("catalog", table->catalog_credentials);
+    json_text("storage", table->storage_credentials);
+    json_close('}');
 
     json_open("columns", '[');
     TRY(show_columns(call));
@@ -157,17 +173,26 @@ static bergy_status json_table(invocation *call, const bergy_names *partition_by
     return BERGY_OK;
 }
 
-static bergy_status run_describe(invocation *call) {
-    bergy_names *partition_by;
-    bergy_names *sort_by;
-    TRY(open_table(call));
-    TRY(bergy_metadata_partition_terms(call->metadata, &partition_by, &call->error));
-    bergy_status status = bergy_metadata_sort_terms(call->metadata, &sort_by, &call->error);
-    if (status == BERGY_OK) {
-        status = (option(call, &json_option) ? json_table : print_table)(call, partition_by, sort_by);
+static bergy_status find_details(invocation *call, details *table) {
+    TRY(bergy_metadata_partition_terms(call->metadata, &table->partition_by, &call->error));
+    TRY(bergy_metadata_sort_terms(call->metadata, &table->sort_by, &call->error));
+    if (call->catalog) {
+        TRY(bergy_catalog_describe_credentials(call->catalog, &table->catalog_credentials, &call->error));
     }
-    bergy_names_free(sort_by);
-    bergy_names_free(partition_by);
+    return bergy_table_describe_credentials(call->table, &table->storage_credentials, &call->error);
+}
+
+static bergy_status run_describe(invocation *call) {
+    TRY(open_table(call));
+    details table = {0};
+    bergy_status status = find_details(call, &table);
+    if (status == BERGY_OK) {
+        status = (option(call, &json_option) ? json_table : print_table)(call, &table);
+    }
+    bergy_text_free(table.storage_credentials);
+    bergy_text_free(table.catalog_credentials);
+    bergy_names_free(table.sort_by);
+    bergy_names_free(table.partition_by);
     return status;
 }
 

@@ -1,6 +1,7 @@
 """Keeps every test, and every process that one starts, away from the network and the user's own catalogs."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,7 @@ for name in list(os.environ):
     ):
         del os.environ[name]
 
+os.environ["PYICEBERG_HOME"] = str(Path(__file__).parent / "support" / "home")
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ["NO_GCE_CHECK"] = "true"
 os.environ["AZURE_TOKEN_CREDENTIALS"] = "EnvironmentCredential"

@@ -14,6 +14,7 @@ declare -A real=(
     [lz4_api.h]="liblz4-dev lz4.h"
     [mariadb_api.h]="libmariadb-dev mariadb/mysql.h"
     [pq_api.h]="libpq-dev postgresql/libpq-fe.h"
+    [yaml_api.h]="libyaml-dev yaml.h"
     [zstd_api.h]="libzstd-dev zstd.h"
 )
 

@@ -10,9 +10,14 @@ BERGY_BEGIN_DECLARATIONS
 
 typedef struct bergy_catalog bergy_catalog;
 
-/* Opens the catalog `name` (NULL for "default") from PyIceberg's properties: `type`, `uri`, `warehouse`.
- * PYICEBERG_CATALOG__<NAME>__<KEY> variables supply those that `properties` leaves out. */
+/* Opens the catalog `name`, or for NULL the default one, from PyIceberg's properties, such as `type`, `uri`
+ * and `warehouse`. `properties` win over PYICEBERG_CATALOG__<NAME>__<KEY> variables, and those over
+ * .pyiceberg.yaml. */
 BERGY_API bergy_status bergy_catalog_load(const char *name, const bergy_properties *properties,
+                                          bergy_catalog **catalog, bergy_error *error);
+
+/* The same from `properties` alone. */
+BERGY_API bergy_status bergy_catalog_open(const char *name, const bergy_properties *properties,
                                           bergy_catalog **catalog, bergy_error *error);
 
 /* Opens a catalog URI, a configured name, or else a warehouse folder, whose catalog is `catalog.db` and
@@ -27,8 +32,19 @@ BERGY_API bergy_status bergy_catalog_open_folder(const char *folder, const bergy
 BERGY_API void bergy_catalog_free(bergy_catalog *catalog);
 
 BERGY_API const char *bergy_catalog_name(const bergy_catalog *catalog);
-/* With the name, these open the same catalog again through bergy_catalog_load. */
+/* As the property `type` spells it, also where that was inferred: "rest", "sql", "glue", "hive" or
+ * "in-memory". */
+BERGY_API const char *bergy_catalog_type(const bergy_catalog *catalog);
+/* With the name, these open the same catalog again through bergy_catalog_open. They may hold secrets. */
 BERGY_API const bergy_properties *bergy_catalog_properties(const bergy_catalog *catalog);
+
+/* Whether bergy_transaction_commit_all takes several tables. */
+BERGY_API bool bergy_catalog_can_commit_all(const bergy_catalog *catalog);
+
+/* Where the catalog's own credentials come from, for people, and with no secret. NULL where it uses none.
+ * Free it with bergy_text_free. */
+BERGY_API bergy_status bergy_catalog_describe_credentials(bergy_catalog *catalog, char **source,
+                                                          bergy_error *error);
 
 BERGY_API bergy_status bergy_catalog_create_namespace(bergy_catalog *catalog, const char *name,
                                                       const bergy_properties *properties, bergy_error *error);
@@ -87,7 +103,8 @@ BERGY_API bergy_status bergy_catalog_register_table(bergy_catalog *catalog, cons
 /* Forgets the table and leaves its files. */
 BERGY_API bergy_status bergy_catalog_drop_table(bergy_catalog *catalog, const char *name, bergy_error *error);
 /* Drops the table, then deletes the files that it reaches inside its own locations.
- * Data files stay where the table sets gc.enabled=false. */
+ * Data files stay where the table sets gc.enabled=false. A REST catalog does this itself, by its own rules.
+ */
 BERGY_API bergy_status bergy_catalog_purge_table(bergy_catalog *catalog, const char *name,
                                                  bergy_error *error);
 

@@ -25,6 +25,17 @@ typedef enum bergy_status {
     BERGY_COMMIT_CONFLICT = 14, /* the commit did not land, and its files are gone */
     BERGY_COMMIT_UNKNOWN = 15,  /* the commit may have landed, and its files are kept */
     BERGY_CHECK_FAILED = 16,    /* the table was read, and is not as it must be */
+
+    /* The answers of a REST catalog that have no status above. */
+    BERGY_REQUEST_FAILED = 17, /* any that has none below either */
+    BERGY_BAD_REQUEST = 18,
+    BERGY_UNAUTHORIZED = 19,
+    BERGY_FORBIDDEN = 20,
+    BERGY_AUTHORIZATION_EXPIRED = 21,
+    BERGY_TOO_MANY_REQUESTS = 22,
+    BERGY_SERVER_FAILED = 23,
+    BERGY_SERVICE_UNAVAILABLE = 24,
+    BERGY_OAUTH_FAILED = 25, /* no token was given for the client's credentials */
 } bergy_status;
 
 #define BERGY_ERROR_MESSAGE_SIZE 2044

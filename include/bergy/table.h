@@ -24,6 +24,11 @@ BERGY_API bergy_status bergy_table_refresh(bergy_table *table, bergy_error *erro
 /* The version that the handle shows now. */
 BERGY_API void bergy_table_metadata(bergy_table *table, bergy_metadata **metadata);
 
+/* Where the credentials for the table's files come from, for people, and with no secret. NULL for local
+ * files. Free it with bergy_text_free. */
+BERGY_API bergy_status bergy_table_describe_credentials(bergy_table *table, char **source,
+                                                        bergy_error *error);
+
 BERGY_END_DECLARATIONS
 
 #endif

@@ -13,7 +13,8 @@ typedef struct bergy_transaction bergy_transaction;
 BERGY_API bergy_status bergy_transaction_begin(bergy_table *table, bergy_transaction **transaction,
                                                bergy_error *error);
 
-/* Begins with a table's creation: the table, and its namespace when missing, appear at the commit. */
+/* Begins with a table's creation: the table, and its namespace when missing, appear at the commit.
+ * A REST catalog gets the namespace at once. */
 BERGY_API bergy_status bergy_transaction_begin_create(bergy_catalog *catalog, const char *name,
                                                       const bergy_table_definition *definition,
                                                       bergy_transaction **transaction, bergy_error *error);

@@ -45,6 +45,42 @@ class NotInstalledError(ModuleNotFoundError):
     """The method needs a package that is not installed."""
 
 
+class RESTError(Exception):
+    """A REST catalog refused a request, or gave an answer that makes no sense."""
+
+
+class BadRequestError(RESTError):
+    """The catalog found the request invalid: 400."""
+
+
+class UnauthorizedError(RESTError):
+    """The catalog does not accept the credentials: 401."""
+
+
+class ForbiddenError(RESTError):
+    """The credentials do not allow the request: 403."""
+
+
+class AuthorizationExpiredError(RESTError):
+    """The token has expired, and there is no way to get another: 419."""
+
+
+class TooManyRequestsError(RESTError):
+    """The catalog still throttled after every retry: 429."""
+
+
+class ServerError(RESTError):
+    """The catalog failed: 500, 502 or 504."""
+
+
+class ServiceUnavailableError(RESTError):
+    """The catalog is out of service: 503."""
+
+
+class OAuthError(RESTError):
+    """No token was given for the client's credentials."""
+
+
 class CommitFailedException(Exception):
     """The commit did not land, and its files are gone."""
 
@@ -53,7 +89,7 @@ class CommitFailedException(Exception):
 ValidationException = CommitFailedException
 
 
-class CommitStateUnknownException(Exception):
+class CommitStateUnknownException(RESTError):
     """The commit may have landed. Its files are kept: refresh the table and look before trying again."""
 
 

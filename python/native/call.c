@@ -47,6 +47,33 @@ static PyObject *exception_class(bergy_status status) {
     case BERGY_CHECK_FAILED:
         name = "AuditFailedError";
         break;
+    case BERGY_REQUEST_FAILED:
+        name = "RESTError";
+        break;
+    case BERGY_BAD_REQUEST:
+        name = "BadRequestError";
+        break;
+    case BERGY_UNAUTHORIZED:
+        name = "UnauthorizedError";
+        break;
+    case BERGY_FORBIDDEN:
+        name = "ForbiddenError";
+        break;
+    case BERGY_AUTHORIZATION_EXPIRED:
+        name = "AuthorizationExpiredError";
+        break;
+    case BERGY_TOO_MANY_REQUESTS:
+        name = "TooManyRequestsError";
+        break;
+    case BERGY_SERVER_FAILED:
+        name = "ServerError";
+        break;
+    case BERGY_SERVICE_UNAVAILABLE:
+        name = "ServiceUnavailableError";
+        break;
+    case BERGY_OAUTH_FAILED:
+        name = "OAuthError";
+        break;
     default:
         return Py_NewRef(PyExc_RuntimeError);
     }

@@ -49,6 +49,10 @@ PYTHON_FUNCTION(catalog_load) {
     return open_catalog(arguments, bergy_catalog_load);
 }
 
+PYTHON_FUNCTION(catalog_open) {
+    return open_catalog(arguments, bergy_catalog_open);
+}
+
 PYTHON_FUNCTION(catalog_connect) {
     return open_catalog(arguments, bergy_catalog_connect);
 }
@@ -64,6 +68,20 @@ PYTHON_FUNCTION(catalog_describe) {
     }
     return Py_BuildValue("sN", bergy_catalog_name(catalog),
                          properties_to_dict(bergy_catalog_properties(catalog)));
+}
+
+PYTHON_FUNCTION(catalog_type) {
+    bergy_catalog *catalog = NULL;
+    return PyArg_ParseTuple(arguments, "O&", as_catalog, &catalog)
+               ? PyUnicode_FromString(bergy_catalog_type(catalog))
+               : NULL;
+}
+
+PYTHON_FUNCTION(catalog_can_commit_all) {
+    bergy_catalog *catalog = NULL;
+    return PyArg_ParseTuple(arguments, "O&", as_catalog, &catalog)
+               ? PyBool_FromLong(bergy_catalog_can_commit_all(catalog))
+               : NULL;
 }
 
 PYTHON_FUNCTION(catalog_create_namespace) {
@@ -226,9 +244,12 @@ PYTHON_FUNCTION(catalog_purge_table) {
 
 PyMethodDef catalog_functions[] = {
     FUNCTION(catalog_load),
+    FUNCTION(catalog_open),
     FUNCTION(catalog_connect),
     FUNCTION(catalog_open_folder),
     FUNCTION(catalog_describe),
+    FUNCTION(catalog_type),
+    FUNCTION(catalog_can_commit_all),
     FUNCTION(catalog_create_namespace),
     FUNCTION(catalog_drop_namespace),
     FUNCTION(catalog_list_namespaces),

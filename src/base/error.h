@@ -14,6 +14,14 @@ BG_PRINTF(2, 3) void bg_error_add_context(bergy_error *error, const char *format
 /* Copies a failure, such as one from another thread, and returns its status. */
 bergy_status bg_error_copy(bergy_error *to, const bergy_error *from);
 
+/* Gives a failure another status, and returns that. */
+static inline bergy_status bg_error_restate(bergy_error *error, bergy_status status) {
+    if (error) {
+        error->status = status;
+    }
+    return status;
+}
+
 /* For a parser of stored files that was run on a caller's text: a failure is then the argument's fault. */
 static inline bergy_status bg_error_blame_argument(bergy_status status, bergy_error *error,
                                                    const char *what) {

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "catalog/metadata_file.h"
+#include "catalog/service.h"
 #include "catalog/table.h"
 #include "storage/location.h"
 
@@ -62,6 +63,25 @@ const char *bergy_catalog_name(const bergy_catalog *catalog) {
     return catalog->name;
 }
 
+const char *bergy_catalog_type(const bergy_catalog *catalog) {
+    return catalog->type;
+}
+
+bool bergy_catalog_can_commit_all(const bergy_catalog *catalog) {
+    return catalog->kind->swaps_several;
+}
+
+bergy_status bergy_catalog_describe_credentials(bergy_catalog *catalog, char **source, bergy_error *error) {
+    bg_arena arena = {0};
+    const char *named = NULL;
+    const bergy_status status = catalog->kind->name_credentials
+                                    ? catalog->kind->name_credentials(catalog, &arena, &named, error)
+                                    : BERGY_OK;
+    *source = status == BERGY_OK && named ? bg_strdup(named) : NULL;
+    bg_arena_release(&arena);
+    return status == BERGY_OK && named && !*source ? BG_FAIL_MEMORY(error) : status;
+}
+
 const bergy_properties *bergy_catalog_properties(const bergy_catalog *catalog) {
     return &catalog->properties;
 }
@@ -72,6 +92,21 @@ bergy_status bergy_catalog_create_namespace(bergy_catalog *catalog, const char *
     bg_name parsed;
     BG_TRY(begin_on(catalog, BG_ACCESS_WRITE, name, bg_name_of_namespace, &session, &parsed, error));
     return bg_session_end(session, catalog->kind->create_namespace(session, &parsed, properties, error));
+}
+
+bergy_status bg_session_make_namespace(bg_session *session, const bg_name *name, bergy_error *error) {
+    const bg_catalog_kind *kind = session->catalog->kind;
+    bergy_status status = kind->load_namespace(session, name, &(bergy_properties){0}, &session->arena, error);
+    if (status != BERGY_NO_SUCH_NAMESPACE || name->level_count == 0) {
+        /* Who may create tables need not be allowed to read the namespace. */
+        return status == BERGY_FORBIDDEN ? BERGY_OK : status;
+    }
+    if (name->level_count > 1) {
+        BG_TRY(bg_session_make_namespace(session, &(bg_name){name->text, name->levels, name->level_count - 1},
+                                         error));
+    }
+    status = kind->create_namespace(session, name, NULL, error);
+    return status == BERGY_NAMESPACE_EXISTS ? BERGY_OK : status;
 }
 
 bergy_status bergy_catalog_drop_namespace(bergy_catalog *catalog, const char *name, bergy_error *error) {
@@ -147,8 +182,25 @@ bergy_status bergy_catalog_update_namespace(bergy_catalog *catalog, const char *
         session, catalog->kind->update_namespace(session, &parsed, updates, removals, removal_count, error));
 }
 
+/* Registers the table first if there is a `file`. */
+static bergy_status get_served_table(bergy_catalog *catalog, const char *name, const char *file,
+                                     bergy_table **table, bergy_error *error) {
+    const bg_table_service *service = catalog->kind->service;
+    bg_session *session;
+    bg_name parsed;
+    bg_served_table served;
+    BG_TRY(bg_session_begin_on_table(catalog, file ? BG_ACCESS_WRITE : BG_ACCESS_READ, name, &session,
+                                     &parsed, error));
+    BG_TRY(bg_session_end(session, file ? service->register_table(session, &parsed, file, &served, error)
+                                        : service->load(session, &parsed, true, &served, error)));
+    return bg_table_adopt(catalog, name, &served, table, error);
+}
+
 bergy_status bergy_catalog_load_table(bergy_catalog *catalog, const char *name, bergy_table **table,
                                       bergy_error *error) {
+    if (catalog->kind->service) {
+        return get_served_table(catalog, name, NULL, table, error);
+    }
     bergy_metadata *metadata;
     BG_TRY(bg_catalog_load_metadata(catalog, name, NULL, &metadata, error));
     return bg_table_create(catalog, catalog->storage, name, metadata, table, error);
@@ -170,6 +222,9 @@ bergy_status bergy_catalog_rename_table(bergy_catalog *catalog, const char *from
 bergy_status bergy_catalog_register_table(bergy_catalog *catalog, const char *name,
                                           const char *metadata_location, bergy_table **table,
                                           bergy_error *error) {
+    if (catalog->kind->service) {
+        return get_served_table(catalog, name, metadata_location, table, error);
+    }
     bg_session *session;
     bg_name parsed;
     BG_TRY(bg_session_begin_on_table(catalog, BG_ACCESS_WRITE, name, &session, &parsed, error));

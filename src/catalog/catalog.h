@@ -74,19 +74,29 @@ typedef struct bg_catalog_kind {
 
     bergy_status (*read_pointer)(bg_session *session, const bg_name *name, const char **file,
                                  bergy_error *error);
-    /* Keeps other writers out until the next swap or the session's end, so that a retry cannot lose again. */
+    /* Keeps other writers out until the next swap or the session's end, so that a retry cannot lose again.
+     * NULL where the catalog has no such lock. */
     bergy_status (*lock)(bg_session *session, bergy_error *error);
     /* BERGY_COMMIT_UNKNOWN is the only failure after which the pointer may have moved. */
     bergy_status (*swap_pointer)(bg_session *session, const bg_pointer_swap *swap, bergy_error *error);
     bool swaps_several; /* else no swap has a `next` */
 
     void (*close)(bergy_catalog *catalog);
+
+    /* The rest may be NULL. */
+
+    /* Stands in for `read_pointer`, `lock` and `swap_pointer`. */
+    const struct bg_table_service *service;
+    /* Where the catalog's credentials come from, for people. `source` starts NULL. */
+    bergy_status (*name_credentials)(bergy_catalog *catalog, bg_arena *arena, const char **source,
+                                     bergy_error *error);
 } bg_catalog_kind;
 
 struct bergy_catalog {
     bg_references references;
     bg_arena arena;
     const char *name;
+    const char *type;
     bergy_properties properties;
     const char *warehouse; /* absolute, or NULL */
     const bg_storage *storage;
@@ -113,6 +123,9 @@ static inline bergy_status bg_session_end(bg_session *session, bergy_status stat
     }
     return status;
 }
+
+/* Makes a table's namespace and those above it, where they are missing. */
+bergy_status bg_session_make_namespace(bg_session *session, const bg_name *name, bergy_error *error);
 
 /* A folder for a new table that holds no other table's metadata, in the session's arena. */
 bergy_status bg_catalog_choose_location(bg_session *session, const bg_name *name, const char **location,

@@ -1,69 +1,21 @@
-/* From names, properties, variables and folders to an open catalog. */
+/* From names, properties and folders to an open catalog. */
 #include "catalog/catalog.h"
 
 #include "base/text.h"
 #include "catalog/database/database.h"
+#include "catalog/rest/rest.h"
 #include "catalog/sql.h"
 #include "catalog/sqlite.h"
+#include "catalog/user_settings.h"
 #include "storage/location.h"
 #include "storage/router.h"
 
-#include <stdlib.h>
-#include <unistd.h>
-
-#define VARIABLE_PREFIX "PYICEBERG_CATALOG__"
-#define DEFAULT_NAME_VARIABLE "PYICEBERG_DEFAULT_CATALOG"
 #define DEFAULT_FOLDER "warehouse"
 /* As in PyIceberg. */
 #define IN_MEMORY_WAREHOUSE "file:///tmp/iceberg/warehouse"
+#define SQL_TYPE "sql"
+#define KEY_PYTHON_CLASS "py-catalog-impl"
 #define CATALOG_FILE "catalog.db"
-
-static const char *default_name(void) {
-    const char *name = getenv(DEFAULT_NAME_VARIABLE);
-    return name && *name ? name : BG_DEFAULT_CATALOG_NAME;
-}
-
-static int fold(char character) {
-    return character == '_' ? '-' : bg_to_lower(character);
-}
-
-/* The "KEY=value" of a variable that configures the catalog, or NULL. */
-static const char *find_setting(const char *variable, const char *name) {
-    const char *at = bg_text_after(variable, VARIABLE_PREFIX);
-    for (; at && *name; at++, name++) {
-        if (fold(*at) != fold(*name)) {
-            return NULL;
-        }
-    }
-    return at && strchr(at, '=') ? bg_text_after(at, "__") : NULL;
-}
-
-static bool is_configured(const char *name) {
-    for (char **variable = environ; *variable; variable++) {
-        if (find_setting(*variable, name)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bergy_status read_variables(bergy_catalog *catalog, bergy_error *error) {
-    for (char **variable = environ; *variable; variable++) {
-        const char *at = find_setting(*variable, catalog->name);
-        if (!at) {
-            continue;
-        }
-        bg_buffer spelled = {0};
-        for (; *at != '='; at++) {
-            const bool is_dot = bg_text_after(at, "__");
-            bg_buffer_append_byte(&spelled, is_dot ? '.' : (uint8_t)fold(*at));
-            at += is_dot;
-        }
-        const char *key = bg_buffer_move_to_arena(&spelled, &catalog->arena);
-        BG_TRY_ALLOC(key && bg_properties_set(&catalog->properties, &catalog->arena, key, at + 1), error);
-    }
-    return BERGY_OK;
-}
 
 static bergy_status create(const char *name, bergy_catalog **catalog, bergy_error *error) {
     *catalog = bg_calloc(1, sizeof **catalog);
@@ -106,23 +58,7 @@ static const char *find_sqlite_path(const char *uri) {
     return strcmp(path, ":memory:") == 0 ? "" : path;
 }
 
-static bergy_status open_kind(bergy_catalog *catalog, bergy_error *error) {
-    const char *type = bergy_properties_get(&catalog->properties, BG_CATALOG_TYPE);
-    const char *uri = bergy_properties_get(&catalog->properties, BG_CATALOG_URI);
-    if (type && bg_equal_ignoring_case(bg_bytes_of_text(type), "in-memory")) {
-        uri = uri ? uri : "sqlite://";
-        catalog->warehouse = catalog->warehouse ? catalog->warehouse : IN_MEMORY_WAREHOUSE;
-    } else if (type && !bg_equal_ignoring_case(bg_bytes_of_text(type), "sql")) {
-        return BG_FAIL(error, BERGY_UNSUPPORTED,
-                       "the catalog type '%s' is not supported: only sql on SQLite is", type);
-    }
-    if (!uri) {
-        return BG_FAIL(error, BERGY_INVALID_ARGUMENT,
-                       "URI missing for catalog '%s': set the property 'uri', or " VARIABLE_PREFIX
-                       "<NAME>__URI",
-                       catalog->name);
-    }
-
+static bergy_status open_database(bergy_catalog *catalog, const char *uri, bergy_error *error) {
     if (bg_is_database_uri(uri)) {
         return bg_database_catalog_open(catalog, uri, error);
     }
@@ -140,27 +76,93 @@ static bergy_status open_kind(bergy_catalog *catalog, bergy_error *error) {
     return bg_sqlite_catalog_open(catalog, path, BG_SQLITE_CREATE_NOW, error);
 }
 
-static bergy_status load(const char *name, const char *uri, const bergy_properties *properties,
-                         bergy_catalog **catalog, bergy_error *error) {
-    BG_TRY(create(name, catalog, error));
-    if (uri) {
-        BG_TRY_ALLOC(bg_properties_set(&(*catalog)->properties, &(*catalog)->arena, BG_CATALOG_URI, uri),
-                     error);
-    } else {
-        BG_TRY(read_variables(*catalog, error));
+static bergy_status open_sql(bergy_catalog *catalog, bergy_error *error) {
+    return open_database(catalog, bergy_properties_get(&catalog->properties, BG_CATALOG_URI), error);
+}
+
+static bergy_status open_in_memory(bergy_catalog *catalog, bergy_error *error) {
+    const char *uri = bergy_properties_get(&catalog->properties, BG_CATALOG_URI);
+    catalog->warehouse = catalog->warehouse ? catalog->warehouse : IN_MEMORY_WAREHOUSE;
+    return open_database(catalog, uri ? uri : "sqlite://", error);
+}
+
+static const struct catalog_type {
+    const char *name;
+    const char *scheme; /* how the URIs start that imply it; NULL where it needs none */
+    bergy_status (*open)(bergy_catalog *catalog, bergy_error *error);
+} TYPES[] = {
+    {"rest", "http", bg_rest_catalog_open},
+    {"in-memory", NULL, open_in_memory},
+    {SQL_TYPE, "", open_sql},
+};
+
+static bergy_status open_kind(bergy_catalog *catalog, bergy_error *error) {
+    const char *named = bergy_properties_get(&catalog->properties, BG_CATALOG_TYPE);
+    const char *uri = bergy_properties_get(&catalog->properties, BG_CATALOG_URI);
+    if (bergy_properties_get(&catalog->properties, KEY_PYTHON_CLASS)) {
+        return BG_FAIL(error, BERGY_UNSUPPORTED,
+                       "the property " KEY_PYTHON_CLASS " is not supported: set 'type'");
     }
+    for (const struct catalog_type *type = TYPES; type < TYPES + BG_COUNT_OF(TYPES); type++) {
+        if (named ? !bg_equal_ignoring_case(bg_bytes_of_text(named), type->name)
+                  : !type->scheme || (uri && !bg_text_after(uri, type->scheme))) {
+            continue;
+        }
+        if (type->scheme && !(uri && *uri)) {
+            return BG_FAIL(error, BERGY_INVALID_ARGUMENT,
+                           "URI missing for catalog '%s': set 'uri' as a property, in " BG_SETTINGS_FILE
+                           " or as " BG_SETTINGS_VARIABLE_PREFIX "<NAME>__URI",
+                           catalog->name);
+        }
+        catalog->type = type->name;
+        return type->open(catalog, error);
+    }
+    return BG_FAIL(error, BERGY_UNSUPPORTED,
+                   "the catalog type '%s' is not supported: only rest, sql, glue, hive and in-memory are",
+                   named);
+}
+
+/* `uri` may be NULL. */
+static bergy_status open_named(const char *name, const char *uri, const bergy_properties *properties,
+                               bergy_catalog **catalog, bergy_error *error) {
+    BG_TRY(create(name, catalog, error));
+    BG_TRY_ALLOC(!uri || bg_properties_set(&(*catalog)->properties, &(*catalog)->arena, BG_CATALOG_URI, uri),
+                 error);
     BG_TRY(adopt_properties(*catalog, properties, error));
     return open_kind(*catalog, error);
 }
 
+bergy_status bergy_catalog_open(const char *name, const bergy_properties *properties, bergy_catalog **catalog,
+                                bergy_error *error) {
+    return finish(open_named(name ? name : BG_DEFAULT_CATALOG_NAME, NULL, properties, catalog, error),
+                  catalog);
+}
+
+static bergy_status open_configured(bg_user_settings *settings, const bergy_properties *properties,
+                                    bergy_catalog **catalog, bergy_error *error) {
+    for (size_t i = 0; i < bergy_properties_count(properties); i++) {
+        BG_TRY_ALLOC(
+            bg_user_settings_override(settings, properties->items[i].key, properties->items[i].value), error);
+    }
+    return bergy_catalog_open(settings->name, &settings->properties, catalog, error);
+}
+
 bergy_status bergy_catalog_load(const char *name, const bergy_properties *properties, bergy_catalog **catalog,
                                 bergy_error *error) {
-    return finish(load(name ? name : default_name(), NULL, properties, catalog, error), catalog);
+    bg_user_settings settings = {0};
+    *catalog = NULL;
+    bergy_status status = bg_user_settings_read(name, &settings, error);
+    if (status == BERGY_OK) {
+        status = open_configured(&settings, properties, catalog, error);
+    }
+    bg_arena_release(&settings.arena);
+    return status;
 }
 
 static bergy_status open_folder(bergy_catalog *catalog, const char *folder,
                                 const bergy_properties *properties, bergy_error *error) {
     bg_arena *arena = &catalog->arena;
+    catalog->type = SQL_TYPE;
     BG_TRY(bg_location_absolute(folder, arena, &folder, error));
     const char *path = bg_location_local_path(folder);
     if (!path) {
@@ -171,7 +173,8 @@ static bergy_status open_folder(bergy_catalog *catalog, const char *folder,
 
     const char *file = bg_location_join(arena, path, CATALOG_FILE);
     const char *trimmed = bg_location_without_trailing_slash(arena, path);
-    BG_TRY_ALLOC(file && trimmed && bg_properties_set(&catalog->properties, arena, BG_CATALOG_TYPE, "sql") &&
+    BG_TRY_ALLOC(file && trimmed &&
+                     bg_properties_set(&catalog->properties, arena, BG_CATALOG_TYPE, SQL_TYPE) &&
                      bg_properties_set(&catalog->properties, arena, BG_CATALOG_URI,
                                        bg_arena_format(arena, "sqlite:///%s", file)) &&
                      bg_properties_set(&catalog->properties, arena, BG_CATALOG_WAREHOUSE,
@@ -193,7 +196,7 @@ bergy_status bergy_catalog_open_folder(const char *folder, const bergy_propertie
 
 static bergy_status open_uri(const char *uri, const bergy_properties *properties, bergy_catalog **catalog,
                              bergy_error *error) {
-    BG_TRY(load(BG_DEFAULT_CATALOG_NAME, uri, properties, catalog, error));
+    BG_TRY(open_named(BG_DEFAULT_CATALOG_NAME, uri, properties, catalog, error));
     return bg_sql_adopt_name(*catalog, error);
 }
 
@@ -203,8 +206,20 @@ bergy_status bergy_catalog_connect(const char *target, const bergy_properties *p
         (find_sqlite_path(target) || bg_text_after(target, "jdbc:") || !bg_location_local_path(target))) {
         return finish(open_uri(target, properties, catalog, error), catalog);
     }
-    if (is_configured(target ? target : default_name())) {
-        return bergy_catalog_load(target, properties, catalog, error);
+
+    bg_user_settings settings = {0};
+    *catalog = NULL;
+    bergy_status status = bg_user_settings_read(target, &settings, error);
+    if (status == BERGY_OK) {
+        /* A default catalog that is named but not configured is a mistake, and no reason to write elsewhere.
+         */
+        const bool is_named =
+            settings.is_named_default && strcmp(settings.name, BG_DEFAULT_CATALOG_NAME) != 0;
+        status =
+            settings.properties.count > 0 || is_named
+                ? open_configured(&settings, properties, catalog, error)
+                : bergy_catalog_open_folder(target ? target : DEFAULT_FOLDER, properties, catalog, error);
     }
-    return bergy_catalog_open_folder(target ? target : DEFAULT_FOLDER, properties, catalog, error);
+    bg_arena_release(&settings.arena);
+    return status;
 }

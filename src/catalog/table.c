@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "catalog/metadata_file.h"
+#include "storage/location.h"
 #include "storage/router.h"
 
 bergy_status bg_table_create(bergy_catalog *catalog, const bg_storage *storage, const char *name,
@@ -18,6 +19,14 @@ bergy_status bg_table_create(bergy_catalog *catalog, const bg_storage *storage, 
                              own_name, PTHREAD_MUTEX_INITIALIZER,  metadata};
     *table = created;
     return BERGY_OK;
+}
+
+bergy_status bg_table_adopt(bergy_catalog *catalog, const char *name, const bg_served_table *served,
+                            bergy_table **table, bergy_error *error) {
+    const bergy_status status =
+        bg_table_create(catalog, served->storage, name, served->metadata, table, error);
+    bg_storage_release(served->storage);
+    return status;
 }
 
 void bergy_table_free(bergy_table *table) {
@@ -41,6 +50,23 @@ void bergy_table_metadata(bergy_table *table, bergy_metadata **metadata) {
     pthread_mutex_unlock(&table->lock);
 }
 
+bergy_status bergy_table_describe_credentials(bergy_table *table, char **source, bergy_error *error) {
+    const bg_storage *storage = table->storage;
+    bg_arena arena = {0};
+    const char *named = NULL;
+    bergy_metadata *metadata;
+    bergy_table_metadata(table, &metadata);
+    const char *folder = bg_location_join(&arena, metadata->location, "");
+    bergy_status status = folder ? BERGY_OK : BG_FAIL_MEMORY(error);
+    if (folder && storage->name_credentials) {
+        status = storage->name_credentials(storage, folder, &arena, &named, error);
+    }
+    *source = status == BERGY_OK && named ? bg_strdup(named) : NULL;
+    bergy_metadata_free(metadata);
+    bg_arena_release(&arena);
+    return status == BERGY_OK && named && !*source ? BG_FAIL_MEMORY(error) : status;
+}
+
 void bg_table_advance(bergy_table *table, bergy_metadata *metadata) {
     bergy_metadata *replaced = NULL;
     pthread_mutex_lock(&table->lock);
@@ -52,6 +78,19 @@ void bg_table_advance(bergy_table *table, bergy_metadata *metadata) {
     bergy_metadata_free(replaced);
 }
 
+/* Takes over `loaded`. */
+static bergy_status succeed_known(bergy_metadata *loaded, const char *name, bergy_metadata *known,
+                                  bergy_metadata **metadata, bergy_error *error) {
+    if (known && known->uuid && loaded->uuid && strcmp(known->uuid, loaded->uuid) != 0) {
+        bergy_metadata_free(loaded);
+        return BG_FAIL(error, BERGY_NO_SUCH_TABLE, "%s was dropped, and another table has its name now",
+                       name);
+    }
+    *metadata = bg_metadata_retain(known && bg_text_equal(known->file, loaded->file) ? known : loaded);
+    bergy_metadata_free(loaded);
+    return BERGY_OK;
+}
+
 static bergy_status read_unless_known(const bg_storage *storage, const char *file, const char *name,
                                       bergy_metadata *known, bergy_metadata **metadata, bergy_error *error) {
     if (known && bg_text_equal(known->file, file)) {
@@ -60,17 +99,18 @@ static bergy_status read_unless_known(const bg_storage *storage, const char *fil
     }
     bergy_metadata *loaded;
     BG_TRY(bg_metadata_file_read(storage, file, &loaded, error));
-    if (known && known->uuid && loaded->uuid && strcmp(known->uuid, loaded->uuid) != 0) {
-        bergy_metadata_free(loaded);
-        return BG_FAIL(error, BERGY_NO_SUCH_TABLE, "%s was dropped, and another table has its name now",
-                       name);
-    }
-    *metadata = loaded;
-    return BERGY_OK;
+    return succeed_known(loaded, name, known, metadata, error);
 }
 
 bergy_status bg_session_load_metadata(bg_session *session, const bg_name *name, bergy_metadata *known,
                                       bergy_metadata **metadata, bergy_error *error) {
+    const bg_table_service *service = session->catalog->kind->service;
+    if (service) {
+        bg_served_table served;
+        BG_TRY(service->load(session, name, false, &served, error));
+        return succeed_known(served.metadata, name->text, known, metadata, error);
+    }
+
     /* A commit may delete the file between our reading the pointer and opening it. */
     const char *missing = NULL;
     for (;;) {

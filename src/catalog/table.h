@@ -2,8 +2,7 @@
 #ifndef BG_CATALOG_TABLE_H
 #define BG_CATALOG_TABLE_H
 
-#include "catalog/catalog.h"
-#include "spec/metadata.h"
+#include "catalog/service.h"
 
 #include <pthread.h>
 
@@ -20,6 +19,10 @@ struct bergy_table {
 /* Takes over the reference to `metadata`, on failure too, and retains the storage. */
 bergy_status bg_table_create(bergy_catalog *catalog, const bg_storage *storage, const char *name,
                              bergy_metadata *metadata, bergy_table **table, bergy_error *error);
+
+/* Takes over both references, on failure too. */
+bergy_status bg_table_adopt(bergy_catalog *catalog, const char *name, const bg_served_table *served,
+                            bergy_table **table, bergy_error *error);
 
 static inline bergy_table *bg_table_retain(bergy_table *table) {
     bg_references_add(&table->references);

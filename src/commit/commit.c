@@ -1,20 +1,29 @@
 /* The commit loop. The first attempt takes no lock. Later ones hold the catalog's while they rebuild, so
- * that a writer among many cannot lose every time. The tables of one commit move in one swap, so they share
- * one outcome. */
+ * that a writer among many cannot lose every time; where there is none, they come at random times, and more
+ * often. The tables of one commit move in one swap, so they share one outcome. */
 #include "commit/transaction.h"
 
 #include "base/clock.h"
 #include "catalog/metadata_file.h"
 #include "commit/settings.h"
+#include "commit/submit.h"
 #include "spec/metadata_update.h"
+#include "spec/table_properties.h"
 #include "storage/location.h"
+
+/* With no lock, so many races may be lost without using up the default number of retries. */
+#define MOST_FREE_RACES 100
+/* Their waits stop doubling here, since whoever waits longest loses most. */
+#define LAST_RACE_DOUBLING 3
 
 /* One table's part in a commit. */
 typedef struct member {
     bergy_transaction *transaction;
     bg_commit_settings settings;
     bg_name name;
-    bergy_metadata *stored; /* by the last attempt; NULL where nothing changes */
+    /* By the last attempt; NULL where nothing changes. For a service it is the draft, until that has landed.
+     */
+    bergy_metadata *stored;
     bg_pointer_swap swap;
 } member;
 
@@ -22,12 +31,17 @@ typedef struct committer {
     member *members;
     size_t count;
     const member *leader; /* the first that the last attempt changed */
+    bool has_lost_race;   /* the last rebuild found a newer version */
     bg_session *session;
     bergy_error *error;
 } committer;
 
 static bergy_metadata *committed_base(const bergy_transaction *transaction) {
     return transaction->base->file ? transaction->base : NULL;
+}
+
+static bool is_served(const member *part) {
+    return part->transaction->table->catalog->kind->service;
 }
 
 static void put_layout(bg_buffer *out, const bergy_metadata *table) {
@@ -44,7 +58,10 @@ static bergy_status check_twin(const committer *state, const member *part, const
     put_layout(&ours, part->transaction->base);
     put_layout(&theirs, other);
     const bool is_compared = !ours.failed && !theirs.failed;
-    const bool is_twin = bg_bytes_equal(bg_buffer_bytes(&ours), bg_buffer_bytes(&theirs));
+    /* A service's credentials reach only the table's own location. */
+    const bool is_twin =
+        bg_bytes_equal(bg_buffer_bytes(&ours), bg_buffer_bytes(&theirs)) &&
+        (!is_served(part) || strcmp(part->transaction->base->location, other->location) == 0);
     bg_buffer_release(&ours);
     bg_buffer_release(&theirs);
 
@@ -52,11 +69,11 @@ static bergy_status check_twin(const committer *state, const member *part, const
     return is_twin ? BERGY_OK
                    : BG_FAIL(state->error, BERGY_COMMIT_CONFLICT,
                              "another writer created %s meanwhile, with other columns or partitions, or "
-                             "another order or version",
+                             "another order, version or location",
                              part->name.text);
 }
 
-static bergy_status catch_up(const committer *state, const member *part) {
+static bergy_status catch_up(committer *state, const member *part) {
     bergy_transaction *transaction = part->transaction;
     bergy_metadata *base = committed_base(transaction);
     if (!base && !transaction->joins_twin) {
@@ -72,6 +89,7 @@ static bergy_status catch_up(const committer *state, const member *part) {
         status = check_twin(state, part, newest);
     }
     if (status == BERGY_OK && newest != base) {
+        state->has_lost_race = true;
         status = bg_transaction_rebase(transaction, newest, state->error);
     }
     bergy_metadata_free(newest);
@@ -83,6 +101,10 @@ static bergy_status store(member *part, bergy_error *error) {
     const bergy_metadata *base = committed_base(transaction);
     bergy_metadata *draft;
     BG_TRY(bg_commit_settings_read(&transaction->current->properties, &part->settings, error));
+    if (is_served(part)) {
+        part->stored = bg_metadata_retain(transaction->current);
+        return BERGY_OK;
+    }
     BG_TRY(bg_metadata_draft(transaction->current, &draft, error));
 
     bergy_status status = bg_metadata_seal(draft, base, (size_t)part->settings.previous_versions_max, error);
@@ -95,11 +117,11 @@ static bergy_status store(member *part, bergy_error *error) {
 
 static void discard_stored(const committer *state) {
     for (member *part = state->members; part < state->members + state->count; part++) {
-        if (part->stored) {
+        if (part->stored && !is_served(part)) {
             bg_storage_discard(part->transaction->table->storage, part->stored->file);
-            bergy_metadata_free(part->stored);
-            part->stored = NULL;
         }
+        bergy_metadata_free(part->stored);
+        part->stored = NULL;
     }
 }
 
@@ -115,14 +137,31 @@ static bool has_landed(const member *part) {
     return is_found;
 }
 
+static bergy_status submit(const committer *state) {
+    bergy_metadata **newest = BG_NEW(&state->session->arena, bergy_metadata *, state->count);
+    BG_TRY_ALLOC(newest, state->error);
+    const bergy_status status = bg_commit_submit(state->session, &state->members->swap, newest, state->error);
+    for (size_t i = 0; i < state->count; i++) {
+        member *part = &state->members[i];
+        if (status == BERGY_OK && part->stored) {
+            bergy_metadata_free(part->stored);
+            part->stored = bg_metadata_retain(newest[i]);
+        }
+        bergy_metadata_free(newest[i]);
+    }
+    return status;
+}
+
 static bergy_status swap(const committer *state) {
-    const bergy_status status =
-        state->session->catalog->kind->swap_pointer(state->session, &state->members->swap, state->error);
+    const bg_catalog_kind *kind = state->session->catalog->kind;
+    const bergy_status status = kind->service
+                                    ? submit(state)
+                                    : kind->swap_pointer(state->session, &state->members->swap, state->error);
     if (status == BERGY_COMMIT_UNKNOWN) {
         bg_error_add_context(state->error,
                              "the commit to %s%s may or may not have landed; its files are kept",
                              state->leader->name.text, state->count > 1 ? " and the other tables" : "");
-        return has_landed(state->leader) ? BERGY_OK : status;
+        return !kind->service && has_landed(state->leader) ? BERGY_OK : status;
     }
     if (status != BERGY_OK) {
         discard_stored(state);
@@ -130,12 +169,17 @@ static bergy_status swap(const committer *state) {
     return status;
 }
 
-static void pause_before_retry(const bg_commit_settings *settings, int64_t retry) {
+static void pause_before_retry(const bg_commit_settings *settings, int64_t retry, bool is_random) {
     int64_t wait_ms = settings->min_wait_ms;
     for (int64_t i = 0; i < retry && wait_ms < settings->max_wait_ms; i++) {
         wait_ms *= 2;
     }
-    bg_clock_sleep_ms(BG_MIN(wait_ms, settings->max_wait_ms));
+    wait_ms = BG_MIN(wait_ms, settings->max_wait_ms);
+    uint32_t chance = 0;
+    if (is_random) {
+        (void)bg_random_bytes(&chance, sizeof chance, NULL);
+    }
+    bg_clock_sleep_ms(wait_ms - chance % (wait_ms - wait_ms / 4 + 1));
 }
 
 static bool only_checks(const bergy_transaction *transaction) {
@@ -148,6 +192,7 @@ static bool only_checks(const bergy_transaction *transaction) {
 
 static bergy_status rebuild(committer *state) {
     member *const end = state->members + state->count;
+    state->has_lost_race = false;
     for (const member *part = state->members; part < end; part++) {
         BG_TRY(catch_up(state, part));
     }
@@ -167,7 +212,7 @@ static bergy_status rebuild(committer *state) {
                                        transaction->makes_namespace,
                                        part + 1 < end ? &part[1].swap : NULL,
                                        part->stored,
-                                       committed_base(transaction)};
+                                       is_served(part) ? transaction->base : committed_base(transaction)};
     }
     return BERGY_OK;
 }
@@ -180,8 +225,15 @@ static bool is_worth_retrying(const committer *state, bergy_status status) {
     return status == BERGY_COMMIT_CONFLICT || (status == BERGY_TABLE_EXISTS && joins_twin);
 }
 
+static bool is_free_race(const committer *state) {
+    return !state->session->catalog->kind->lock && state->has_lost_race &&
+           !bergy_properties_get(&state->leader->transaction->current->properties, BG_PROPERTY_RETRIES);
+}
+
 static bergy_status attempt_until_settled(committer *state) {
+    const bg_catalog_kind *kind = state->session->catalog->kind;
     const int64_t start_ms = bg_clock_now_ms();
+    int64_t free_races = 0;
     for (int64_t retry = 0;; retry++) {
         BG_TRY(rebuild(state));
         const bergy_status status = state->leader ? swap(state) : BERGY_OK;
@@ -189,13 +241,15 @@ static bergy_status attempt_until_settled(committer *state) {
             return status;
         }
         const bg_commit_settings *settings = &state->leader->settings;
-        if (retry >= settings->retries || bg_clock_now_ms() - start_ms > settings->total_timeout_ms) {
+        free_races += retry > 0 && free_races < MOST_FREE_RACES && is_free_race(state);
+        if (retry - free_races >= settings->retries ||
+            bg_clock_now_ms() - start_ms > settings->total_timeout_ms) {
             bg_error_add_context(state->error, "gave up after %d attempts (see commit.retry.num-retries)",
                                  (int)retry + 1);
             return status;
         }
-        pause_before_retry(settings, retry);
-        BG_TRY(state->session->catalog->kind->lock(state->session, state->error));
+        pause_before_retry(settings, free_races ? BG_MIN(retry, LAST_RACE_DOUBLING) : retry, !kind->lock);
+        BG_TRY(kind->lock ? kind->lock(state->session, state->error) : BERGY_OK);
     }
 }
 
@@ -230,7 +284,7 @@ static void settle(const member *part, bergy_status status) {
     bergy_metadata_free(transaction->current);
     transaction->current = bg_metadata_retain(newest);
     bg_transaction_discard(transaction, BG_FILE_SUPERSEDED, 0);
-    if (part->settings.deletes_old_metadata && part->stored) {
+    if (part->settings.deletes_old_metadata && part->stored && !is_served(part)) {
         delete_unlogged_metadata(part);
     }
 }

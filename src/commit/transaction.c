@@ -51,26 +51,64 @@ static bergy_status find_location(bg_session *session, const bg_name *name, cons
     return BERGY_OK;
 }
 
+/* What is asked of a new table. */
+typedef struct new_table {
+    bergy_table_definition definition;
+    const bg_arrow_field *rows;
+    bool makes_namespace;
+    bg_name name;
+} new_table;
+
+static bergy_status draft_table(bg_session *session, const new_table *wanted, bergy_table **table,
+                                bergy_error *error) {
+    const char *location;
+    bergy_metadata *draft;
+    BG_TRY(find_location(session, &wanted->name, wanted->definition.location, &location, error));
+    BG_TRY(check_name(session, &wanted->name, wanted->makes_namespace, error));
+    BG_TRY(bg_metadata_define(&wanted->definition, wanted->rows, location, &draft, error));
+    return bg_table_create(session->catalog, session->catalog->storage, wanted->name.text, draft, table,
+                           error);
+}
+
+/* Files must have the service's ids and location, so the transaction stands on its answer. */
+static bergy_status ask_for_table(bg_session *session, const new_table *wanted, bergy_table **table,
+                                  bergy_error *error) {
+    const char *location = "";
+    bergy_metadata *draft;
+    if (wanted->definition.location) {
+        BG_TRY(find_location(session, &wanted->name, wanted->definition.location, &location, error));
+    }
+    BG_TRY(bg_metadata_define(&wanted->definition, wanted->rows, location, &draft, error));
+
+    bergy_status status;
+    bg_served_table served;
+    bg_creation creation = BG_CREATION_AT_ONCE;
+    if (wanted->makes_namespace) {
+        creation = wanted->rows ? BG_CREATION_STAGED_IF_IT_CAN : BG_CREATION_STAGED;
+        BG_TRY_OR_DONE(bg_session_make_namespace(session, &wanted->name, error));
+    }
+    BG_TRY_OR_DONE(
+        session->catalog->kind->service->create(session, &wanted->name, draft, creation, &served, error));
+    status = bg_table_adopt(session->catalog, wanted->name.text, &served, table, error);
+done:
+    bergy_metadata_free(draft);
+    return status;
+}
+
 bergy_status bg_transaction_begin_create(bergy_catalog *catalog, const char *name,
                                          const bergy_table_definition *definition, const bg_arrow_field *rows,
                                          bool makes_namespace, bergy_transaction **transaction,
                                          bergy_error *error) {
-    bergy_table_definition full;
-    bg_sized_read(&full, sizeof full, definition);
+    new_table wanted = {.rows = rows, .makes_namespace = makes_namespace};
+    bg_sized_read(&wanted.definition, sizeof wanted.definition, definition);
     *transaction = NULL;
-    BG_TRY(bg_commit_check_properties(full.properties, error));
+    BG_TRY(bg_commit_check_properties(wanted.definition.properties, error));
 
     bg_session *session;
-    bg_name parsed;
-    BG_TRY(bg_session_begin_on_table(catalog, BG_ACCESS_READ, name, &session, &parsed, error));
+    BG_TRY(bg_session_begin_on_table(catalog, BG_ACCESS_READ, name, &session, &wanted.name, error));
     bergy_status status;
-    const char *location;
-    bergy_metadata *draft;
     bergy_table *table = NULL;
-    BG_TRY_OR_DONE(find_location(session, &parsed, full.location, &location, error));
-    BG_TRY_OR_DONE(check_name(session, &parsed, makes_namespace, error));
-    BG_TRY_OR_DONE(bg_metadata_define(&full, rows, location, &draft, error));
-    BG_TRY_OR_DONE(bg_table_create(catalog, catalog->storage, name, draft, &table, error));
+    BG_TRY_OR_DONE((catalog->kind->service ? ask_for_table : draft_table)(session, &wanted, &table, error));
     BG_TRY_OR_DONE(bergy_transaction_begin(table, transaction, error));
     (*transaction)->makes_namespace = makes_namespace;
 done:

@@ -97,6 +97,9 @@ bergy_status bergy_catalog_purge_table(bergy_catalog *catalog, const char *name,
     bg_session *session;
     bg_name parsed;
     BG_TRY(bg_session_begin_on_table(catalog, BG_ACCESS_WRITE, name, &session, &parsed, error));
+    if (catalog->kind->service) {
+        return bg_session_end(session, catalog->kind->service->purge(session, &parsed, error));
+    }
 
     purge state = {.storage = catalog->storage, .error = error};
     const char *file;

@@ -83,6 +83,11 @@ bool bg_metadata_has_logged(const bergy_metadata *metadata, const char *file) {
     return false;
 }
 
+bool bg_metadata_follows(const bergy_metadata *metadata, const bergy_metadata *earlier) {
+    return metadata->metadata_log_count > 0 &&
+           strcmp(metadata->metadata_log[metadata->metadata_log_count - 1].file, earlier->file) == 0;
+}
+
 bool bg_snapshot_is(const bg_snapshot *snapshot, const char *operation) {
     const char *own = bergy_properties_get(&snapshot->summary, BG_SUMMARY_OPERATION);
     return own && strcmp(own, operation) == 0;

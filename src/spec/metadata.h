@@ -106,7 +106,15 @@ struct bergy_metadata {
 /* Of any version up to the newest. `file` is where the text came from. */
 bergy_status bg_metadata_parse(bg_bytes text, const char *file, bergy_metadata **metadata,
                                bergy_error *error);
+/* Here `file` may be NULL. */
+bergy_status bg_metadata_from_json(const bg_json *root, const char *file, bergy_metadata **metadata,
+                                   bergy_error *error);
 void bg_metadata_put_json(bg_buffer *out, const bergy_metadata *metadata);
+
+/* The parts of that JSON which a REST catalog takes too. */
+void bg_properties_put_json(bg_buffer *out, const char *key, const bergy_properties *properties);
+void bg_snapshot_put_json(bg_buffer *out, const bg_snapshot *snapshot, int32_t format_version);
+void bg_ref_put_json_members(bg_buffer *out, const bg_ref *ref);
 
 /* With a NULL base, it is empty. */
 bergy_status bg_metadata_draft(bergy_metadata *base, bergy_metadata **draft, bergy_error *error);
@@ -131,6 +139,9 @@ const bg_snapshot *bg_metadata_head(const bergy_metadata *metadata, const char *
 
 /* Whether a file is among those of the earlier versions. */
 bool bg_metadata_has_logged(const bergy_metadata *metadata, const char *file);
+
+/* Whether the log shows that no other version came between the two. */
+bool bg_metadata_follows(const bergy_metadata *metadata, const bergy_metadata *earlier);
 
 /* Fills the caller's `info`, and returns false for a NULL snapshot. */
 bool bg_snapshot_describe(const bg_snapshot *snapshot, bergy_snapshot_info *info);

@@ -350,25 +350,31 @@ static bergy_status read_table(const bg_json *root, bergy_metadata *table, bergy
     return keep_other_members(root, table_keys, &table->arena, &table->other_members, error);
 }
 
-bergy_status bg_metadata_parse(bg_bytes text, const char *file, bergy_metadata **metadata,
-                               bergy_error *error) {
+bergy_status bg_metadata_from_json(const bg_json *root, const char *file, bergy_metadata **metadata,
+                                   bergy_error *error) {
     bergy_metadata *table;
     BG_TRY(bg_metadata_draft(NULL, &table, error));
-
-    bg_arena tree = {0};
-    const bg_json *root;
-    table->file = bg_arena_text(&table->arena, file);
-    bergy_status status = table->file ? bg_json_parse(text, &tree, &root, error) : BG_FAIL_MEMORY(error);
-    if (status == BERGY_OK) {
-        status = read_table(root, table, error);
-    }
-    bg_arena_release(&tree);
-
+    table->file = file ? bg_arena_text(&table->arena, file) : NULL;
+    const bergy_status status = table->file || !file ? read_table(root, table, error) : BG_FAIL_MEMORY(error);
     if (status != BERGY_OK) {
         bergy_metadata_free(table);
-        bg_error_add_context(error, "metadata file %s", file);
         return status;
     }
     *metadata = table;
     return BERGY_OK;
+}
+
+bergy_status bg_metadata_parse(bg_bytes text, const char *file, bergy_metadata **metadata,
+                               bergy_error *error) {
+    bg_arena tree = {0};
+    const bg_json *root;
+    bergy_status status = bg_json_parse(text, &tree, &root, error);
+    if (status == BERGY_OK) {
+        status = bg_metadata_from_json(root, file, metadata, error);
+    }
+    bg_arena_release(&tree);
+    if (status != BERGY_OK) {
+        bg_error_add_context(error, "metadata file %s", file);
+    }
+    return status;
 }

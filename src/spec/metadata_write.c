@@ -2,7 +2,7 @@
 
 #include "spec/metadata_keys.h"
 
-static void put_properties(bg_buffer *out, const char *key, const bergy_properties *properties) {
+void bg_properties_put_json(bg_buffer *out, const char *key, const bergy_properties *properties) {
     bg_json_open(out, key, '{');
     for (size_t i = 0; i < properties->count; i++) {
         bg_json_put_text(out, properties->items[i].key, properties->items[i].value);
@@ -47,7 +47,7 @@ static void put_layout(bg_buffer *out, const bergy_metadata *table) {
     bg_json_close(out, ']');
 }
 
-static void put_snapshot(bg_buffer *out, const bg_snapshot *snapshot, int32_t format_version) {
+void bg_snapshot_put_json(bg_buffer *out, const bg_snapshot *snapshot, int32_t format_version) {
     bg_json_open(out, NULL, '{');
     if (format_version > 1) {
         bg_json_put_int(out, KEY_SEQUENCE_NUMBER, snapshot->sequence_number);
@@ -58,7 +58,7 @@ static void put_snapshot(bg_buffer *out, const bg_snapshot *snapshot, int32_t fo
     }
     bg_json_put_int(out, KEY_TIMESTAMP, snapshot->timestamp_ms);
     if (snapshot->summary.count > 0) {
-        put_properties(out, KEY_SUMMARY, &snapshot->summary);
+        bg_properties_put_json(out, KEY_SUMMARY, &snapshot->summary);
     }
 
     bg_json_put_text(out, KEY_MANIFEST_LIST, snapshot->manifest_list);
@@ -87,6 +87,14 @@ static void put_if_set(bg_buffer *out, const char *key, int64_t setting) {
     }
 }
 
+void bg_ref_put_json_members(bg_buffer *out, const bg_ref *ref) {
+    bg_json_put_int(out, KEY_SNAPSHOT_ID, ref->snapshot_id);
+    bg_json_put_text(out, KEY_REF_TYPE, ref->is_tag ? REF_TYPE_TAG : REF_TYPE_BRANCH);
+    put_if_set(out, KEY_MAX_REF_AGE, ref->max_ref_age_ms);
+    put_if_set(out, KEY_MIN_SNAPSHOTS_TO_KEEP, ref->min_snapshots_to_keep);
+    put_if_set(out, KEY_MAX_SNAPSHOT_AGE, ref->max_snapshot_age_ms);
+}
+
 static void put_snapshots(bg_buffer *out, const bergy_metadata *table) {
     const bg_ref *main_branch = bg_metadata_find_ref(table, BG_MAIN_BRANCH);
     if (main_branch) {
@@ -97,18 +105,14 @@ static void put_snapshots(bg_buffer *out, const bergy_metadata *table) {
     for (size_t i = 0; i < table->ref_count; i++) {
         const bg_ref *ref = &table->refs[i];
         bg_json_open(out, ref->name, '{');
-        bg_json_put_int(out, KEY_SNAPSHOT_ID, ref->snapshot_id);
-        bg_json_put_text(out, KEY_REF_TYPE, ref->is_tag ? REF_TYPE_TAG : REF_TYPE_BRANCH);
-        put_if_set(out, KEY_MAX_REF_AGE, ref->max_ref_age_ms);
-        put_if_set(out, KEY_MIN_SNAPSHOTS_TO_KEEP, ref->min_snapshots_to_keep);
-        put_if_set(out, KEY_MAX_SNAPSHOT_AGE, ref->max_snapshot_age_ms);
+        bg_ref_put_json_members(out, ref);
         close_with_other_members(out, ref->other_members);
     }
     bg_json_close(out, '}');
 
     bg_json_open(out, KEY_SNAPSHOTS, '[');
     for (size_t i = 0; i < table->snapshot_count; i++) {
-        put_snapshot(out, &table->snapshots[i], table->format_version);
+        bg_snapshot_put_json(out, &table->snapshots[i], table->format_version);
     }
     bg_json_close(out, ']');
 }
@@ -148,7 +152,7 @@ void bg_metadata_put_json(bg_buffer *out, const bergy_metadata *metadata) {
     bg_json_put_int(out, KEY_LAST_COLUMN_ID, metadata->last_column_id);
 
     put_layout(out, metadata);
-    put_properties(out, KEY_PROPERTIES, &metadata->properties);
+    bg_properties_put_json(out, KEY_PROPERTIES, &metadata->properties);
     put_snapshots(out, metadata);
     put_logs(out, metadata);
     close_with_other_members(out, metadata->other_members);

@@ -5,20 +5,22 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from bergy import _convert, _native
-from bergy.catalog._catalog import Catalog, PropertiesUpdateSummary
+from bergy import _native
+from bergy.catalog._catalog import Catalog, PropertiesUpdateSummary, catalog_properties
 from bergy.catalog._transaction import CatalogTransaction
+from bergy.catalog.glue import GlueCatalog
+from bergy.catalog.hive import HiveCatalog
+from bergy.catalog.rest import RestCatalog
 from bergy.catalog.sql import SqlCatalog
 
 __all__ = ["Catalog", "CatalogTransaction", "PropertiesUpdateSummary", "connect", "load_catalog"]
 
 
-def _given(properties: dict[str, Any]) -> _native.Properties:
-    return _convert.properties({key: value for key, value in properties.items() if value is not None})
+_CLASSES: dict[str, type[Catalog]] = {"rest": RestCatalog, "glue": GlueCatalog, "hive": HiveCatalog}
 
 
 def _wrap(handle: _native.Catalog) -> Catalog:
-    catalog = object.__new__(SqlCatalog)
+    catalog = object.__new__(_CLASSES.get(_native.catalog_type(handle), SqlCatalog))
     Catalog.__init__(catalog, handle)
     return catalog
 
@@ -26,9 +28,9 @@ def _wrap(handle: _native.Catalog) -> Catalog:
 def load_catalog(name: str | None = None, **properties: Any) -> Catalog:
     """Opens a catalog from PyIceberg's properties, such as `type`, `uri` and `warehouse`.
 
-    PYICEBERG_CATALOG__<NAME>__<KEY> variables supply those that are left out.
+    PYICEBERG_CATALOG__<NAME>__<KEY> variables, and then .pyiceberg.yaml, supply those that are left out.
     """
-    return _wrap(_native.catalog_load(name, _given(properties)))
+    return _wrap(_native.catalog_load(name, catalog_properties(properties)))
 
 
 def connect(target: str | os.PathLike[str] | None = None, **properties: Any) -> Catalog:
@@ -37,5 +39,5 @@ def connect(target: str | os.PathLike[str] | None = None, **properties: Any) -> 
     A path object is always a folder. With no target: the configured default catalog, else ./warehouse.
     """
     if isinstance(target, os.PathLike):
-        return _wrap(_native.catalog_open_folder(os.fspath(target), _given(properties)))
-    return _wrap(_native.catalog_connect(target, _given(properties)))
+        return _wrap(_native.catalog_open_folder(os.fspath(target), catalog_properties(properties)))
+    return _wrap(_native.catalog_connect(target, catalog_properties(properties)))

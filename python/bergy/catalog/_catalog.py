@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -36,6 +36,25 @@ class PropertiesUpdateSummary(NamedTuple):
     removed: list[str]
     updated: list[str]
     missing: list[str]  # asked to be removed, but not set
+
+
+def _flatten(properties: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in properties.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{key}.")
+        elif value is not None:
+            yield prefix + key, value
+
+
+def catalog_properties(properties: Mapping[str, Any]) -> _native.Properties:
+    """`ssl={"cabundle": x}` is the property ssl.cabundle, and None leaves a property unset."""
+    return _convert.properties(dict(_flatten(properties)))
+
+
+def open_as(catalog_type: str, name: str, *properties: Mapping[str, Any]) -> _native.Catalog:
+    """From these properties alone, so that no configured secret goes to a server that it is not meant for."""
+    merged = {key: value for given in properties for key, value in given.items()}
+    return _native.catalog_open(name, catalog_properties(merged | {"type": catalog_type}))
 
 
 def _define_table(

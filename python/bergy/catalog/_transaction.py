@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from bergy import _native
 from bergy.exceptions import TableAlreadyExistsError
 from bergy.table._transaction import Transaction, commit_all
 from bergy.typedef import Identifier
@@ -21,7 +23,10 @@ class CatalogTransaction:
         self._members: dict[Identifier, Transaction] = {}
         self._lock = threading.RLock()
 
-    def _join(self, name: Identifier, member: Transaction) -> Transaction:
+    def _join(self, name: Identifier, begin: Callable[[], Transaction]) -> Transaction:
+        if self._members and not _native.catalog_can_commit_all(self._catalog._handle):
+            raise NotImplementedError(f"catalog {self._catalog.name} cannot commit to several tables at once")
+        member = begin()
         member._is_in_group = True
         self._members[name] = member
         return member
@@ -30,7 +35,9 @@ class CatalogTransaction:
         """The table's part in this transaction; the same one each time."""
         name = self._catalog.identifier_to_tuple(identifier)
         with self._lock:
-            return self._members.get(name) or self._join(name, self._catalog.load_table(name).transaction())
+            return self._members.get(name) or self._join(
+                name, lambda: self._catalog.load_table(name).transaction()
+            )
 
     def create_table(self, identifier: str | Identifier, *arguments: Any, **options: Any) -> Transaction:
         """Takes what `Catalog.create_table` takes. The table appears at the commit."""
@@ -38,7 +45,9 @@ class CatalogTransaction:
         with self._lock:
             if name in self._members:
                 raise TableAlreadyExistsError(f"Table {'.'.join(name)} is already in this transaction")
-            return self._join(name, self._catalog.create_table_transaction(name, *arguments, **options))
+            return self._join(
+                name, lambda: self._catalog.create_table_transaction(name, *arguments, **options)
+            )
 
     def commit_transaction(self) -> None:
         with self._lock:

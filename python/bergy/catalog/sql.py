@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from bergy import _convert, _native
-from bergy.catalog._catalog import Catalog
+from bergy.catalog._catalog import Catalog, open_as
 from bergy.exceptions import NoSuchPropertyException
 from bergy.typedef import EMPTY_DICT, Properties
 
@@ -16,9 +15,8 @@ class SqlCatalog(Catalog):
     """`SqlCatalog("default", uri="sqlite:///catalog.db", warehouse="warehouse")`, or with a dict of them."""
 
     def __init__(self, name: str, properties: Properties = EMPTY_DICT, **more_properties: Any) -> None:
-        merged = {**properties, **more_properties, "type": "sql"}
-        if not merged.get("uri"):
+        if not {**properties, **more_properties}.get("uri"):
             raise NoSuchPropertyException(
                 "a SQL catalog needs the property uri, such as sqlite:///catalog.db"
             )
-        super().__init__(_native.catalog_load(name, _convert.properties(merged)))
+        super().__init__(open_as("sql", name, properties, more_properties))

@@ -7,7 +7,7 @@
 
 typedef struct retire_operation {
     bg_operation operation;
-    const bg_cleanup *cleanup;
+    bg_cleanup *cleanup;
     bg_retirement_rule rule;
 } retire_operation;
 
@@ -31,6 +31,8 @@ static bergy_status remove_unkept(retire_operation *self, const bergy_metadata *
             ids[count++] = table->snapshots[i].id;
         }
     }
+    self->cleanup->report.snapshots_removed = (int64_t)count;
+    self->cleanup->report.refs_removed = (int64_t)(table->ref_count - draft->ref_count);
     self->operation.only_checks = count == 0 && draft->ref_count == table->ref_count;
     return bg_metadata_remove_snapshots(draft, ids, count, error);
 }
@@ -44,12 +46,10 @@ static bergy_status apply(bg_operation *operation, bergy_transaction *transactio
     return status;
 }
 
-static bergy_status count_removed(bg_cleanup *cleanup, const bergy_transaction *transaction,
-                                  bergy_error *error) {
+static bergy_status name_removed_refs(bg_cleanup *cleanup, const bergy_transaction *transaction,
+                                      bergy_error *error) {
     const bergy_metadata *before = transaction->base;
     const bergy_metadata *after = transaction->current;
-    cleanup->report.snapshots_removed = (int64_t)(before->snapshot_count - after->snapshot_count);
-    cleanup->report.refs_removed = (int64_t)(before->ref_count - after->ref_count);
     for (const bg_ref *ref = before->refs; ref < before->refs + before->ref_count; ref++) {
         if (!bg_metadata_find_ref(after, ref->name)) {
             BG_TRY_ALLOC(bg_names_add(cleanup->details.names, bg_bytes_of_text(ref->name)), error);
@@ -80,7 +80,7 @@ static bergy_status look_again_if_moved(const bg_cleanup *cleanup, const bergy_t
     bergy_metadata *newest;
     bergy_table_metadata(cleanup->table, &newest);
     bergy_status status = BERGY_OK;
-    if (transaction->base != first_base || strcmp(newest->file, transaction->current->file) != 0) {
+    if (!bg_metadata_follows(newest, first_base)) {
         bg_suspects_release(suspects);
         status = bg_suspect_retired(cleanup, transaction->base, newest, suspects, error);
     }
@@ -91,7 +91,7 @@ static bergy_status look_again_if_moved(const bg_cleanup *cleanup, const bergy_t
 static bergy_status delete_files(bg_cleanup *cleanup, const bergy_transaction *transaction,
                                  const bergy_metadata *first_base, bg_suspects *suspects,
                                  bergy_error *error) {
-    BG_TRY(count_removed(cleanup, transaction, error));
+    BG_TRY(name_removed_refs(cleanup, transaction, error));
     if (cleanup->report.snapshots_removed == 0) {
         return BERGY_OK;
     }

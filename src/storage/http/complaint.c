@@ -27,7 +27,7 @@ static const char *either_member(const bg_json *object, const char *first, const
     return text ? text : bg_json_string(bg_json_member(object, second));
 }
 
-/* Google's, or OAuth's. */
+/* Google's, OAuth's, or a REST catalog's. */
 static words read_json(const bg_json *root) {
     const bg_json *error = bg_json_member(root, "error");
     if (!error || error->kind != BG_JSON_OBJECT) {
@@ -36,7 +36,7 @@ static words read_json(const bg_json *root) {
     }
     const bg_json *causes = bg_json_member(error, "errors");
     const char *reason = causes ? bg_json_string(bg_json_member(causes->first, "reason")) : NULL;
-    return (words){reason ? reason : either_member(error, "status", "code"),
+    return (words){reason ? reason : either_member(error, "status", "type"),
                    bg_json_string(bg_json_member(error, "message"))};
 }
 

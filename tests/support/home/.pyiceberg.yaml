@@ -1,0 +1,2 @@
+# Found before the user's own file, which tests must not read.
+default-catalog: default
