@@ -14,7 +14,7 @@ JARS := org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0 org.xerial:sqli
 C_FILES = $(shell find include src cli python examples tests tools -name '*.[ch]')
 
 .PHONY: help system configure python demo test test-c test-python test-sanitized test-install test-interop \
-        test-services jars bench lint format clean
+        test-services test-trino jars bench lint format clean
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -73,7 +73,10 @@ test-interop: python $(VENV)/.group-interop jars ## Share tables with Spark, PyI
 	$(BIN)/python -m pytest -q tests/interop $(ARGS)
 
 test-services: python $(VENV)/.group-services jars ## Work on real catalogs and stores, which start on loopback
-	$(BIN)/python -m pytest -q tests/services $(ARGS)
+	$(BIN)/python -m pytest -q tests/services --ignore tests/services/test_trino.py $(ARGS)
+
+test-trino: python $(VENV)/.group-services ## Share tables with Trino, which is a large download
+	$(BIN)/python -m pytest -q tests/services/test_trino.py $(ARGS)
 
 bench: python $(VENV)/.group-bench jars ## Measure against PyIceberg, Polars, DuckDB and Spark; ARGS=--help lists options
 	$(BIN)/python -m bench --data $(CACHE)/bench $(ARGS)

@@ -29,6 +29,7 @@ typedef struct object_output {
     bg_output output;
     bg_store *store;
     bg_object object;
+    bg_create_mode mode;
     bg_arena arena;
 
     bg_block *filling;
@@ -52,7 +53,6 @@ static void release(object_output *self) {
 /* Names of new files are random, so no request is spent on seeing that one is free. */
 bergy_status bg_object_create(const bg_storage *storage, const char *location, bg_create_mode mode,
                               bg_output **output, bergy_error *error) {
-    (void)mode;
     object_output *self = bg_calloc(1, sizeof *self);
     BG_TRY_ALLOC(self, error);
     const bergy_status status = bg_object_parse(location, &self->arena, &self->object, error);
@@ -62,6 +62,7 @@ bergy_status bg_object_create(const bg_storage *storage, const char *location, b
     }
     self->output = (bg_output){storage, self->object.location};
     self->store = bg_store_of(storage);
+    self->mode = mode;
     *output = &self->output;
     return BERGY_OK;
 }
@@ -166,6 +167,10 @@ bergy_status bg_object_finish(bg_output *output, bergy_error *error) {
         release(self);
     } else {
         bg_error_add_context(error, "cannot write %s", output->location);
+        /* It may have landed, with the reply lost. */
+        if (self->mode == BG_CREATE_NEW) {
+            bg_storage_discard(output->storage, output->location);
+        }
         bg_object_abandon(output);
     }
     return status;
