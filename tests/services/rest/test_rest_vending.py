@@ -1,0 +1,212 @@
+"""Keys that the catalog vends, and requests that it signs, on MinIO."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+
+import pytest
+
+from bergy.catalog import load_catalog
+from bergy.exceptions import ForbiddenError
+from support.reachable import soon
+from support.rest_gateway import Gateway, amended, as_json, ids, is_config, refusal, rows
+from support.servers.minio import KEY_ID, REGION, SECRET, s3_client
+from support.servers.proxy import Proxy, Reply
+from support.servers.rest import rest_catalog
+
+WRONG_KEYS = {"s3.access-key-id": "nobody", "s3.secret-access-key": "wrong-secret"}
+CREDENTIALS_ENDPOINT = "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials"
+EXPIRED = Reply(400, b"<Error><Code>ExpiredToken</Code><Message>expired</Message></Error>")
+
+
+@pytest.fixture(scope="module")
+def on_s3(minio_server, tmp_path_factory):
+    warehouse = f"{minio_server.root}/vending"
+    with rest_catalog(tmp_path_factory.mktemp("vending"), warehouse, minio_server.properties) as properties:
+        yield properties
+
+
+@pytest.fixture
+def name():
+    return f"db.t{uuid.uuid4().hex[:12]}"
+
+
+class Vendor:
+    """Adds keys from MinIO's STS to the real server's tables. The store takes only those that are `valid`."""
+
+    def __init__(self, gateway, store, minio):
+        self.gateway, self.store, self.sts = gateway, store, s3_client(minio, "sts")
+        self.place, self.life_ms, self.has_endpoint = "storage-credentials", 3_600_000, False
+        self.valid, self.issued, self.refusals = set(), [], 0
+        gateway.answer, store.answer = self.vend, self.guard
+
+    def keys(self):
+        given = self.sts.assume_role(RoleArn="arn:aws:iam::0:role/any", RoleSessionName="vended")[
+            "Credentials"
+        ]
+        self.valid.add(given["SessionToken"])
+        self.issued.append(given)
+        return {
+            "s3.access-key-id": given["AccessKeyId"],
+            "s3.secret-access-key": given["SecretAccessKey"],
+            "s3.session-token": given["SessionToken"],
+            "s3.session-token-expires-at-ms": str(int(time.time() * 1000) + self.life_ms),
+        }
+
+    def grants(self):
+        return [
+            {"prefix": "s3", "config": WRONG_KEYS},
+            {"prefix": "s3://lake/vending/db", "config": self.keys()},
+            {"prefix": "s3://lake/", "config": WRONG_KEYS},
+            {"prefix": "s3://lake/vending/db/another-table", "config": WRONG_KEYS},
+        ]
+
+    def vend(self, request):
+        if request.path.endswith("/credentials"):
+            return as_json({"storage-credentials": self.grants()})
+        reply = self.gateway.forward(request)
+        if is_config(request) and self.has_endpoint:
+            return amended(reply, endpoints=[*json.loads(reply.body)["endpoints"], CREDENTIALS_ENDPOINT])
+        if b'"metadata"' not in reply.body:
+            return reply
+        config = {"s3.endpoint": self.store.url, "client.region": REGION}
+        if self.place == "config":
+            return amended(reply, config=config | self.keys())
+        return amended(reply, config=config | WRONG_KEYS, storage_credentials=self.grants())
+
+    def guard(self, request):
+        if request.headers["X-Amz-Security-Token"] in self.valid:
+            return self.store.forward(request)
+        self.refusals += 1
+        return EXPIRED
+
+
+@pytest.fixture
+def vendor(on_s3, minio_server):
+    with Gateway(on_s3["uri"]) as gateway, Proxy(minio_server.properties["s3.endpoint"]) as store:
+        yield Vendor(gateway, store, minio_server)
+
+
+@pytest.mark.parametrize("place", ["storage-credentials", "config"])
+def test_vended_keys_win_over_static_ones(vendor, on_s3, name, place):
+    vendor.place = place
+    catalog = vendor.gateway.catalog(**WRONG_KEYS, **{"s3.endpoint": vendor.store.url})
+    catalog.write(name, rows(1))
+    catalog.write(name, rows(2))
+    assert ids(catalog.load_table(name)) == ids(load_catalog("static", **on_s3).load_table(name)) == [1, 2]
+    assert vendor.refusals == 0
+
+
+@pytest.mark.parametrize("has_endpoint", [False, True])
+def test_keys_that_expire_in_the_middle_of_a_scan_are_renewed(vendor, name, has_endpoint):
+    vendor.has_endpoint = has_endpoint
+    catalog = vendor.gateway.catalog()
+    catalog.write(name, rows(*range(20)), partition_by=["id"])
+    table, reads = catalog.load_table(name), []
+
+    def expire(request):
+        reads.append(request.path.endswith(".parquet"))
+        if reads[-1] and sum(reads) == 1:
+            vendor.valid.clear()
+        return vendor.guard(request)
+
+    vendor.store.answer = expire
+    vendor.gateway.requests.clear()
+    assert ids(table) == list(range(20))
+    assert vendor.refusals > 0
+    assert [request.path.endswith("/credentials") for request in vendor.gateway.requests] == [has_endpoint]
+
+
+def test_keys_are_renewed_before_they_expire(vendor, name):
+    catalog = vendor.gateway.catalog()
+    catalog.write(name, rows(1))
+    vendor.life_ms = 1000
+    table = catalog.load_table(name)
+    assert ids(table) == [1]
+    vendor.valid.clear()
+    time.sleep(0.7)
+    assert (ids(table), vendor.refusals) == ([1], 0)
+
+
+def test_each_table_keeps_its_own_keys(vendor, name):
+    catalog = vendor.gateway.catalog()
+    tables = []
+    for each in (name, name + "b"):
+        catalog.write(each, rows(1))
+        tables.append((catalog.load_table(each), vendor.issued[-1]["SessionToken"]))
+    for table, token in tables:
+        vendor.valid = {token}
+        assert (ids(table), vendor.refusals) == ([1], 0)
+
+
+def test_describe_names_the_credentials_and_hides_them(vendor, name):
+    vendor.gateway.catalog().write(name, rows(1))
+    variables = {
+        "PYICEBERG_CATALOG__MY_LAKE__URI": vendor.gateway.url,
+        "PYICEBERG_CATALOG__MY_LAKE__TOKEN": SECRET,
+    }
+    command = [Path(sys.executable).with_name("bergy"), "describe", name, "--catalog", "my_lake"]
+    text, data = (
+        subprocess.check_output(command + more, env=os.environ | variables, text=True)
+        for more in ([], ["--json"])
+    )
+    sources = {"catalog": "a bearer token", "storage": "credentials vended by the catalog"}
+    assert json.loads(data)["credentials"] == sources
+    assert all(source in text for source in sources.values())
+    secrets = [
+        SECRET,
+        *(given[key] for given in vendor.issued for key in ("SecretAccessKey", "SessionToken")),
+    ]
+    assert not any(secret in text + data for secret in secrets)
+
+
+def signed(asked):
+    from botocore.auth import S3SigV4Auth
+    from botocore.awsrequest import AWSRequest
+    from botocore.credentials import Credentials
+
+    request = AWSRequest(
+        asked["method"], asked["uri"], {key: value for key, (value,) in asked["headers"].items()}
+    )
+    signer = S3SigV4Auth(Credentials(KEY_ID, SECRET), "s3", asked["region"])
+    signer.payload = lambda request: "UNSIGNED-PAYLOAD"
+    signer.add_auth(request)
+    return as_json({"uri": asked["uri"], "headers": {key: [value] for key, value in request.headers.items()}})
+
+
+SIGNERS = {
+    "/v1/aws/s3/sign": {"config": {"s3.signer": "S3V4RestSigner"}},
+    "/v1/own/sign": {"config": {"s3.remote-signing-enabled": "true", "s3.signer.endpoint": "v1/own/sign"}},
+    "/v1/namespaces/db/tables/{}/sign": {"remote_signing_config": {"properties": {"id": "7"}}},
+}
+
+
+@pytest.mark.parametrize("path", SIGNERS)
+def test_the_catalog_signs_for_a_client_with_no_keys(on_s3, name, path):
+    asked = []
+
+    def answer(request):
+        if request.path != path.format(name[3:]):
+            reply = gateway.forward(request)
+            return amended(reply, **SIGNERS[path]) if b'"metadata"' in reply.body else reply
+        asked.append(json.loads(request.body))
+        return signed(asked[-1]) if request.headers["Authorization"] == "Bearer allowed" else refusal(403)
+
+    with Gateway(on_s3["uri"]) as gateway:
+        gateway.answer = answer
+        catalog = gateway.catalog(token="allowed", **{"s3.endpoint": on_s3["s3.endpoint"]})
+        catalog.write(name, rows(1))
+        catalog.write(name, rows(2), mode="overwrite")
+        table = catalog.load_table(name)
+        table.expire_snapshots().older_than(soon()).commit()
+        table.maintenance.remove_orphan_files(soon(), force=True)
+        assert ids(table) == [2]
+        with pytest.raises(ForbiddenError, match="did not sign"):
+            gateway.catalog(token="other", **{"s3.endpoint": on_s3["s3.endpoint"]}).write(name, rows(3))
+
+    assert {each["method"] for each in asked if "<Key>" in each.get("body", "")} == {"POST"}
+    assert asked[0].get("properties") == SIGNERS[path].get("remote_signing_config", {}).get("properties")
