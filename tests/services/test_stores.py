@@ -38,9 +38,9 @@ def test_pyiceberg_shares_a_table_with_odd_partitions(lake, creator):
     second.load_table("db.t").append(rows)
 
     assert values(ours.load_table("db.t")) == values(theirs.load_table("db.t")) == sorted(ODD * 2)
-    stored = {lake.key(task.file.file_path) for task in ours.load_table("db.t").scan().plan_files()}
-    assert len(stored) == 2 * len(ODD)
-    assert stored <= lake.keys()
+    planned = {lake.key(task.file.file_path) for task in ours.load_table("db.t").scan().plan_files()}
+    assert len(planned) == 2 * len(ODD)
+    assert planned <= lake.stored()
     assert not remove_orphans(ours.load_table("db.t"), dry_run=True).names
 
 
@@ -52,10 +52,10 @@ def test_keys_are_literal_when_read_listed_and_deleted(lake):
     for location in adopted + orphans:
         lake.put(lake.key(location), content.getvalue())
     table.add_files(adopted)
-    before = lake.keys()
+    before = lake.stored()
 
     assert sorted(map(lake.key, remove_orphans(table).names)) == sorted(map(lake.key, orphans))
-    assert before - lake.keys() == set(map(lake.key, orphans))
+    assert before - lake.stored() == set(map(lake.key, orphans))
     assert len(lake.sent("POST", lake.BATCH)) == 1
     assert not lake.sent("DELETE")
     assert table.scan().to_arrow().num_rows == len(ODD) * ROWS.num_rows
@@ -66,10 +66,10 @@ def test_a_table_lives_in_a_folder_with_an_odd_name(lake):
     table = lake.table(location=folder)
     table.append(ROWS)
     assert table.scan().to_arrow().equals(ROWS)
-    assert all(key.startswith(f"{lake.key(folder)}/") for key in lake.keys())
+    assert all(key.startswith(f"{lake.key(folder)}/") for key in lake.stored())
     assert not remove_orphans(table, dry_run=True).names
     table.catalog.purge_table(table.name())
-    assert not lake.keys()
+    assert not lake.stored()
 
 
 def test_a_large_file_goes_up_in_parts(lake):
@@ -83,7 +83,7 @@ def test_a_large_file_goes_up_in_parts(lake):
 def test_a_failed_upload_is_aborted(lake):
     rows = large_rows()
     table = lake.table(schema=rows.schema, properties=WHOLE)
-    before = lake.keys()
+    before = lake.stored()
 
     def refuse_the_last_part(request):
         is_last = request.method == "PUT" and lake.PART in request.path and len(request.body) < 8 << 20
@@ -92,7 +92,7 @@ def test_a_failed_upload_is_aborted(lake):
     with lake.answering(refuse_the_last_part), pytest.raises(OSError, match="cannot write .* 400"):
         table.append(rows)
     assert not lake.has_open_upload()
-    assert lake.keys() == before
+    assert lake.stored() == before
 
 
 @pytest.mark.parametrize("make_rows", [lambda: ROWS, large_rows], ids=["small", "large"])
@@ -111,7 +111,7 @@ def test_bytes_damaged_on_their_way_are_never_committed(lake, make_rows):
         if isinstance(lake, Gcs):
             with pytest.raises(OSError, match="damaged|CRC32C"):
                 table.append(rows)
-            assert not any(key.endswith(".parquet") for key in lake.keys())
+            assert not any(key.endswith(".parquet") for key in lake.stored())
             return
         table.append(rows)
     assert len(lake.sent("PUT", *damaged)) == 2
@@ -120,7 +120,7 @@ def test_bytes_damaged_on_their_way_are_never_committed(lake, make_rows):
 
 def test_listing_and_deleting_go_past_one_page(lake):
     table = lake.round_trip()
-    before = lake.keys()
+    before = lake.stored()
     # Azure's own pages have 5,000, so its server is asked for smaller ones.
     count, batches = {S3: (1010, 2), Azure: (270, 2), Gcs: (1010, 11)}[type(lake)]
     lake.put_all(f"{lake.key(table.location())}/data/{number}" for number in range(count))
@@ -134,7 +134,7 @@ def test_listing_and_deleting_go_past_one_page(lake):
 
     with lake.answering(shorten):
         assert len(remove_orphans(table).names) == count
-    assert lake.keys() == before
+    assert lake.stored() == before
     assert lake.sent("GET", lake.NEXT_PAGE)
     assert len(lake.sent("POST", lake.BATCH)) == batches
     assert not lake.sent("DELETE")
@@ -144,7 +144,7 @@ def test_files_are_deleted_singly_where_batches_are_refused(lake):
     table = lake.round_trip()
     with lake.answering(lambda request: Reply(501) if lake.BATCH in request.path else None):
         table.catalog.purge_table(table.name())
-    assert not lake.keys()
+    assert not lake.stored()
 
 
 def test_new_files_are_no_orphans(lake):
@@ -186,4 +186,4 @@ def test_every_scheme_reaches_the_store(lake):
     for scheme in {S3: ["s3a", "s3n"], Azure: ["abfs", "wasb", "wasbs"], Gcs: ["gcs"]}[type(lake)]:
         table = lake.round_trip({"warehouse": re.sub(r"^\w+", scheme, lake.settings["warehouse"])})
         assert table.metadata_location.startswith(f"{scheme}://")
-        assert lake.key(table.metadata_location) in lake.keys()
+        assert lake.key(table.metadata_location) in lake.stored()

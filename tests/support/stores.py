@@ -1,19 +1,20 @@
 """Tables on object stores, reached through a proxy, and a view of each store by its makers' own client."""
 
 import contextlib
+import json
 import os
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 import pyarrow as pa
 import requests
 
 from bergy.catalog import load_catalog
 from support.servers import azurite, gcs, minio
-from support.servers.proxy import Proxy
+from support.servers.proxy import Proxy, Reply, Server
 
 ROWS = pa.table({"id": [1, 2, 3]})
 WHOLE = {"write.parquet.compression-codec": "uncompressed"}
@@ -31,7 +32,7 @@ def remove_orphans(table, **options):
 
 
 class Lake:
-    """A folder of its own on a store. A subclass has `url`, `through`, `put` and `keys`."""
+    """A folder of its own on a store. A subclass has `url`, `through`, `put` and `stored`."""
 
     def __init__(self, store, folder):
         self.store = store
@@ -93,7 +94,7 @@ class S3(Lake):
     def put(self, key, content):
         self.client.put_object(Bucket=minio.BUCKET, Key=key, Body=content)
 
-    def keys(self):
+    def stored(self):
         pages = self.client.get_paginator("list_objects_v2").paginate(Bucket=minio.BUCKET, Prefix=self.prefix)
         return {item["Key"] for page in pages for item in page.get("Contents", ())}
 
@@ -132,7 +133,7 @@ class Azure(Lake):
     def sas_only(self):
         return self.keyless() | {"adls.sas-token": self.sas()}
 
-    def keys(self):
+    def stored(self):
         return set(self.client.list_blob_names(name_starts_with=self.prefix))
 
     def has_open_upload(self):
@@ -158,7 +159,7 @@ class Gcs(Lake):
         url = f"{self.url()}/upload/storage/v1/b/{gcs.BUCKET}/o?uploadType=media&name={quote(key, '')}"
         requests.post(url, content).raise_for_status()
 
-    def keys(self):
+    def stored(self):
         page = requests.get(f"{self.url()}/storage/v1/b/{gcs.BUCKET}/o?prefix={self.prefix}").json()
         return {item["name"] for item in page.get("items", ())}
 
@@ -172,3 +173,45 @@ def lake_of(kind, request):
     lake = kind(request.getfixturevalue(kind.SERVER), request.getfixturevalue("tmp_path"))
     with lake.proxy:
         yield lake
+
+
+class TokenServer(Server):
+    """Issues numbered OAuth tokens for the requests that `accepts`, and quotes the others back."""
+
+    def __init__(self, accepts):
+        super().__init__(self._answer)
+        self.accepts = accepts
+        self.seconds = 3600
+        self.issued = []
+
+    def _answer(self, request):
+        fields = dict(parse_qsl(request.body.decode() or urlsplit(request.path).query))
+        if not self.accepts(request, fields):
+            refusal = {"error": "invalid_client", "error_description": f"Not with {fields}"}
+            return Reply(401, json.dumps(refusal).encode())
+        self.issued.append(f"issued-token-{len(self.issued)}")
+        return Reply(200, json.dumps({"access_token": self.issued[-1], "expires_in": self.seconds}).encode())
+
+
+def check_renewal(lake, server, changes, forward):
+    """The store takes only the newest token. One is replaced as it expires, and one when it is refused."""
+    refused = []
+
+    def guard(request):
+        if request.headers["Authorization"] == f"Bearer {server.issued[-1]}":
+            return forward(request)
+        refused.append(request)
+        return Reply(401)
+
+    with lake.answering(guard):
+        server.seconds = "0"
+        table = lake.table(changes)
+        count, server.seconds = len(server.issued), 3600
+        time.sleep(0.25)
+        refused.clear()
+        table.append(ROWS)
+        assert (len(server.issued), refused) == (count + 1, [])
+
+        server.issued.append("revoked")
+        assert table.scan().to_arrow().equals(ROWS)
+        assert len(server.issued) == count + 3
