@@ -36,6 +36,21 @@ int bg_url_base_size(const char *url) {
     return (int)size;
 }
 
+bergy_status bg_refuse_properties(const bergy_properties *properties, const char *const *names,
+                                  bergy_error *error) {
+    for (; *names; names++) {
+        for (size_t i = 0; i < properties->count; i++) {
+            const bg_property *property = &properties->items[i];
+            const char *rest = bg_text_after(property->key, *names);
+            if (rest && (!*rest || bg_text_ends_with(*names, ".")) && *property->value &&
+                !bg_equal_ignoring_case(bg_bytes_of_text(property->value), "false")) {
+                return BG_FAIL(error, BERGY_UNSUPPORTED, "the property %s is not supported", property->key);
+            }
+        }
+    }
+    return BERGY_OK;
+}
+
 /* Pipes and devices have no size to ask for. */
 static bergy_status read_all(FILE *file, bg_buffer *content, bergy_error *error) {
     while (!feof(file)) {

@@ -1,4 +1,4 @@
-/* What the clouds' sources of credentials share: variables, files, and the servers that issue tokens. */
+/* What the clouds' settings and credentials share: variables, files, and the servers that issue tokens. */
 #ifndef BG_STORAGE_IDENTITY_H
 #define BG_STORAGE_IDENTITY_H
 
@@ -16,6 +16,11 @@ static inline const char *bg_either(const char *first, const char *second) {
 bool bg_variable_is_true(const char *name);
 /* The size of a URL without the slashes at its end, for a "%.*s". */
 int bg_url_base_size(const char *url);
+
+/* Refuses any property that is set, and is not "false", of a list that ends at a NULL. A name that ends in a
+ * dot stands for all that start with it. */
+bergy_status bg_refuse_properties(const bergy_properties *properties, const char *const *names,
+                                  bergy_error *error);
 
 /* Without the white space around it. A missing file is BERGY_NO_SUCH_FILE if `is_optional`, and otherwise
  * BERGY_IO_FAILED, so that nobody takes it for a table's. */

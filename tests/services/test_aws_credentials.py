@@ -247,7 +247,7 @@ def test_a_container_agent_in_the_clear_must_be_near(lake, monkeypatch):
 
 @pytest.mark.parametrize("role", [None, ROLE])
 def test_a_wrong_secret_is_a_prompt_error(lake, sts, role):
-    with pytest.raises(OSError, match="403 SignatureDoesNotMatch") as raised:
+    with pytest.raises(OSError, match="403 .*signature .* does not match") as raised:
         lake.table(
             {"s3.access-key-id": minio.KEY_ID, "s3.secret-access-key": "hunter2!", "s3.role-arn": role}
         )

@@ -133,7 +133,7 @@ def test_two_layers_of_encryption_are_asked_for(lake):
     assert headers["x-amz-server-side-encryption-aws-kms-key-id"] == "alias/lake"
 
 
-def test_a_customers_key_encrypts_over_verified_tls(tmp_path):
+def test_a_customers_key_encrypts_over_verified_tls(tmp_path, monkeypatch):
     key, other = b"k" * 32, b"o" * 32
     with minio.minio(tmp_path, has_tls=True) as store:
         lake = S3(store, tmp_path)
@@ -152,6 +152,8 @@ def test_a_customers_key_encrypts_over_verified_tls(tmp_path):
             lake.catalog({"s3.sse.key": base64.b64encode(other).decode()}).load_table(table.name())
         with pytest.raises(OSError, match="certificate"):
             lake.catalog({"s3.ssl.cabundle": None}).load_table(table.name())
+        monkeypatch.setenv("AWS_CA_BUNDLE", store.properties["s3.ssl.cabundle"])
+        lake.catalog({"s3.ssl.cabundle": None}).load_table(table.name())
 
 
 @pytest.mark.parametrize("late", [error("InternalError"), Reply(200, b"  \n")], ids=["error", "nothing"])
@@ -189,7 +191,7 @@ def test_a_completion_whose_reply_was_lost_counts(lake):
     assert theirs.load_table(table.name()).scan().to_arrow().num_rows == rows.num_rows
 
 
-def test_a_key_that_a_batch_cannot_delete_is_named_and_the_rest_go(lake):
+def test_a_key_that_a_batch_cannot_delete_is_counted_and_the_rest_go(lake):
     table = lake.round_trip()
     before = lake.stored()
     folder = f"{lake.key(table.location())}/data"
@@ -203,8 +205,9 @@ def test_a_key_that_a_batch_cannot_delete_is_named_and_the_rest_go(lake):
             return Reply(200, f"<DeleteResult>{failure}</DeleteResult>".encode())
         return error("AccessDenied", 403) if request.path.endswith("/held") else None
 
-    with lake.answering(hold), pytest.raises(OSError, match="held.*AccessDenied"):
-        remove_orphans(table)
+    with lake.answering(hold):
+        report = remove_orphans(table)
+    assert (report.other_files_removed, report.files_failed) == (3, 1)
     assert lake.stored() == before | {f"{folder}/held"}
     assert {request.path.rsplit("/")[-1] for request in lake.sent("DELETE")} == {"held", "bell%07"}
 

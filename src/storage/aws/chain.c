@@ -201,6 +201,7 @@ static bergy_status find_region(bg_aws_chain *self, bergy_error *error) {
 
 static bergy_status configure(bg_aws_chain *self, const bergy_properties *properties, const char *prefix,
                               bergy_error *error) {
+    BG_TRY(bg_refuse_properties(properties, (const char *[]){"client.assume-role.tags.", NULL}, error));
     bg_arena *arena = &self->arena;
     self->prefix = bg_arena_text(arena, prefix);
     BG_TRY_ALLOC(self->prefix && bg_properties_set_all(&self->properties, arena, properties), error);
@@ -216,6 +217,11 @@ static bergy_status configure(bg_aws_chain *self, const bergy_properties *proper
         BG_TRY(bg_aws_section_read("services", services, arena, &self->services, error));
     }
     BG_TRY(find_region(self, error));
+    const char *authority = bg_either(bg_variable("AWS_CA_BUNDLE"), bg_setting(&self->profile, "ca_bundle"));
+    if (authority && !self->settings.ca_file) {
+        self->settings.ca_file = bg_arena_text(arena, authority);
+        BG_TRY_ALLOC(self->settings.ca_file, error);
+    }
 
     const char *region = bg_either(self->region, "us-east-1");
     const char *endpoint = bg_aws_chain_endpoint(self, "STS");
@@ -248,6 +254,10 @@ void bg_aws_chain_free(bg_aws_chain *chain) {
         bg_arena_release(&chain->arena);
         bg_free(chain);
     }
+}
+
+const bg_http_settings *bg_aws_chain_settings(const bg_aws_chain *chain) {
+    return &chain->settings;
 }
 
 const char *bg_aws_chain_region(const bg_aws_chain *chain) {

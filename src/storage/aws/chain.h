@@ -13,6 +13,9 @@ bergy_status bg_aws_chain_create(const bergy_properties *properties, const char 
 /* NULL is safe. */
 void bg_aws_chain_free(bg_aws_chain *chain);
 
+/* Those of the prefix, and AWS_CA_BUNDLE. */
+const bg_http_settings *bg_aws_chain_settings(const bg_aws_chain *chain);
+
 /* From the properties, the environment or the profile. NULL where none names one. */
 const char *bg_aws_chain_region(const bg_aws_chain *chain);
 

@@ -100,9 +100,4 @@ bergy_status bg_call_list_pages(const bg_store_listing *listing, bg_page_reader 
 bergy_status bg_call_visit(const bg_store_listing *listing, const char *key, const char *size,
                            int64_t modified_ms, bergy_error *error);
 
-/* Refuses any property that is set, and is not "false", of a list that ends at a NULL. A name that ends in a
- * dot stands for all that start with it. */
-bergy_status bg_refuse_properties(const bergy_properties *properties, const char *const *names,
-                                  bergy_error *error);
-
 #endif

@@ -88,11 +88,13 @@ typedef struct batch {
 
 /* A failure does not stop the other batches. */
 static bergy_status remove_batch(void *context, size_t index, bergy_error *error) {
+    (void)error;
     const batch *work = (batch *)context + index;
-    if (work->store->kind->remove(work->store, work->objects, work->count, work->is_removed, error) !=
+    bergy_error own;
+    if (work->store->kind->remove(work->store, work->objects, work->count, work->is_removed, &own) !=
             BERGY_OK &&
         !atomic_exchange(work->has_failed, true)) {
-        bg_error_copy(work->failure, error);
+        bg_error_copy(work->failure, &own);
         bg_error_add_context(work->failure, "cannot delete %s%s", work->objects->location,
                              work->count > 1 ? " or another of its batch" : "");
     }

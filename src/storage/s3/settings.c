@@ -137,7 +137,6 @@ static bergy_status refuse_unsupported(const bergy_properties *properties, bergy
                                         "s3.delete.tags.",
                                         "s3.write.table-tag-enabled",
                                         "s3.write.namespace-tag-enabled",
-                                        "client.assume-role.tags.",
                                         NULL};
     BG_TRY(bg_refuse_properties(properties, names, error));
     return is_word(bg_setting(properties, "s3.delete-enabled"), "false")
@@ -169,6 +168,7 @@ static bergy_status choose_credentials(bg_s3 *self, const bergy_properties *prop
     BG_TRY(bg_properties_get_bool(properties, "s3.remote-signing-enabled", &needs_signer, error));
     BG_TRY(bg_properties_get_bool(properties, "s3.anonymous", &is_anonymous, error));
     BG_TRY(bg_aws_chain_create(properties, "s3.", &self->chain, error));
+    self->base.settings = *bg_aws_chain_settings(self->chain);
     self->keyless =
         (bg_credential_cache){PTHREAD_MUTEX_INITIALIZER, is_anonymous ? stay_anonymous : miss_signer};
     self->base.own = is_anonymous || needs_signer ? &self->keyless : bg_aws_chain_cache(self->chain);
@@ -177,7 +177,6 @@ static bergy_status choose_credentials(bg_s3 *self, const bergy_properties *prop
 
 bergy_status bg_s3_configure(bg_s3 *self, const bergy_properties *properties, bergy_error *error) {
     BG_TRY(refuse_unsupported(properties, error));
-    BG_TRY(bg_http_settings_read(properties, "s3.", &self->base.settings, error));
     BG_TRY(choose_credentials(self, properties, error));
     BG_TRY(read_address(self, properties, error));
     BG_TRY(read_checksum(self, properties, error));
