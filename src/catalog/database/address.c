@@ -48,7 +48,7 @@ static bergy_status set_option(bg_database_address *address, const char *key, co
 
 static bergy_status read_query(char *query, bg_arena *arena, bg_database_address *address,
                                bergy_error *error) {
-    for (char *plus = query; plus && (plus = strchr(plus, '+'));) {
+    for (char *plus = query ? strchr(query, '+') : NULL; plus; plus = strchr(plus, '+')) {
         *plus = ' ';
     }
     while (query) {

@@ -168,7 +168,7 @@ static bergy_status fail(mariadb_connection *connection, bergy_error *error) {
 static void append_bound(bg_buffer *text, const char *statement, const char *const *arguments, size_t count) {
     for (const char *at = statement; *at; at++) {
         const size_t index = *at == '?' ? (size_t)(at[1] - '1') : count;
-        if (index < count && arguments[index]) {
+        if (arguments && index < count && arguments[index]) {
             bg_buffer_append_text(text, "_utf8mb4 X'");
             bg_append_hex(text, bg_bytes_of_text(arguments[index]));
             bg_buffer_append_byte(text, '\'');
@@ -190,8 +190,8 @@ static bergy_status read_rows(mariadb_connection *connection, bergy_names *cells
         return fail(connection, error);
     }
     bool has_memory = true;
-    for (char **row; cells && has_memory && (row = mariadb.mysql_fetch_row(result));) {
-        for (unsigned i = 0; has_memory && i < columns; i++) {
+    for (char **row; (row = mariadb.mysql_fetch_row(result));) {
+        for (unsigned i = 0; cells && has_memory && i < columns; i++) {
             has_memory = bg_names_add(cells, bg_bytes_of_text(row[i] ? row[i] : ""));
         }
     }
