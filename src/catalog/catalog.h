@@ -39,7 +39,8 @@ typedef struct bg_pointer_swap {
 /* One thread's connection to a catalog. The kind's own state follows these fields. */
 typedef struct bg_session {
     bergy_catalog *catalog;
-    bg_arena arena; /* for results and scratch; released with the session */
+    bg_arena arena;    /* for results and scratch; released with the session */
+    bool is_lock_free; /* the table of the last swap does without the kind's `lock` */
 } bg_session;
 
 typedef enum bg_access {

@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 #include "catalog/database/database.h"
+#include "catalog/glue/glue.h"
+#include "catalog/hive/hive.h"
 #include "catalog/rest/rest.h"
 #include "catalog/sql.h"
 #include "catalog/sqlite.h"
@@ -92,6 +94,8 @@ static const struct catalog_type {
     bergy_status (*open)(bergy_catalog *catalog, bergy_error *error);
 } TYPES[] = {
     {"rest", "http", bg_rest_catalog_open},
+    {"hive", "thrift", bg_hive_catalog_open},
+    {"glue", NULL, bg_glue_catalog_open},
     {"in-memory", NULL, open_in_memory},
     {SQL_TYPE, "", open_sql},
 };

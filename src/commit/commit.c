@@ -225,8 +225,12 @@ static bool is_worth_retrying(const committer *state, bergy_status status) {
     return status == BERGY_COMMIT_CONFLICT || (status == BERGY_TABLE_EXISTS && joins_twin);
 }
 
+static bool can_lock(const bg_session *session) {
+    return session->catalog->kind->lock && !session->is_lock_free;
+}
+
 static bool is_free_race(const committer *state) {
-    return !state->session->catalog->kind->lock && state->has_lost_race &&
+    return !can_lock(state->session) && state->has_lost_race &&
            !bergy_properties_get(&state->leader->transaction->current->properties, BG_PROPERTY_RETRIES);
 }
 
@@ -248,8 +252,9 @@ static bergy_status attempt_until_settled(committer *state) {
                                  (int)retry + 1);
             return status;
         }
-        pause_before_retry(settings, free_races ? BG_MIN(retry, LAST_RACE_DOUBLING) : retry, !kind->lock);
-        BG_TRY(kind->lock ? kind->lock(state->session, state->error) : BERGY_OK);
+        const bool locks = can_lock(state->session);
+        pause_before_retry(settings, free_races ? BG_MIN(retry, LAST_RACE_DOUBLING) : retry, !locks);
+        BG_TRY(locks ? kind->lock(state->session, state->error) : BERGY_OK);
     }
 }
 

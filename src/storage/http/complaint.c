@@ -29,6 +29,11 @@ static const char *either_member(const bg_json *object, const char *first, const
 
 /* Google's, OAuth's, or a REST catalog's. */
 static words read_json(const bg_json *root) {
+    const char *aws_type = bg_json_string(bg_json_member(root, "__type"));
+    if (aws_type) {
+        const char *name = strrchr(aws_type, '#');
+        return (words){name ? name + 1 : aws_type, either_member(root, "message", "Message")};
+    }
     const bg_json *error = bg_json_member(root, "error");
     if (!error || error->kind != BG_JSON_OBJECT) {
         return (words){either_member(root, "error", "code"),

@@ -26,7 +26,7 @@ class _Handler(socketserver.BaseRequestHandler):
         while True:
             source = select.select([client, server], [], [])[0][0]
             data = source.recv(1 << 20)
-            if source is client and fault != STALL:
+            if data and source is client and fault != STALL:
                 self.server.requests.append(data)
                 fault = self.server.fault(data)
             if not data or fault == LOSE_REQUEST or (fault == LOSE_REPLY and source is server):

@@ -1,0 +1,92 @@
+"""Glue, as moto plays it, behind a proxy that adds the rules of the real one which moto lacks."""
+
+import contextlib
+import copy
+import json
+import re
+import sys
+import threading
+
+import pytest
+
+from support.servers.process import HOST, accepts, free_port, running
+from support.servers.proxy import Proxy, Reply
+
+PAGE_SIZE = 3
+LISTS = {"GetTables": "TableList", "GetDatabases": "DatabaseList"}
+
+
+def action_of(request):
+    return request.headers["X-Amz-Target"].removeprefix("AWSGlue.")
+
+
+def refusal(name, message="", status=400):
+    return Reply(status, json.dumps({"__type": name, "message": message}).encode())
+
+
+class StrictGlue(Proxy):
+    """Checks requests against AWS's model of Glue, enforces VersionId, and lists in pages."""
+
+    def __init__(self, target):
+        import botocore.session
+        import botocore.validate
+
+        super().__init__(target)
+        self.answer = self._answer
+        self._model = botocore.session.get_session().get_service_model("glue")
+        self._validator = botocore.validate.ParamValidator()
+        self._lock = threading.Lock()
+
+    def _answer(self, request):
+        action, body = action_of(request), json.loads(request.body)
+        report = self._validator.validate(body, self._model.operation_model(action).input_shape)
+        if report.has_errors():
+            return refusal("ValidationException", report.generate_report())
+        columns = body.get("TableInput", {}).get("StorageDescriptor", {}).get("Columns", [])
+        if not all(re.fullmatch(r"[^\r\n]{0,255}", column.get("Comment", "")) for column in columns):
+            return refusal("ValidationException", "a column's comment is too long, or has several lines")
+
+        with self._lock:
+            if action == "UpdateTable" and self._is_outdated(request, body):
+                return refusal("ConcurrentModificationException", "Update table failed.")
+            reply = self.forward(request)
+        return self._page(reply, LISTS[action], body) if action in LISTS and reply.status == 200 else reply
+
+    def _is_outdated(self, request, body):
+        question = json.dumps({"DatabaseName": body["DatabaseName"], "Name": body["TableInput"]["Name"]})
+        headers = copy.deepcopy(request.headers)
+        headers.replace_header("X-Amz-Target", "AWSGlue.GetTable")
+        headers.replace_header("Content-Length", str(len(question)))
+        reply = self.forward(request._replace(headers=headers, body=question.encode()))
+        if reply.status != 200 or "VersionId" not in body:
+            return False
+        return json.loads(reply.body)["Table"]["VersionId"] != body["VersionId"]
+
+    def _page(self, reply, key, body):
+        items = sorted(json.loads(reply.body)[key], key=lambda item: item["Name"])
+        items = [item for item in items if item["Name"] > body.get("NextToken", "")]
+        more = {"NextToken": items[PAGE_SIZE - 1]["Name"]} if len(items) > PAGE_SIZE else {}
+        return Reply(200, json.dumps({key: items[:PAGE_SIZE], **more}).encode())
+
+
+@contextlib.contextmanager
+def glue(folder):
+    port = free_port()
+    command = [sys.executable, "-m", "moto.server", "--host", HOST, "--port", port]
+    with (
+        running(command, folder, lambda: accepts(port), {"AWS_EC2_METADATA_DISABLED": "true"}),
+        StrictGlue(f"http://{HOST}:{port}") as strict,
+    ):
+        yield {
+            "type": "glue",
+            "glue.endpoint": strict.url,
+            "glue.region": "us-east-1",
+            "glue.access-key-id": "testing",
+            "glue.secret-access-key": "glue-s3cret-access-key",
+        }
+
+
+@pytest.fixture(scope="session")
+def glue_server(tmp_path_factory):
+    with glue(tmp_path_factory.mktemp("glue")) as properties:
+        yield properties
