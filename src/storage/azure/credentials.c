@@ -30,8 +30,8 @@ static bergy_status take_given(const bg_azure *self, bg_arena *arena, bg_credent
     const bergy_properties *values = &credentials->values;
     const char *kind = bg_setting(values, BG_AZURE_TOKEN) ? "the property " BG_AZURE_TOKEN : "a SAS token";
     kind = bg_setting(values, BG_AZURE_ACCOUNT_KEY) ? "an account key" : kind;
-    credentials->source =
-        values->count == 0 ? NULL : (bg_setting(values, BG_AZURE_SAS_TOKEN) ? "a SAS token" : kind);
+    kind = bg_setting(values, BG_AZURE_SAS_TOKEN) ? "a SAS token" : kind;
+    credentials->source = values->count > 0 ? kind : NULL;
     return BERGY_OK;
 }
 

@@ -85,7 +85,7 @@ static int compare_parameters(const void *a, const void *b) {
 static const char *respell(bg_bytes text, bool is_encoded, bg_arena *arena) {
     bg_buffer decoded = {0};
     bg_url_append_decoded(&decoded, text);
-    if (!is_encoded) {
+    if (!is_encoded || !decoded.data) {
         return bg_buffer_move_to_arena(&decoded, arena);
     }
     bg_buffer encoded = {.failed = decoded.failed};
