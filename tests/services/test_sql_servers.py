@@ -13,7 +13,8 @@ import bergy
 from bergy import exceptions
 from bergy.catalog import load_catalog
 from support import shared_catalogs
-from support.servers.databases import PASSWORD, USER, MariaDB
+from support.servers.certificates import certify
+from support.servers.databases import PASSWORD, USER, MariaDB, PostgreSQL
 from support.servers.process import HOST, free_port
 from support.servers.tcp_proxy import LOSE_REPLY, LOSE_REQUEST, STALL, TcpProxy
 from support.shared_catalogs import SCHEMA, files_of, fresh_name, ids, rows
@@ -208,6 +209,35 @@ def test_errors_name_the_cause_and_no_password(server, database):
             with pytest.raises(Exception, match=cause) as raised:
                 load_catalog("default", uri=uri, **{"connect-timeout": "1"})
             assert "s3cret" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("kind", "unverified", "verified"),
+    [
+        (PostgreSQL, "sslmode=require", "sslmode=verify-full&sslrootcert="),
+        (MariaDB, "ssl_mode=REQUIRED", "ssl_ca="),
+    ],
+    ids=["postgresql", "mariadb"],
+)
+def test_tls_is_verified_on_request(kind, unverified, verified, tmp_path):
+    with kind(has_tls=True) as server:
+        for options in (unverified, f"{verified}{server.authority}"):
+            assert load_catalog("default", uri=f"{server.uri}?{options}").list_namespaces() == []
+        for uri in [
+            f"{server.uri}?ssl=true",
+            f"{server.uri}?{verified}{certify(tmp_path / 'stranger')}",
+            f"{server.uri.replace(HOST, 'localhost')}?{verified}{server.authority}",
+        ]:
+            with pytest.raises(OSError, match=r"(?i)certificate"):
+                load_catalog("default", uri=uri)
+
+
+def test_no_password_is_shown(server, database, properties):
+    bare = f"{server.scheme}://{USER}:{PASSWORD.replace('%', '%25')}@{HOST}:{server.port}/{database}"
+    for settings in (properties, properties | {"uri": bare}, jdbc_properties(server, database, properties)):
+        catalog = load_catalog("default", **settings)
+        catalog.write("db.t", rows(1))
+        assert "s3cret" not in f"{catalog!r} {catalog} {catalog.load_table('db.t')!r}"
 
 
 def test_tables_are_not_made_when_that_is_turned_off(properties):

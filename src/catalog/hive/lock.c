@@ -192,7 +192,7 @@ bergy_status bg_hive_lock_acquire(bg_hive_lock *lock, bg_hive_client *client, co
         return BERGY_OK;
     }
     *lock = (bg_hive_lock){.server = client->server, .heartbeat_ms = settings->heartbeat_ms};
-    int64_t state;
+    int64_t state = 0;
     bergy_status status = request_lock(client, table, &lock->id, &state, error);
     if (status == BERGY_OK) {
         status = await_lock(client, lock->id, state, settings, error);

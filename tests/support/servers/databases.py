@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 import pytest
 
+from support.servers.certificates import certify
 from support.servers.install import from_debian, run
 from support.servers.process import HOST, accepts, free_port, running
 
@@ -30,7 +31,8 @@ class Database:
 
     scheme = None
 
-    def __init__(self):
+    def __init__(self, has_tls=False):
+        self._has_tls = has_tls
         self.port = free_port()
         self.uri = self.uri_of(DATABASE)
         self._process = contextlib.ExitStack()
@@ -57,9 +59,13 @@ class Database:
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="bergy-database-"))
         try:
+            self.authority = certify(self.folder / "tls") if self._has_tls else None
             if account := _account():
-                os.chown(self.folder, account["user"], account["group"])
+                for path in (self.folder, *self.folder.rglob("*")):
+                    os.chown(path, account["user"], account["group"])
             self.command = self._install()
+            if self._has_tls:
+                self.command += self._tls_options(self.authority, self.folder / "tls" / "private.key")
             self.restart()
             self._create_database()
         except BaseException:
@@ -74,6 +80,9 @@ class Database:
 
 class PostgreSQL(Database):
     scheme = "postgresql+psycopg2"
+
+    def _tls_options(self, certificate, key):
+        return ["--ssl=on", f"--ssl-cert-file={certificate}", f"--ssl-key-file={key}"]
 
     def _install(self):
         root = Path("/usr/lib/postgresql")
@@ -100,6 +109,9 @@ class PostgreSQL(Database):
 
 class MariaDB(Database):
     scheme = "mysql+pymysql"
+
+    def _tls_options(self, certificate, key):
+        return [f"--ssl-cert={certificate}", f"--ssl-key={key}"]
 
     def _install(self):
         from_debian("/usr/sbin/mariadbd=mariadb-server-core", "mariadb=mariadb-client-core")

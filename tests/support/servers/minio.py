@@ -7,7 +7,8 @@ import urllib.request
 
 import pytest
 
-from support.servers.install import from_conda_forge, from_debian, run
+from support.servers.certificates import certify
+from support.servers.install import from_conda_forge
 from support.servers.process import HOST, Store, free_port, running
 
 BUCKET = "lake"
@@ -22,15 +23,6 @@ def _is_ready(url, authority):
     with contextlib.suppress(OSError), urllib.request.urlopen(f"{url}/minio/health/cluster", context=context):
         return True
     return False
-
-
-def _certify(folder):
-    from_debian("openssl=openssl")
-    folder.mkdir()
-    names = ("-subj", "/CN=minio", "-addext", f"subjectAltName=IP:{HOST}")
-    files = ("-keyout", folder / "private.key", "-out", folder / "public.crt")
-    run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *names, *files)
-    return str(folder / "public.crt")
 
 
 def s3_client(store, service="s3"):
@@ -51,7 +43,7 @@ def s3_client(store, service="s3"):
 def minio(folder, region=REGION, has_tls=False):
     program = from_conda_forge("minio-server=2025.01.20.14.49.07") / "bin" / "minio"
     port = free_port()
-    authority = _certify(folder / "certs") if has_tls else None
+    authority = certify(folder / "certs") if has_tls else None
     url = f"{'https' if has_tls else 'http'}://{HOST}:{port}"
     (folder / "data" / BUCKET).mkdir(parents=True)
     variables = {
