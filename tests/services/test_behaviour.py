@@ -1,6 +1,7 @@
 """One program, on every catalog and on every store. Only the configuration differs."""
 
 import json
+import re
 import uuid
 
 import pyarrow as pa
@@ -131,7 +132,9 @@ def test_a_table_is_changed_and_maintained(catalog, theirs, name, version):
     table.maintenance.rewrite_manifests(rewrite_all=True)
     assert table.expire_snapshots().older_than(soon()).commit().data_files_removed == len(old_paths)
     assert table.maintenance.remove_orphan_files().names == ()
-    assert table.maintenance.remove_orphan_files(soon(), force=True).bytes_removed == len("stray")
+    assert table.maintenance.remove_orphan_files(soon(), force=True).names == (
+        re.sub("^file:/+", "/", stray),
+    )
 
     assert not any(io.new_input(path).exists() for path in [*old_paths, stray])
     assert table.maintenance.verify(deep=True).problems == ()
@@ -154,7 +157,8 @@ def test_an_audit_publishes_only_what_passes(catalog, name):
 
 
 WRITER = """
-import json, sys
+import json
+import re, sys
 import pyarrow as pa
 from bergy.catalog import load_catalog
 from bergy.exceptions import CommitFailedException

@@ -56,25 +56,32 @@ static bergy_status note_file(void *context, const bg_listed_file *file, bergy_e
     return bg_suspects_add(&state->suspects, &suspect, error);
 }
 
+/* NULL is no folder. A store is asked in the table's own spelling, for which its credentials were lent. */
+static bergy_status list_folder(search *state, const char *folder, bergy_error *error) {
+    if (!folder) {
+        return BERGY_OK;
+    }
+    BG_TRY(bg_folders_add(&state->folders, folder, error));
+    state->folder = bg_location_local_path(folder)
+                        ? state->folders.items[state->folders.count - 1]
+                        : bg_location_without_trailing_slash(&state->folders.arena, folder);
+    BG_TRY_ALLOC(state->folder, error);
+    if (!*state->folder || bg_text_ends_with(state->folder, "/")) {
+        return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "its files lie at the root of the file system");
+    }
+    const bg_storage *storage = state->cleanup->table->storage;
+    return storage->walk(storage, state->folder, &(bg_listing_visitor){note_file, state}, error);
+}
+
 /* Tables of other catalogs may share a folder outside the table's, and leave no sign of it there. */
 static bergy_status list_files(search *state, bergy_error *error) {
     const bergy_properties *properties = &state->table->properties;
-    BG_TRY(bg_folders_add(&state->folders, state->table->location, error));
-    if (state->cleanup->options.deletes_outside) {
-        BG_TRY(bg_folders_add(&state->folders, bg_data_path_of(properties), error));
-        BG_TRY(bg_folders_add(&state->folders, bergy_properties_get(properties, BG_PROPERTY_METADATA_PATH),
-                              error));
+    BG_TRY(list_folder(state, state->table->location, error));
+    if (!state->cleanup->options.deletes_outside) {
+        return BERGY_OK;
     }
-
-    const bg_storage *storage = state->cleanup->table->storage;
-    for (size_t i = 0; i < state->folders.count; i++) {
-        state->folder = state->folders.items[i];
-        if (!*state->folder || bg_text_ends_with(state->folder, "/")) {
-            return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "its files lie at the root of the file system");
-        }
-        BG_TRY(storage->walk(storage, state->folder, &(bg_listing_visitor){note_file, state}, error));
-    }
-    return BERGY_OK;
+    BG_TRY(list_folder(state, bg_data_path_of(properties), error));
+    return list_folder(state, bergy_properties_get(properties, BG_PROPERTY_METADATA_PATH), error);
 }
 
 static bergy_status spare_neighbours(search *state, bergy_error *error) {

@@ -32,8 +32,9 @@ static bool insert(bg_suspects *suspects, const bg_suspect *given, const char *r
 
 bergy_status bg_suspects_add(bg_suspects *suspects, const bg_suspect *suspect, bergy_error *error) {
     bg_arena scratch = {0};
-    const char *resolved =
-        suspects->is_listing ? suspect->location : bg_location_resolve(&scratch, suspect->location);
+    const char *resolved = suspects->is_listing && bg_location_local_path(suspect->location)
+                               ? suspect->location
+                               : bg_location_resolve(&scratch, suspect->location);
     pthread_mutex_lock(&suspects->lock);
     const bool is_added = resolved && insert(suspects, suspect, resolved);
     pthread_mutex_unlock(&suspects->lock);
@@ -61,7 +62,8 @@ bergy_status bg_suspects_spare(const bg_suspects *suspects, const char *location
         return BERGY_OK;
     }
     bg_suspect *found = bg_text_index_find(&suspects->by_path, bg_location_path(location));
-    if (found && strcmp(found->resolved, bg_location_key(location)) == 0) {
+    if (found &&
+        (strcmp(found->resolved, bg_location_key(location)) == 0 || strcmp(found->location, location) == 0)) {
         found->is_spared = true;
         return BERGY_OK;
     }

@@ -25,8 +25,8 @@ typedef struct bg_suspect {
 
 typedef struct bg_suspects {
     pthread_mutex_t lock;
-    /* They are a whole listing of resolved folders. A reached file that is not in it is then worth a second
-     * look, and one that differs from a suspect only in scheme or host is an error. */
+    /* They are a whole listing, in which local folders are resolved. A reached file that is not in it is then
+     * worth a second look, and one that differs from a suspect only in scheme or host is an error. */
     bool is_listing;
     bg_arena arena;
     bg_suspect **items;
