@@ -5,6 +5,8 @@
 #include "catalog/yaml_api.h"
 
 #define MOST_LEVELS 32
+#define NO_BREAK_SPACE "\xC2\xA0"
+#define NO_BREAK_PROBLEM "the file has a no-break space; type a plain one"
 
 /* clang-format off */
 #define FUNCTIONS(X)                                                                                         \
@@ -16,6 +18,7 @@ BG_DYNAMIC_LIBRARY(yaml, FUNCTIONS, "libyaml-0.so.2")
 
 typedef struct reader {
     yaml_parser_t parser;
+    bg_bytes source;
     bg_arena *arena;
     bergy_error *error;
 
@@ -29,6 +32,24 @@ static bergy_status refuse(const reader *state, const char *problem) {
     return BG_FAIL(state->error, BERGY_INVALID_ARGUMENT, "line %zu: %s", state->line, problem);
 }
 
+/* libyaml's words do not name these, which come with text that was pasted. NULL for others. */
+static const char *find_usual_slip(const reader *state) {
+    static const struct {
+        const char *text;
+        const char *problem;
+    } slips[] = {
+        {"```", "remove the lines of ```, which are Markdown's"},
+        {NO_BREAK_SPACE, NO_BREAK_PROBLEM},
+        {"\t", "the file has a tab; indent with spaces"},
+    };
+    for (size_t i = 0; i < BG_COUNT_OF(slips); i++) {
+        if (memmem(state->source.data, state->source.size, slips[i].text, strlen(slips[i].text))) {
+            return slips[i].problem;
+        }
+    }
+    return NULL;
+}
+
 static bergy_status explain(reader *state) {
     const yaml_parser_t *parser = &state->parser;
     BG_TRY_ALLOC(parser->problem, state->error);
@@ -37,7 +58,9 @@ static bergy_status explain(reader *state) {
                        parser->problem_offset, parser->problem);
     }
     state->line = parser->problem_mark.line + 1;
-    return refuse(state, parser->problem);
+    const char *slip = find_usual_slip(state);
+    return BG_FAIL(state->error, BERGY_INVALID_ARGUMENT, "line %zu: %s%s%s", state->line, parser->problem,
+                   slip ? ": " : "", slip ? slip : "");
 }
 
 /* Passes over the events that only frame documents. */
@@ -66,6 +89,9 @@ static bergy_status read_members(reader *state, bg_yaml *mapping, int level) {
     while (state->type != YAML_MAPPING_END_EVENT) {
         if (!state->text) {
             return refuse(state, "a key must be plain text");
+        }
+        if (strstr(state->text, NO_BREAK_SPACE)) {
+            return refuse(state, NO_BREAK_PROBLEM);
         }
         if (bg_yaml_member(mapping, state->text)) {
             return refuse(state, "this key was given before");
@@ -124,7 +150,7 @@ bergy_status bg_yaml_parse(bg_bytes text, bg_arena *arena, const bg_yaml **root,
     if (!has_yaml()) {
         return BG_FAIL_WITHOUT_LIBRARY(error, "reading it", "libyaml", "libyaml-0-2");
     }
-    reader state = {.arena = arena, .error = error};
+    reader state = {.source = text, .arena = arena, .error = error};
     BG_TRY_ALLOC(yaml.yaml_parser_initialize(&state.parser), error);
     yaml.yaml_parser_set_input_string(&state.parser, text.data, text.size);
     const bergy_status status = read_document(&state, root);

@@ -99,7 +99,10 @@ def test_a_default_catalog_that_is_not_configured_is_an_error(file, monkeypatch)
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"catalog:\n\tdefault: hunter2\n", "line 2: found character"),
+        (b"catalog:\n\tdefault: hunter2\n", "line 2: .* indent with spaces"),
+        (b"```yaml\ncatalog:\n```\n", "line 1: .*Markdown"),
+        ("catalog:\n\xa0default: hunter2\n".encode(), "line 2: .*no-break space"),
+        ("a:\xa0hunter2\ncatalog:\n".encode(), "line 2: .*no-break space"),
         (b"catalog:\n default:\n  token: 'hunter2\n", "line 4: found unexpected end"),
         (b"catalog:\n default:\n  token: a\n  token: hunter2\n", "line 4: this key was given before"),
         (b"catalog:\n default:\n  token:hunter2\n", "line 2: expected lines of 'key: value'"),

@@ -25,6 +25,7 @@ SETUPS = [
     ("hive", "local"),
     ("glue", "minio"),
     ("rest", "local"),
+    ("vending", "minio"),
 ]
 
 

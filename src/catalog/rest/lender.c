@@ -12,7 +12,8 @@ typedef struct lender {
     bg_name name;
     const char *uuid;
     const char *renewal_url; /* NULL where only loading the table renews the grants */
-    bg_credentials first;    /* the grants that came with the table */
+    bool lends;
+    bg_credentials first; /* the grants that came with the table */
     bg_credential_cache grants;
     bg_rest_signer signer;
 } lender;
@@ -46,7 +47,7 @@ done:
 
 static bergy_status fetch(void *context, bg_arena *arena, bg_credentials *grants, bergy_error *error) {
     const lender *self = context;
-    if (self->grants.current.version == 0 &&
+    if (self->grants.current.version == 0 && self->lends == bg_grants_reach_a_store(&self->first) &&
         (self->first.expires_ms == 0 || bg_clock_now_ms() < self->first.expires_ms)) {
         *grants = self->first;
         return BERGY_OK;
@@ -100,12 +101,14 @@ static bergy_status find_renewal_url(lender *self, const bergy_properties *prope
                                        "adls.refresh-credentials-endpoint",
                                        "gcs.oauth2.refresh-credentials-endpoint"};
     const bg_rest_client *client = self->catalog->state;
+    self->lends = bg_grants_reach_a_store(&self->first);
     if (bg_grants_token(&self->first)) {
         return BERGY_OK;
     }
     for (size_t i = 0; i < BG_COUNT_OF(keys); i++) {
         const char *endpoint = bergy_properties_get(properties, keys[i]);
         if (endpoint) {
+            self->lends = true;
             self->renewal_url = bg_rest_resolve_url(client->uri, endpoint, &self->arena);
             BG_TRY_ALLOC(self->renewal_url, error);
             return BERGY_OK;
@@ -149,7 +152,6 @@ bergy_status bg_rest_storage_create(bergy_catalog *catalog, const bg_name *name,
         release(self);
         return status;
     }
-    const bg_lender services = {bg_grants_reach_a_store(&self->first) ? lend : NULL,
-                                self->signer.url ? sign : NULL, release, self};
+    const bg_lender services = {self->lends ? lend : NULL, self->signer.url ? sign : NULL, release, self};
     return bg_storage_create(&properties, &services, storage, error);
 }

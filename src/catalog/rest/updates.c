@@ -178,7 +178,10 @@ static void put_layout(script *state, const layouts *change) {
 }
 
 static int32_t version_written_in(const bg_snapshot *snapshot) {
-    return snapshot->first_row_id >= 0 ? 3 : snapshot->sequence_number > 0 ? 2 : 1;
+    if (snapshot->first_row_id >= 0) {
+        return 3;
+    }
+    return snapshot->sequence_number > 0 ? 2 : 1;
 }
 
 /* Adds those from `first` on that were written before format version `end`, and returns the next. */

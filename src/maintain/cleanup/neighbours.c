@@ -39,7 +39,8 @@ static bergy_status note_listed_table(survey *state, const char *name) {
         bergy_metadata_free(other);
         return status;
     }
-    if (status == BERGY_NO_SUCH_TABLE || status == BERGY_NO_SUCH_FILE) {
+    /* A table that we may not see is known only by its metadata files, as one of another catalog is. */
+    if (status == BERGY_NO_SUCH_TABLE || status == BERGY_NO_SUCH_FILE || status == BERGY_FORBIDDEN) {
         return BERGY_OK;
     }
     bg_error_add_context(state->error, "cannot tell where table %s keeps its files", name);
@@ -64,7 +65,7 @@ static bergy_status survey_namespace(survey *state, const char *name) {
     }
     bergy_names_free(children);
     bergy_names_free(tables);
-    return status == BERGY_NO_SUCH_NAMESPACE ? BERGY_OK : status;
+    return status == BERGY_NO_SUCH_NAMESPACE || status == BERGY_FORBIDDEN ? BERGY_OK : status;
 }
 
 static char *folder_of(bg_arena *arena, const char *location) {

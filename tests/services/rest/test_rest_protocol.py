@@ -1,12 +1,15 @@
 """Configuration, addresses, pages and failures."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 
 from bergy import exceptions
 from bergy.catalog import load_catalog
 from bergy.catalog.rest import RestCatalog
+from support.reachable import soon
 from support.rest_gateway import amended, as_json, ids, is_config, query_of, refusal, rows
 from support.servers.process import HOST, free_port
 from support.servers.proxy import Reply, Server
@@ -153,3 +156,14 @@ def test_a_commit_takes_the_tables_own_token(gateway, name):
     assert json.loads(commit.body)["updates"]
     assert commit.headers["Authorization"] == "Bearer of-table"
     assert listing.headers["Authorization"] == "Bearer of-catalog"
+
+
+def test_orphans_are_found_among_tables_that_we_may_not_see(gateway, direct, space, name):
+    direct.create_table(f"{space}.private", rows().schema)
+    table = gateway.catalog().load_table(name)
+    orphan = Path(table.location().removeprefix("file://")) / "orphan"
+    orphan.touch()
+    is_open = re.compile(rf"/v1/namespaces(/{space}/tables(/t)?)?").fullmatch
+    gateway.answer = lambda request: gateway.forward(request) if is_open(request.path) else refusal(403)
+    table.maintenance.remove_orphan_files(soon(), force=True)
+    assert (orphan.exists(), ids(table)) == (False, [1])

@@ -13,21 +13,9 @@ import pytest
 from bergy.catalog import load_catalog
 from bergy.exceptions import ForbiddenError
 from support.reachable import soon
-from support.rest_gateway import Gateway, amended, as_json, ids, is_config, refusal, rows
-from support.servers.minio import KEY_ID, REGION, SECRET, s3_client
-from support.servers.proxy import Proxy, Reply
-from support.servers.rest import rest_catalog
-
-WRONG_KEYS = {"s3.access-key-id": "nobody", "s3.secret-access-key": "wrong-secret"}
-CREDENTIALS_ENDPOINT = "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials"
-EXPIRED = Reply(400, b"<Error><Code>ExpiredToken</Code><Message>expired</Message></Error>")
-
-
-@pytest.fixture(scope="module")
-def on_s3(minio_server, tmp_path_factory):
-    warehouse = f"{minio_server.root}/vending"
-    with rest_catalog(tmp_path_factory.mktemp("vending"), warehouse, minio_server.properties) as properties:
-        yield properties
+from support.rest_gateway import Gateway, amended, as_json, ids, refusal, rows
+from support.servers.minio import KEY_ID, SECRET
+from support.servers.vending import WRONG_KEYS, vending
 
 
 @pytest.fixture
@@ -35,69 +23,23 @@ def name():
     return f"db.t{uuid.uuid4().hex[:12]}"
 
 
-class Vendor:
-    """Adds keys from MinIO's STS to the real server's tables. The store takes only those that are `valid`."""
-
-    def __init__(self, gateway, store, minio):
-        self.gateway, self.store, self.sts = gateway, store, s3_client(minio, "sts")
-        self.place, self.life_ms, self.has_endpoint = "storage-credentials", 3_600_000, False
-        self.valid, self.issued, self.refusals = set(), [], 0
-        gateway.answer, store.answer = self.vend, self.guard
-
-    def keys(self):
-        given = self.sts.assume_role(RoleArn="arn:aws:iam::0:role/any", RoleSessionName="vended")[
-            "Credentials"
-        ]
-        self.valid.add(given["SessionToken"])
-        self.issued.append(given)
-        return {
-            "s3.access-key-id": given["AccessKeyId"],
-            "s3.secret-access-key": given["SecretAccessKey"],
-            "s3.session-token": given["SessionToken"],
-            "s3.session-token-expires-at-ms": str(int(time.time() * 1000) + self.life_ms),
-        }
-
-    def grants(self):
-        return [
-            {"prefix": "s3", "config": WRONG_KEYS},
-            {"prefix": "s3://lake/vending/db", "config": self.keys()},
-            {"prefix": "s3://lake/", "config": WRONG_KEYS},
-            {"prefix": "s3://lake/vending/db/another-table", "config": WRONG_KEYS},
-        ]
-
-    def vend(self, request):
-        if request.path.endswith("/credentials"):
-            return as_json({"storage-credentials": self.grants()})
-        reply = self.gateway.forward(request)
-        if is_config(request) and self.has_endpoint:
-            return amended(reply, endpoints=[*json.loads(reply.body)["endpoints"], CREDENTIALS_ENDPOINT])
-        if b'"metadata"' not in reply.body:
-            return reply
-        config = {"s3.endpoint": self.store.url, "client.region": REGION}
-        if self.place == "config":
-            return amended(reply, config=config | self.keys())
-        return amended(reply, config=config | WRONG_KEYS, storage_credentials=self.grants())
-
-    def guard(self, request):
-        if request.headers["X-Amz-Security-Token"] in self.valid:
-            return self.store.forward(request)
-        self.refusals += 1
-        return EXPIRED
-
-
 @pytest.fixture
-def vendor(on_s3, minio_server):
-    with Gateway(on_s3["uri"]) as gateway, Proxy(minio_server.properties["s3.endpoint"]) as store:
-        yield Vendor(gateway, store, minio_server)
+def vendor(rest_on_s3_server, minio_server):
+    with vending(rest_on_s3_server["uri"], minio_server) as vendor:
+        yield vendor
 
 
-@pytest.mark.parametrize("place", ["storage-credentials", "config"])
-def test_vended_keys_win_over_static_ones(vendor, on_s3, name, place):
+@pytest.mark.parametrize("place", ["storage-credentials", "config", "endpoint"])
+def test_vended_keys_win_over_static_ones(vendor, rest_on_s3_server, name, place):
     vendor.place = place
     catalog = vendor.gateway.catalog(**WRONG_KEYS, **{"s3.endpoint": vendor.store.url})
     catalog.write(name, rows(1))
     catalog.write(name, rows(2))
-    assert ids(catalog.load_table(name)) == ids(load_catalog("static", **on_s3).load_table(name)) == [1, 2]
+    assert (
+        ids(catalog.load_table(name))
+        == ids(load_catalog("static", **rest_on_s3_server).load_table(name))
+        == [1, 2]
+    )
     assert vendor.refusals == 0
 
 
@@ -186,7 +128,7 @@ SIGNERS = {
 
 
 @pytest.mark.parametrize("path", SIGNERS)
-def test_the_catalog_signs_for_a_client_with_no_keys(on_s3, name, path):
+def test_the_catalog_signs_for_a_client_with_no_keys(rest_on_s3_server, name, path):
     asked = []
 
     def answer(request):
@@ -196,9 +138,9 @@ def test_the_catalog_signs_for_a_client_with_no_keys(on_s3, name, path):
         asked.append(json.loads(request.body))
         return signed(asked[-1]) if request.headers["Authorization"] == "Bearer allowed" else refusal(403)
 
-    with Gateway(on_s3["uri"]) as gateway:
+    with Gateway(rest_on_s3_server["uri"]) as gateway:
         gateway.answer = answer
-        catalog = gateway.catalog(token="allowed", **{"s3.endpoint": on_s3["s3.endpoint"]})
+        catalog = gateway.catalog(token="allowed", **{"s3.endpoint": rest_on_s3_server["s3.endpoint"]})
         catalog.write(name, rows(1))
         catalog.write(name, rows(2), mode="overwrite")
         table = catalog.load_table(name)
@@ -206,7 +148,9 @@ def test_the_catalog_signs_for_a_client_with_no_keys(on_s3, name, path):
         table.maintenance.remove_orphan_files(soon(), force=True)
         assert ids(table) == [2]
         with pytest.raises(ForbiddenError, match="did not sign"):
-            gateway.catalog(token="other", **{"s3.endpoint": on_s3["s3.endpoint"]}).write(name, rows(3))
+            gateway.catalog(token="other", **{"s3.endpoint": rest_on_s3_server["s3.endpoint"]}).write(
+                name, rows(3)
+            )
 
     assert {each["method"] for each in asked if "<Key>" in each.get("body", "")} == {"POST"}
     assert asked[0].get("properties") == SIGNERS[path].get("remote_signing_config", {}).get("properties")
