@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "catalog/rest/client.h"
+#include "storage/location.h"
 
 #define MOST_NAMES 6
 /* Stands for a prefix that is no location, such as "s3" or "gcp": it covers its whole store. */
@@ -67,8 +68,8 @@ bool bg_grants_read(const bg_json *reply, bg_arena *arena, bg_credentials *grant
     for (const bg_json *item = list ? list->first : NULL; is_read && item; item = item->next) {
         const char *prefix = bg_json_string(bg_json_member(item, "prefix"));
         if (prefix && !strchr(prefix, '\n')) {
-            is_read = add_grant(strstr(prefix, "://") ? prefix : WHOLE_STORE, bg_json_member(item, "config"),
-                                arena, grants);
+            prefix = strstr(prefix, "://") ? bg_location_resolve(arena, prefix) : WHOLE_STORE;
+            is_read = prefix && add_grant(prefix, bg_json_member(item, "config"), arena, grants);
         }
     }
     return is_read;
@@ -86,7 +87,7 @@ const char *bg_grants_token(const bg_credentials *grants) {
     return bergy_properties_get(&grants->values, "\n" BG_REST_TOKEN);
 }
 
-/* The schemes of one store are alike, so only what follows them counts. */
+/* Both are resolved, and the schemes of one store are alike, so only what follows them counts. */
 static bool covers(const char *key, const char *location) {
     const char *prefix = strstr(key, "://");
     const char *end = name_in(key) - 1;
@@ -97,6 +98,10 @@ static bool covers(const char *key, const char *location) {
 bool bg_grants_choose(const bg_credentials *grants, const char *location, bool only_settings, bg_arena *arena,
                       bergy_properties *values) {
     const bg_property *const all = grants->values.items;
+    location = strstr(location, "://") ? bg_location_resolve(arena, location) : location;
+    if (!location) {
+        return false;
+    }
     const char *best = NULL;
     size_t best_size = 0;
     for (const bg_property *value = all; value < all + grants->values.count; value++) {

@@ -150,7 +150,10 @@ static bergy_status list_namespaces(bg_session *session, const bg_name *parent, 
 
 static bergy_status list_tables(bg_session *session, const bg_name *parent, bergy_names *names,
                                 bergy_error *error) {
-    return list_pages(&(listing){session, BG_REST_LIST_TABLES, parent, names, .error = error});
+    /* No table lies outside a namespace. */
+    return parent->level_count == 0
+               ? BERGY_OK
+               : list_pages(&(listing){session, BG_REST_LIST_TABLES, parent, names, .error = error});
 }
 
 static bergy_status rename_table(bg_session *session, const bg_name *from, const bg_name *to,

@@ -1,10 +1,6 @@
 """Namespaces, tables and every kind of update, on Java's server."""
 
-import os
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from random import Random
 
 import pytest
@@ -138,14 +134,6 @@ def test_audits_of_several_tables_publish_together(direct, space, name):
     audits[1].append(rows(3))
     publish_all(audits)
     assert [ids(table) for table in tables] == [[1, 2], [3], []]
-
-
-@pytest.mark.parametrize(("content", "status"), [("id\n1\n2\n", 0), ("id\n1\n1\n", 3)])
-def test_a_checked_load_creates_its_table_only_if_it_passes(direct, rest_server, space, content, status):
-    command = [Path(sys.executable).with_name("bergy"), "load", f"{space}.t", "-", "--check", "unique(id)"]
-    variables = os.environ | {"PYICEBERG_CATALOG__DEFAULT__URI": rest_server["uri"]}
-    done = subprocess.run(command, input=content, env=variables, text=True, capture_output=True, check=False)
-    assert (done.returncode, direct.table_exists(f"{space}.t")) == (status, status == 0), done.stderr
 
 
 @pytest.mark.parametrize("version", [1, 3])

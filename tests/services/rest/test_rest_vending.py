@@ -13,8 +13,9 @@ import pytest
 from bergy.catalog import load_catalog
 from bergy.exceptions import ForbiddenError
 from support.reachable import soon
-from support.rest_gateway import Gateway, amended, as_json, ids, refusal, rows
+from support.rest_gateway import Gateway, amended, as_json, ids, query_of, refusal, rows
 from support.servers.minio import KEY_ID, SECRET
+from support.servers.proxy import Reply, Server
 from support.servers.vending import WRONG_KEYS, vending
 
 
@@ -154,3 +155,26 @@ def test_the_catalog_signs_for_a_client_with_no_keys(rest_on_s3_server, name, pa
 
     assert {each["method"] for each in asked if "<Key>" in each.get("body", "")} == {"POST"}
     assert asked[0].get("properties") == SIGNERS[path].get("remote_signing_config", {}).get("properties")
+
+
+def test_a_sas_token_serves_every_spelling_of_its_azure_prefix(gateway, space):
+    host, empty = "account.blob.core.windows.net", b"<EnumerationResults><Blobs/></EnumerationResults>"
+    grant = {"prefix": f"wasbs://lake@{host}/t", "config": {f"adls.sas-token.{host}": "sig=vended"}}
+
+    def vend(request):
+        reply = gateway.forward(request)
+        if b'"metadata"' not in reply.body:
+            return reply
+        metadata = json.loads(reply.body)["metadata"] | {"location": grant["prefix"]}
+        return amended(reply, metadata=metadata, storage_credentials=[grant])
+
+    with Server(lambda request: Reply(200, empty)) as store:
+        loopback = {
+            "blob-storage-authority": store.url.removeprefix("http://"),
+            "blob-storage-scheme": "http",
+        }
+        catalog = gateway.catalog(adls=loopback | {"sas-token": "sig=static"})
+        catalog.create_table(f"{space}.t", rows().schema)
+        gateway.answer = vend
+        catalog.load_table(f"{space}.t").maintenance.remove_orphan_files(soon(), force=True, dry_run=True)
+    assert {query_of(request)["sig"] for request in store.requests} == {"vended"}
