@@ -54,8 +54,8 @@ static bergy_status survey_namespace(survey *state, const char *name) {
     bergy_names *children = NULL;
     bergy_status status = name ? bergy_catalog_list_tables(catalog, name, &tables, state->error) : BERGY_OK;
     for (size_t i = 0; status == BERGY_OK && i < bergy_names_count(tables); i++) {
-        status = strcmp(tables->items[i], state->own_name) == 0 ? BERGY_OK
-                                                                : note_listed_table(state, tables->items[i]);
+        const char *table = bergy_names_at(tables, i);
+        status = strcmp(table, state->own_name) == 0 ? BERGY_OK : note_listed_table(state, table);
     }
     if (status == BERGY_OK) {
         status = bergy_catalog_list_namespaces(catalog, name, &children, state->error);
