@@ -1,6 +1,7 @@
 /* Expiry commits first, and deletes only what the committed table does not reach. */
 #include "support/small_table.h"
 
+#include "audit/audit.h"
 #include "base/clock.h"
 
 #define LAST_ROWS "1,eu,a 1,us,x 3,eu,c 4,eu,d 6,eu,f 7,us,y "
@@ -86,6 +87,45 @@ static void an_expiry_that_may_not_have_landed_deletes_nothing(void **state) {
     assert_ok(bergy_table_verify(the.table, NULL, NULL, &test_error));
 }
 
+static bergy_audit *running_audit;
+
+static bergy_status withdraw_after_the_commit(bg_session *session, const bg_name *name, const char **file,
+                                              bergy_error *error) {
+    the.kind.read_pointer = the.real->read_pointer;
+    assert_ok(bg_audit_withdraw(running_audit, &test_error));
+    return the.real->read_pointer(session, name, file, error);
+}
+
+static bergy_status swap_and_then_withdraw(bg_session *session, const bg_pointer_swap *swap,
+                                           bergy_error *error) {
+    the.kind.swap_pointer = the.real->swap_pointer;
+    the.kind.read_pointer = withdraw_after_the_commit;
+    return the.real->swap_pointer(session, swap, error);
+}
+
+/* An audit does so whenever main has moved, and then saves the same files again. */
+static void expiry_leaves_the_files_of_snapshots_that_an_audit_takes_back(void **state) {
+    (void)state;
+    make_history();
+    bergy_table *table;
+    bergy_transaction *staged;
+    struct ArrowArrayStream rows;
+    assert_ok(bergy_catalog_load_table(the.catalog, NAME, &table, &test_error));
+    assert_ok(bergy_transaction_begin(table, &staged, &test_error));
+    assert_ok(bergy_io_read_files(&the.csv[2], 1, NULL, &rows, &test_error));
+    const bergy_write_options options = {sizeof options, .mode = BERGY_WRITE_OVERWRITE};
+    assert_ok(bergy_transaction_write(staged, &rows, &options, NULL, &test_error));
+    assert_ok(bergy_audit_begin(staged, NULL, &running_audit, &test_error));
+
+    the.kind.swap_pointer = swap_and_then_withdraw;
+    assert_ok(expire(the.table));
+    assert_int_equal(running_audit->saved.count, 0);
+    assert_ok(bergy_audit_publish(running_audit, NULL, 0, NULL, &test_error));
+    bergy_audit_free(running_audit);
+    bergy_table_free(table);
+    assert_rows("1,us,x 7,us,y ");
+}
+
 /* After its commit, an expiry that fails leaves orphans. */
 static void failed_allocations_lose_no_file_that_is_reached(void **state) {
     (void)state;
@@ -119,6 +159,7 @@ int main(void) {
         cmocka_unit_test(a_tag_made_during_expiry_keeps_its_files),
         cmocka_unit_test(a_tag_of_a_snapshot_that_expires_meanwhile_conflicts),
         cmocka_unit_test(an_expiry_that_may_not_have_landed_deletes_nothing),
+        cmocka_unit_test(expiry_leaves_the_files_of_snapshots_that_an_audit_takes_back),
         cmocka_unit_test(failed_allocations_lose_no_file_that_is_reached),
         cmocka_unit_test(failed_allocations_leave_refs_as_they_were),
     };

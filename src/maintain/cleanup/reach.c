@@ -9,6 +9,7 @@ typedef struct reach {
     const bergy_metadata *table;
     bg_suspects *suspects;
     const struct reach *kept; /* unless NULL, this is only what that lacks */
+    const bool *was_kept;     /* with `kept`, by the places of the snapshots */
     bg_arena arena;
     bg_manifest_list manifests;
     bg_text_index paths;
@@ -37,7 +38,8 @@ static bool add_manifest(reach *state, bg_manifest manifest) {
 static bergy_status read_list(void *context, size_t index, bergy_error *error) {
     reach *state = context;
     const bg_snapshot *snapshot = &state->table->snapshots[index];
-    if (state->kept && bg_metadata_find_snapshot(state->kept->table, snapshot->id)) {
+    if (state->kept &&
+        (state->was_kept[index] || bg_metadata_find_snapshot(state->kept->table, snapshot->id))) {
         return BERGY_OK;
     }
     if (state->kept && snapshot->manifest_list) {
@@ -116,10 +118,10 @@ done:
     return status;
 }
 
-bergy_status bg_suspect_retired(const bg_cleanup *cleanup, const bergy_metadata *before,
+bergy_status bg_suspect_retired(const bg_cleanup *cleanup, const bergy_metadata *before, const bool *was_kept,
                                 const bergy_metadata *after, bg_suspects *suspects, bergy_error *error) {
     reach kept = {PTHREAD_MUTEX_INITIALIZER, cleanup, after, suspects};
-    reach retired = {PTHREAD_MUTEX_INITIALIZER, cleanup, before, suspects, &kept};
+    reach retired = {PTHREAD_MUTEX_INITIALIZER, cleanup, before, suspects, &kept, was_kept};
     bergy_status status;
     BG_TRY_OR_DONE(read_lists(&kept, error));
     BG_TRY_OR_DONE(read_lists(&retired, error));

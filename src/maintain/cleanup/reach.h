@@ -8,8 +8,9 @@
 bergy_status bg_spare_reached(const bg_cleanup *cleanup, const bergy_metadata *table, bg_suspects *suspects,
                               bergy_error *error);
 
-/* Suspects what the snapshots of `before` that `after` lacks reached, and spares what `after` reaches. */
-bergy_status bg_suspect_retired(const bg_cleanup *cleanup, const bergy_metadata *before,
+/* Suspects what the snapshots of `before` that were not kept reached, and spares what `after` reaches. Others
+ * that `after` lacks are not ours to judge: an audit takes its snapshots back, and uses their files again. */
+bergy_status bg_suspect_retired(const bg_cleanup *cleanup, const bergy_metadata *before, const bool *was_kept,
                                 const bergy_metadata *after, bg_suspects *suspects, bergy_error *error);
 
 #endif

@@ -9,12 +9,12 @@ typedef struct retire_operation {
     bg_operation operation;
     bg_cleanup *cleanup;
     bg_retirement_rule rule;
+    bool *keeps_snapshot; /* of the transaction's base, by the last attempt */
 } retire_operation;
 
 static bergy_status remove_unkept(retire_operation *self, const bergy_metadata *table, bergy_metadata *draft,
                                   bg_arena *scratch, bergy_error *error) {
-    const bg_retirement choice = {BG_NEW(scratch, bool, table->ref_count),
-                                  BG_NEW(scratch, bool, table->snapshot_count)};
+    const bg_retirement choice = {BG_NEW(scratch, bool, table->ref_count), self->keeps_snapshot};
     int64_t *ids = BG_NEW(scratch, int64_t, table->snapshot_count);
     BG_TRY_ALLOC(choice.keeps_ref && choice.keeps_snapshot && ids, error);
     BG_TRY(bg_cleanup_check_allowed(self->cleanup, table, error));
@@ -39,9 +39,10 @@ static bergy_status remove_unkept(retire_operation *self, const bergy_metadata *
 
 static bergy_status apply(bg_operation *operation, bergy_transaction *transaction, bergy_metadata *draft,
                           bergy_error *error) {
+    retire_operation *self = (retire_operation *)operation;
+    self->keeps_snapshot = BG_NEW(&transaction->arena, bool, transaction->current->snapshot_count);
     bg_arena scratch = {0};
-    const bergy_status status =
-        remove_unkept((retire_operation *)operation, transaction->current, draft, &scratch, error);
+    const bergy_status status = remove_unkept(self, transaction->current, draft, &scratch, error);
     bg_arena_release(&scratch);
     return status;
 }
@@ -73,30 +74,33 @@ static bergy_status spare_outside(bg_cleanup *cleanup, const bergy_metadata *tab
     return status;
 }
 
-static bergy_status look_again_if_moved(const bg_cleanup *cleanup, const bergy_transaction *transaction,
+static bergy_status look_again_if_moved(const retire_operation *self, const bergy_transaction *transaction,
                                         const bergy_metadata *first_base, bg_suspects *suspects,
                                         bergy_error *error) {
+    const bg_cleanup *cleanup = self->cleanup;
     BG_TRY(bergy_table_refresh(cleanup->table, error));
     bergy_metadata *newest;
     bergy_table_metadata(cleanup->table, &newest);
     bergy_status status = BERGY_OK;
     if (!bg_metadata_follows(newest, first_base)) {
         bg_suspects_release(suspects);
-        status = bg_suspect_retired(cleanup, transaction->base, newest, suspects, error);
+        status =
+            bg_suspect_retired(cleanup, transaction->base, self->keeps_snapshot, newest, suspects, error);
     }
     bergy_metadata_free(newest);
     return status;
 }
 
-static bergy_status delete_files(bg_cleanup *cleanup, const bergy_transaction *transaction,
+static bergy_status delete_files(const retire_operation *self, const bergy_transaction *transaction,
                                  const bergy_metadata *first_base, bg_suspects *suspects,
                                  bergy_error *error) {
+    bg_cleanup *cleanup = self->cleanup;
     BG_TRY(name_removed_refs(cleanup, transaction, error));
     if (cleanup->report.snapshots_removed == 0) {
         return BERGY_OK;
     }
     if (!cleanup->options.is_dry_run) {
-        BG_TRY(look_again_if_moved(cleanup, transaction, first_base, suspects, error));
+        BG_TRY(look_again_if_moved(self, transaction, first_base, suspects, error));
     }
     if (!cleanup->options.deletes_outside) {
         BG_TRY(spare_outside(cleanup, transaction->current, suspects, error));
@@ -104,18 +108,20 @@ static bergy_status delete_files(bg_cleanup *cleanup, const bergy_transaction *t
     return bg_suspects_delete(suspects, cleanup, error);
 }
 
-static bergy_status retire(bg_cleanup *cleanup, bergy_transaction *transaction,
+static bergy_status retire(const retire_operation *self, bergy_transaction *transaction,
                            const bergy_metadata *first_base, bg_suspects *suspects, bergy_error *error) {
+    const bg_cleanup *cleanup = self->cleanup;
     const char *name = cleanup->table->name;
     if (transaction->current->snapshot_count < first_base->snapshot_count) {
-        BG_TRY_IN(bg_suspect_retired(cleanup, first_base, transaction->current, suspects, error), error,
-                  "nothing was removed from %s", name);
+        BG_TRY_IN(bg_suspect_retired(cleanup, first_base, self->keeps_snapshot, transaction->current,
+                                     suspects, error),
+                  error, "nothing was removed from %s", name);
     }
     if (cleanup->options.is_dry_run) {
-        return delete_files(cleanup, transaction, first_base, suspects, error);
+        return delete_files(self, transaction, first_base, suspects, error);
     }
     BG_TRY(bergy_transaction_commit(transaction, error));
-    BG_TRY_IN(delete_files(cleanup, transaction, first_base, suspects, error), error,
+    BG_TRY_IN(delete_files(self, transaction, first_base, suspects, error), error,
               "snapshots of %s were removed, but their files are left for orphan removal", name);
     return BERGY_OK;
 }
@@ -129,7 +135,7 @@ bergy_status bg_retire(bg_cleanup *cleanup, bg_retirement_rule rule, bergy_error
 
     bergy_status status = bg_transaction_stage(transaction, &operation.operation, error);
     if (status == BERGY_OK) {
-        status = retire(cleanup, transaction, first_base, &suspects, error);
+        status = retire(&operation, transaction, first_base, &suspects, error);
     }
     bg_suspects_release(&suspects);
     bergy_metadata_free(first_base);
