@@ -32,6 +32,8 @@ static bergy_status start(bergy_audit *audit, const char *target, bergy_error *e
     BG_TRY(bg_snapshot_check_branch(audit->transaction->current, target, error));
     BG_TRY(bg_audit_branch_name(&audit->arena, &audit->branch, error));
     BG_TRY(bg_graft_check_scope(audit, error));
+    const bergy_transaction *transaction = audit->transaction;
+    audit->origin = bg_read_point_of(transaction, bg_snapshot_parent_on(transaction->base, target));
     return bg_audit_save(audit, error);
 }
 

@@ -13,6 +13,7 @@
 #include <bergy/audit.h>
 
 #include "audit/check.h"
+#include "commit/conflicts.h"
 #include "commit/transaction.h"
 
 struct bergy_audit {
@@ -20,6 +21,7 @@ struct bergy_audit {
     bergy_transaction *transaction; /* its outcome is the audit's */
     const char *target;
     const char *branch;
+    bg_read_point origin; /* of the target at the beginning; conflicts are judged from there */
 
     /* What the catalog holds. */
     struct bg_saved {

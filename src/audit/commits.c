@@ -7,6 +7,8 @@
 #include "commit/snapshot.h"
 #include "spec/metadata_refs.h"
 
+#include <inttypes.h>
+
 /* After so long, any engine's expiry removes the branch of a dead job. */
 #define BRANCH_LIFE_MS (7 * BG_SECONDS_PER_DAY * BG_MILLIS_PER_SECOND)
 
@@ -14,7 +16,7 @@ typedef struct step {
     bg_operation operation;
     bergy_audit *audit;
     struct bg_saved saved; /* once it has landed */
-    bool follows_table;
+    bool follows_table;    /* it is a step of catching up */
     bool is_stale;
 } step;
 
@@ -55,6 +57,17 @@ static bergy_status check_undisturbed(const bergy_audit *audit, const bergy_meta
                : fail_disturbed(audit, error);
 }
 
+static int64_t count_back_to_origin(const bergy_audit *audit, const bergy_metadata *table,
+                                    const bg_snapshot *head) {
+    int64_t count = 0;
+    bool is_there = false;
+    for (bg_ancestry at = {table, head}; at.snapshot && !is_there; bg_ancestry_step(&at)) {
+        is_there = audit->origin.has_snapshot && at.snapshot->id == audit->origin.snapshot_id;
+        count++;
+    }
+    return count;
+}
+
 static bergy_status move_branch(step *self, const bg_snapshot *head, bergy_metadata *draft,
                                 bergy_error *error) {
     const bergy_audit *audit = self->audit;
@@ -66,10 +79,32 @@ static bergy_status move_branch(step *self, const bg_snapshot *head, bergy_metad
     /* Expiry dates a ref by its snapshot, which on a quiet table is old. */
     const int64_t age_ms = BG_MAX(bg_clock_now_ms() - BG_MAX(head->timestamp_ms, 0), 0);
     const bg_ref branch = {audit->branch, false, head->id, .max_ref_age_ms = BRANCH_LIFE_MS + age_ms,
-                           .min_snapshots_to_keep = (int64_t)self->saved.count + 1};
+                           .min_snapshots_to_keep = BG_MAX(count_back_to_origin(audit, draft, head),
+                                                           (int64_t)self->saved.count + 1)};
     self->saved.has_branch = true;
     self->saved.head_id = head->id;
     return bg_metadata_set_ref(draft, &branch, error);
+}
+
+/* With no snapshot of its own, the branch keeps what the audit builds on from expiring. */
+static bergy_status hold_history(step *self, bergy_metadata *draft, bergy_error *error) {
+    const bergy_audit *audit = self->audit;
+    const bg_snapshot *start = bg_snapshot_parent_on(audit->transaction->base, audit->target);
+    start = start ? bg_metadata_find_snapshot(draft, start->id) : NULL;
+    if (!start && !bg_metadata_find_ref(draft, audit->branch)) {
+        start = bg_snapshot_parent_on(draft, audit->target);
+    }
+    return move_branch(self, start, draft, error);
+}
+
+/* Its files may be gone, and to begin on a newer one would hide a conflict with what the caller has read. */
+static bergy_status check_origin_is_kept(const bergy_audit *audit, const bergy_metadata *newest,
+                                         bergy_error *error) {
+    return !audit->origin.has_snapshot || bg_metadata_find_snapshot(newest, audit->origin.snapshot_id)
+               ? BERGY_OK
+               : BG_FAIL(error, BERGY_COMMIT_CONFLICT,
+                         "snapshot %" PRId64 " of %s expired before the audit began; refresh the table",
+                         audit->origin.snapshot_id, audit->transaction->table->name);
 }
 
 static bergy_status apply_save(bg_operation *operation, bergy_transaction *transaction, bergy_metadata *draft,
@@ -78,6 +113,8 @@ static bergy_status apply_save(bg_operation *operation, bergy_transaction *trans
     const bergy_audit *audit = self->audit;
     bergy_transaction *audited = audit->transaction;
     BG_TRY(check_undisturbed(audit, draft, error));
+    BG_TRY(audit->saved.has_branch || audited->operations ? BERGY_OK
+                                                          : check_origin_is_kept(audit, draft, error));
 
     const bool has_moved = bg_graft_has_moved(audit, draft);
     self->saved = audit->saved;
@@ -93,10 +130,7 @@ static bergy_status apply_save(bg_operation *operation, bergy_transaction *trans
         self->saved.count = count;
         return move_branch(self, bg_staged_at(audit, count - 1), draft, error);
     }
-    /* With no snapshot of its own, the branch keeps what the audit builds on from expiring. */
-    const bg_snapshot *start =
-        audit->saved.count ? NULL : bg_snapshot_parent_on(audited->base, audit->target);
-    return move_branch(self, start ? bg_metadata_find_snapshot(draft, start->id) : NULL, draft, error);
+    return audit->saved.count > 0 ? move_branch(self, NULL, draft, error) : hold_history(self, draft, error);
 }
 
 static bool builds_on_saved(const bergy_audit *audit, const bg_snapshot *snapshot) {
@@ -134,8 +168,10 @@ static bergy_status apply_withdrawal(bg_operation *operation, bergy_transaction 
     }
 
     self->saved = (struct bg_saved){.count = audit->saved.count - removed};
-    operation->only_checks = !has_branch && removed == 0;
     BG_TRY(has_branch ? bg_metadata_remove_ref(draft, audit->branch, error) : BERGY_OK);
+    BG_TRY(has_branch && self->follows_table && self->saved.count == 0 ? hold_history(self, draft, error)
+                                                                       : BERGY_OK);
+    operation->only_checks = !has_branch && removed == 0;
     return bg_metadata_remove_snapshots(draft, ids, removed, error);
 }
 
@@ -215,7 +251,7 @@ bergy_status bg_audit_catch_up(bergy_audit *audit, bergy_error *error) {
     if (!saving.is_stale) {
         return BERGY_OK;
     }
-    BG_TRY(bg_audit_withdraw(audit, error));
+    BG_TRY(commit_step(&(step){{apply_withdrawal}, audit, .follows_table = true}, error));
     saving = (step){{apply_save}, audit, .follows_table = true};
     return audit->saved.count > 0 ? fail_disturbed(audit, error) : commit_step(&saving, error);
 }

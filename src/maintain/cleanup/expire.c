@@ -1,5 +1,5 @@
 /* Which refs and snapshots expire, as in Java's RemoveSnapshots. Only the branches of audits get more: they
- * are as young as their names say, and keep their history back to where they began. */
+ * are as young as their names say, and keep the history since they began, on other branches too. */
 #include "commit/audit_branch.h"
 #include "maintain/cleanup/cleanup.h"
 #include "spec/metadata_refs.h"
@@ -52,15 +52,55 @@ static void keep_branch(const retention *usual, const bergy_metadata *table, con
         branch->max_snapshot_age_ms > 0 ? usual->now_ms - branch->max_snapshot_age_ms : usual->older_than_ms;
     const int64_t fewest =
         branch->min_snapshots_to_keep > 0 ? branch->min_snapshots_to_keep : usual->min_snapshots;
-    int64_t created_ms = 0;
-    bool is_audited = bg_audit_branch_parse(branch->name, &created_ms);
     bool is_retained = true;
     for (bg_ancestry at = {table, bg_metadata_head(table, branch->name)}; at.snapshot;
          bg_ancestry_step(&at)) {
         is_retained &= (int64_t)at.steps < fewest || at.snapshot->timestamp_ms >= older_than_ms;
-        is_kept[at.snapshot - table->snapshots] |= is_retained || is_audited;
+        is_kept[at.snapshot - table->snapshots] |= is_retained;
         is_referenced[at.snapshot - table->snapshots] = true;
-        is_audited &= at.snapshot->timestamp_ms >= created_ms;
+    }
+}
+
+/* What an audit has staged, what it began on, and all that was committed since. */
+static void hold_for_audit(const bergy_metadata *table, const bg_ref *branch, int64_t created_ms,
+                           bool *is_held) {
+    bool is_since = true;
+    for (bg_ancestry at = {table, bg_metadata_head(table, branch->name)};
+         at.snapshot && (is_since || (int64_t)at.steps < branch->min_snapshots_to_keep);
+         bg_ancestry_step(&at)) {
+        is_held[at.snapshot - table->snapshots] = true;
+        is_since &= at.snapshot->timestamp_ms >= created_ms;
+    }
+    for (size_t i = 0; i < table->snapshot_count; i++) {
+        is_held[i] |= table->snapshots[i].timestamp_ms > created_ms;
+    }
+}
+
+static void keep_back_to_held(const bergy_metadata *table, const bg_ref *branch, const bool *is_held,
+                              bool *is_kept) {
+    const bg_ancestry head = {table, bg_metadata_head(table, branch->name)};
+    size_t count = 0;
+    for (bg_ancestry at = head; at.snapshot; bg_ancestry_step(&at)) {
+        count = is_held[at.snapshot - table->snapshots] ? at.steps + 1 : count;
+    }
+    for (bg_ancestry at = head; at.snapshot && at.steps < count; bg_ancestry_step(&at)) {
+        is_kept[at.snapshot - table->snapshots] = true;
+    }
+}
+
+/* An audit judges conflicts by each commit to its target since it began, and any branch may be that. */
+static void keep_for_audits(const bergy_metadata *table, const bg_retirement *choice, bool *is_held) {
+    for (size_t i = 0; i < table->ref_count; i++) {
+        int64_t created_ms;
+        if (choice->keeps_ref[i] && !table->refs[i].is_tag &&
+            bg_audit_branch_parse(table->refs[i].name, &created_ms)) {
+            hold_for_audit(table, &table->refs[i], created_ms, is_held);
+        }
+    }
+    for (size_t i = 0; i < table->ref_count; i++) {
+        if (choice->keeps_ref[i] && !table->refs[i].is_tag) {
+            keep_back_to_held(table, &table->refs[i], is_held, choice->keeps_snapshot);
+        }
     }
 }
 
@@ -69,7 +109,8 @@ static bergy_status keep_by_retention(const bg_cleanup *cleanup, const bergy_met
     retention usual;
     BG_TRY(read_retention(cleanup, &table->properties, &usual, error));
     bool *is_referenced = BG_NEW(scratch, bool, table->snapshot_count);
-    BG_TRY_ALLOC(is_referenced, error);
+    bool *is_held = BG_NEW(scratch, bool, table->snapshot_count);
+    BG_TRY_ALLOC(is_referenced && is_held, error);
 
     for (size_t i = 0; i < table->ref_count; i++) {
         const bg_ref *ref = &table->refs[i];
@@ -80,6 +121,8 @@ static bergy_status keep_by_retention(const bg_cleanup *cleanup, const bergy_met
             keep_branch(&usual, table, ref, choice->keeps_snapshot, is_referenced);
         }
     }
+    keep_for_audits(table, choice, is_held);
+
     /* A young snapshot on no branch may be another engine's staged commit. */
     for (size_t i = 0; i < table->snapshot_count; i++) {
         choice->keeps_snapshot[i] |=

@@ -1,5 +1,7 @@
 """Audits while others write to the table, or clean it up."""
 
+import json
+
 import pytest
 
 from bergy import checks
@@ -7,7 +9,7 @@ from bergy.exceptions import AuditFailedError, CommitFailedException
 from bergy.types import DoubleType
 from support.audits import assert_tidy, ids, once, reloaded, rows
 from support.reachable import DAY_MS, aged, soon
-from support.samples import output_of, start_python
+from support.samples import local_path, output_of, start_python
 
 
 @pytest.mark.parametrize("moment", ["before", "between", "during the checks"])
@@ -156,6 +158,55 @@ def test_a_running_audit_on_a_quiet_table_survives_sweep_and_expiry(make_table):
         assert reloaded(table).refs()[staged.branch].min_snapshots_to_keep == 3
 
     assert ids(table.scan()) == [2, 3]
+
+
+def expire_all(table):
+    reloaded(table).maintenance.expire_snapshots().older_than(soon()).commit()
+
+
+@pytest.mark.parametrize("is_stale", [False, True], ids=["fresh", "stale"])
+def test_a_running_audit_on_a_busy_table_survives_expiry(table, is_stale):
+    added = []
+
+    def write():
+        for _ in range(3):
+            added.append(10 + len(added))
+            reloaded(table).append(rows(added[-1]))
+
+    def write_and_expire():
+        write()
+        expire_all(table)
+
+    if is_stale:
+        write()
+    with table.audit([once(write_and_expire)]) as staged:
+        staged.delete("id = 1")
+        write_and_expire()
+        staged.append(rows(4))
+
+    assert ids(table.scan()) == [2, 3, 4, *added]
+    expire_all(table)
+    assert len(table.refresh().snapshots()) == 1
+    assert_tidy(table)
+
+
+def test_an_audit_keeps_its_branch_while_it_catches_up(table):
+    with table.audit([once(lambda: reloaded(table).append(rows(8)))]) as staged:
+        staged.delete("id = 1")
+
+    versions = [
+        json.loads(local_path(entry.metadata_file).read_text()) for entry in table.metadata.metadata_log
+    ]
+    has_branch = [staged.branch in version.get("refs", {}) for version in versions]
+    assert all(has_branch[has_branch.index(True) :])
+
+
+def test_an_audit_does_not_begin_on_an_expired_snapshot(table):
+    reloaded(table).append(rows(4))
+    expire_all(table)
+    with pytest.raises(CommitFailedException, match="expired before the audit began"), table.audit():
+        pass
+    assert_tidy(table)
 
 
 KILLED = """
