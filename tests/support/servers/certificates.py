@@ -4,10 +4,10 @@ from support.servers.install import from_debian, run
 from support.servers.process import HOST
 
 
-def certify(folder):
+def certify(folder, name=f"IP:{HOST}"):
     from_debian("openssl=openssl")
     folder.mkdir()
-    names = ("-subj", "/CN=server", "-addext", f"subjectAltName=IP:{HOST}")
+    names = ("-subj", "/CN=server", "-addext", f"subjectAltName={name}")
     files = ("-keyout", folder / "private.key", "-out", folder / "public.crt")
     run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *names, *files)
     return str(folder / "public.crt")
