@@ -2,6 +2,9 @@
 
 #include "base/clock.h"
 
+#include <sched.h>
+#include <unistd.h>
+
 #define LONGEST_LEAD_MS (INT64_C(5) * 60 * 1000)
 /* For credentials that come expired, as with a wrong clock. */
 #define SHORTEST_USE_MS 200
@@ -48,8 +51,33 @@ static bergy_status get_locked(bg_credential_cache *cache, uint64_t refused, bg_
     return BERGY_OK;
 }
 
+/* A thread that held the lock at a fork never drops it in the child, and may have left the cache half set. */
+static void take_over(bg_credential_cache *cache) {
+    if (pthread_mutex_trylock(&cache->lock) == 0) {
+        pthread_mutex_unlock(&cache->lock);
+        return;
+    }
+    pthread_mutex_init(&cache->lock, NULL);
+    cache->arena = (bg_arena){0};
+    cache->current = (bg_credentials){.version = cache->current.version};
+    cache->renew_ms = 0;
+}
+
+static void catch_up_with_fork(bg_credential_cache *cache) {
+    const pid_t own = getpid();
+    for (pid_t last; (last = atomic_load(&cache->process)) != own;) {
+        if (last != -own && atomic_compare_exchange_strong(&cache->process, &last, -own)) {
+            take_over(cache);
+            atomic_store(&cache->process, own);
+        } else {
+            sched_yield();
+        }
+    }
+}
+
 bergy_status bg_credential_cache_get(bg_credential_cache *cache, uint64_t refused, bg_arena *arena,
                                      bg_credentials *credentials, bergy_error *error) {
+    catch_up_with_fork(cache);
     pthread_mutex_lock(&cache->lock);
     const bergy_status status = get_locked(cache, refused, arena, credentials, error);
     pthread_mutex_unlock(&cache->lock);

@@ -5,6 +5,8 @@
 #include "storage/http/http.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
+#include <sys/types.h>
 
 typedef struct bg_credentials {
     bergy_properties values; /* under the names of the properties that could set them */
@@ -23,6 +25,7 @@ typedef struct bg_credential_cache {
     bg_arena arena;
     bg_credentials current;
     int64_t renew_ms;
+    _Atomic pid_t process; /* that used it last; negative while that takes it over */
 } bg_credential_cache;
 
 /* Copies the credentials into `arena`. It fetches new ones shortly before they expire, and when they are the
