@@ -63,6 +63,10 @@ static void guard_against_fork(void) {
     pthread_atfork(lock_segments, unlock_segments, unlock_segments);
 }
 
+void bg_block_guard_against_fork(void) {
+    pthread_once(&once, guard_against_fork);
+}
+
 static size_t round_up(size_t size, size_t step) {
     return (size + step - 1) / step * step;
 }
@@ -163,7 +167,7 @@ static segment *create_segment(void) {
 }
 
 static header *take_run(size_t extent) {
-    pthread_once(&once, guard_against_fork);
+    bg_block_guard_against_fork();
     const size_t units = extent / UNIT_SIZE;
 
     lock_segments();

@@ -23,6 +23,10 @@ bg_block *bg_block_create(size_t size);
  * may be NULL, and may move only when it grows. False on failure, with the block as it was. */
 bool bg_block_resize(bg_block **block, size_t size, size_t keep);
 
+/* A fork takes locks in the reverse order of their pthread_atfork. Call this before yours, if you make or
+ * release blocks under your lock. */
+void bg_block_guard_against_fork(void);
+
 static inline bg_block *bg_block_retain(bg_block *block) {
     if (block) {
         bg_references_add(&block->references);

@@ -37,6 +37,7 @@ static void restart_in_child(void) {
 }
 
 static void guard_against_fork(void) {
+    bg_block_guard_against_fork();
     pthread_atfork(bg_pieces_lock, bg_pieces_unlock, restart_in_child);
 }
 
