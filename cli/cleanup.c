@@ -60,8 +60,8 @@ static bergy_status run_cleaner(invocation *call, cleaner *clean) {
     }
     return report.files_failed > 0
                ? FAIL(call, BERGY_IO_FAILED,
-                      "%s could not be deleted; check the permissions, and run `bergy orphans`",
-                      spell_amount(report.files_failed, "file").text)
+                      "%s could not be deleted, and `bergy orphans` will try again: %s",
+                      spell_amount(report.files_failed, "file").text, details.failure.message)
                : BERGY_OK;
 }
 

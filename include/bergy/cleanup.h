@@ -40,6 +40,7 @@ typedef struct bergy_cleanup_details {
     size_t size;
     bergy_names *names;         /* of the removed refs, or of the orphans; sorted, and yours to free */
     int64_t files_left_outside; /* that the table does not reach, but that lie outside its own locations */
+    bergy_error failure;        /* why one of the report's `files_failed` could not be deleted */
 } bergy_cleanup_details;
 
 /* Removes refs and snapshots by Java's rules, commits, and then deletes the files that only they reached. */

@@ -51,7 +51,7 @@ class _Cleaner(Protocol):
         snapshot_ids: tuple[int, ...] | None,
         prefix: str | None,
         /,
-    ) -> tuple[dict[str, int], tuple[str, ...], int]: ...
+    ) -> tuple[dict[str, int], tuple[str, ...], int, bytes]: ...
 
 VERSION: str
 

@@ -15,7 +15,9 @@ static PyObject *run_cleaner(cleaner *clean, bergy_table *table, bergy_cleanup_o
         return NULL;
     }
     PyObject *names = take_names(details.names);
-    return names ? Py_BuildValue("NNL", report_to_dict(&report), names, (long long)details.files_left_outside)
+    const char *failure = report.files_failed > 0 ? details.failure.message : "";
+    return names ? Py_BuildValue("NNLy", report_to_dict(&report), names,
+                                 (long long)details.files_left_outside, failure)
                  : NULL;
 }
 

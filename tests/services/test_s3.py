@@ -208,6 +208,7 @@ def test_a_key_that_a_batch_cannot_delete_is_counted_and_the_rest_go(lake):
     with lake.answering(hold):
         report = remove_orphans(table)
     assert (report.other_files_removed, report.files_failed) == (3, 1)
+    assert "/held" in report.failure and "AccessDenied" in report.failure
     assert lake.stored() == before | {f"{folder}/held"}
     assert {request.path.rsplit("/")[-1] for request in lake.sent("DELETE")} == {"held", "bell%07"}
 

@@ -92,8 +92,7 @@ static bergy_status learn_size(void *context, size_t index, bergy_error *error) 
     return BERGY_OK;
 }
 
-static bergy_status delete_files(const bg_cleanup *cleanup, bg_suspect **files, size_t count,
-                                 bergy_error *error) {
+static bergy_status delete_files(bg_cleanup *cleanup, bg_suspect **files, size_t count, bergy_error *error) {
     for (size_t first = 0; first < count; first += FILES_AT_ONCE) {
         BG_TRY(bg_monitor_report(&cleanup->options.monitor, (int64_t)first, (int64_t)count, error));
         const size_t size = BG_MIN(count - first, FILES_AT_ONCE);
@@ -102,7 +101,9 @@ static bergy_status delete_files(const bg_cleanup *cleanup, bg_suspect **files, 
         for (size_t i = 0; i < size; i++) {
             locations[i] = files[first + i]->location;
         }
-        (void)bg_storage_remove_all(cleanup->table->storage, locations, size, is_removed, NULL);
+        bergy_error *failure = &cleanup->details.failure;
+        (void)bg_storage_remove_all(cleanup->table->storage, locations, size, is_removed,
+                                    failure->status == BERGY_OK ? failure : NULL);
         for (size_t i = 0; i < size; i++) {
             files[first + i]->has_failed = !is_removed[i];
         }

@@ -135,10 +135,12 @@ static bergy_status clean_up(step_run *step, bg_cleaner *clean) {
         return BG_FAIL(&step->error, BERGY_INVALID_ARGUMENT,
                        "the table sets " BG_PROPERTY_GC_ENABLED "=false");
     }
-    BG_TRY(clean(step->table, &options, &step->report, NULL, &step->error));
+    bergy_cleanup_details details = {sizeof details};
+    BG_TRY(clean(step->table, &options, &step->report, &details, &step->error));
+    bergy_names_free(details.names);
     return step->report.files_failed > 0
-               ? BG_FAIL(&step->error, BERGY_IO_FAILED, "cannot delete %" PRId64 " file%s of %s",
-                         BG_PLURAL(step->report.files_failed), step->table->name)
+               ? BG_FAIL(&step->error, BERGY_IO_FAILED, "cannot delete %" PRId64 " file%s of %s: %s",
+                         BG_PLURAL(step->report.files_failed), step->table->name, details.failure.message)
                : BERGY_OK;
 }
 

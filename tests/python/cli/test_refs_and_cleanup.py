@@ -88,6 +88,19 @@ def test_expiring_sweeping_and_removing_orphans(command, table, warehouse):
     assert files_of(table) == reachable(table)
 
 
+@pytest.mark.parametrize("verb", ["expire", "maintain"])
+def test_a_file_that_cannot_be_deleted_is_named_with_the_cause(command, make_table, verb):
+    table = make_table(orders(0, 1))
+    [stuck] = [path for path in files_of(table) if path.suffix == ".parquet"]
+    table.overwrite(orders(1, 2))
+    aged(table, 30)
+    stuck.unlink()
+    stuck.mkdir()
+
+    said = command.run(verb, "db.t0", status=1) + command.stderr
+    assert f"{stuck.name}: Is a directory" in said
+
+
 @pytest.mark.parametrize(
     "arguments",
     [

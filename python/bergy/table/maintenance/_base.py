@@ -26,10 +26,12 @@ class MaintenanceReport:
     dry_run: bool
     names: tuple[str, ...] = ()  # of the orphans, or of the removed refs
     files_left_outside: int = 0  # that nothing reaches, but that lie outside the table's own locations
+    failure: str = ""  # why one of the failed files could not be deleted
 
     def __str__(self) -> str:
         counts = [(field.name, getattr(self, field.name)) for field in fields(self) if field.type == "int"]
         said = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts if count)
+        said += f" ({self.failure})" if self.failure else ""
         return ("Dry run: " if self.dry_run else "") + (said or "nothing to do")
 
 

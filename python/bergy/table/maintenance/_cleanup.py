@@ -33,10 +33,16 @@ def _clean(
             raise ValueError(f"an age cannot be negative: {older_than}")
         older_than = datetime.now(timezone.utc) - older_than
     older_than_ms = None if older_than is None else _convert.epoch_ms(older_than)
-    counts, names, left = function(
+    counts, names, left, failure = function(
         table._handle, dry_run, older_than_ms, delete_outside, force, retain_last, snapshot_ids, prefix
     )
-    return MaintenanceReport(**counts, dry_run=dry_run, names=names, files_left_outside=left)
+    return MaintenanceReport(
+        **counts,
+        dry_run=dry_run,
+        names=names,
+        files_left_outside=left,
+        failure=failure.decode(errors="replace"),
+    )
 
 
 class ExpireSnapshots:
