@@ -16,6 +16,7 @@ from hive_metastore import ttypes
 import bergy
 from bergy import exceptions
 from bergy.catalog import load_catalog
+from support.servers.hive import VERSION
 from support.servers.process import HOST, free_port
 from support.servers.tcp_proxy import LOSE_REPLY, LOSE_REQUEST, STALL, TcpProxy
 from support.shared_catalogs import SCHEMA, files_of, fresh_name, ids, rows
@@ -104,9 +105,10 @@ def test_the_record_repeats_the_schema_and_keeps_what_others_put_there(catalog, 
 
     record = metastore.get_table(db, "t")
     assert (record.owner, record.sd.parameters, record.tableType) == ("etl", {"a": "b"}, "EXTERNAL_TABLE")
+    zoned = "timestamp" if VERSION == 2 else "timestamp with local time zone"
     assert [(column.name, column.type, column.comment) for column in record.sd.cols] == [
         ("id", "bigint", "theirs"),
-        ("event", "struct<at:timestamp,by:array<decimal(9,2)>>", None),
+        ("event", f"struct<at:{zoned},by:array<decimal(9,2)>>", None),
         ("note", "string", "é" * 255),
     ]
     expected = {
@@ -140,10 +142,12 @@ def test_a_namespace_has_a_comment_and_a_location(catalog, metastore, tmp_path):
     database = metastore.get_database(name)
     assert (database.description, database.locationUri) == ("sales", f"file:{tmp_path}/here")
     assert catalog.create_table((name, "t"), SCHEMA).location().endswith("/here/t")
-    with pytest.raises(NotImplementedError, match="did not change the 'location'"):
+    refusal = pytest.raises(NotImplementedError, match="did not change the 'location'")
+    with refusal if VERSION == 2 else contextlib.nullcontext():
         catalog.update_namespace_properties(name, updates={"location": f"file:{tmp_path}/there"})
+    assert metastore.get_database(name).locationUri.endswith("/here" if VERSION == 2 else "/there")
     with pytest.raises(ValueError, match="not a valid"):
-        catalog.create_namespace("o'hara")
+        catalog.create_namespace("a`b\\")
 
 
 def test_a_commit_locks_reloads_heartbeats_writes_and_unlocks(proxy, db):
@@ -188,6 +192,7 @@ def test_a_lock_that_another_holds_is_waited_for_and_given_up(metastore, proxy, 
     assert (ids(table), files_of(table)) == ([1], before)
 
 
+@pytest.mark.skipif(VERSION == 4, reason="on Derby, Hive 4.0.1 deadlocks under racing requests for locks")
 def test_one_retry_is_enough_among_racing_writers(catalog, db):
     retries = {"commit.retry.num-retries": "1", "commit.retry.min-wait-ms": "1"}
     table = catalog.create_table((db, "raced"), SCHEMA, properties=retries)
@@ -196,6 +201,7 @@ def test_one_retry_is_enough_among_racing_writers(catalog, db):
     assert ids(table) == list(range(12))
 
 
+@pytest.mark.xfail(VERSION == 3, reason="Hive 3.1.3 lacks HIVE-26882, and ignores the condition", strict=True)
 def test_without_locks_the_metastore_compares(catalog, proxy, db):
     rival = catalog.load_table((db, "t"))
     rival.transaction().set_properties({"engine.hive.lock-enabled": "false"}).commit_transaction()
@@ -231,12 +237,21 @@ def test_the_next_uri_is_tried_and_ugi_is_sent(metastore, proxy, db, tmp_path):
     assert ids(bergy.connect(uri).load_table((db, "t"))) == [1]
 
 
+def test_a_server_that_hangs_up_is_passed_over(properties, proxy):
+    proxy.fault = lambda request: LOSE_REQUEST
+    uri = f"thrift://{HOST}:{proxy.port}"
+    with pytest.raises(OSError, match="Kerberos"):
+        load_catalog("default", uri=uri).create_namespace(fresh_name())
+    catalog = load_catalog("default", uri=f"{uri},{properties['uri']}")
+    assert ("default",) in catalog.list_namespaces()
+
+
 def test_errors_name_the_cause(properties, proxy):
     proxy.fault = lambda request: STALL
     for changes, cause in [
         ({"hive.kerberos-authentication": "true"}, "Kerberos is not supported"),
         ({"uri": f"thrift://{HOST}:{free_port()}"}, "cannot reach the Hive Metastore at 127.*refused"),
-        ({"uri": f"thrift://{HOST}:{proxy.port}", "request-timeout": "0.1"}, "no answer in time"),
+        ({"uri": f"thrift://{HOST}:{proxy.port}", "connect-timeout": "0.1"}, "no answer in time"),
         ({"uri": f"thrift://etl:s3cret@{HOST}"}, "must have the form"),
     ]:
         with pytest.raises(Exception, match=cause) as raised:
@@ -244,7 +259,7 @@ def test_errors_name_the_cause(properties, proxy):
         assert "s3cret" not in str(raised.value)
 
 
-HEAD = b"\x80\x01\x00\x02" + method("get_all_databases") + bytes(4)
+HEAD = b"\x80\x01\x00\x02" + method("getVersion") + bytes(4)
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,8 @@ static bergy_status await(const hive_connection *connection, short events, bergy
     }
     return bg_socket_wait(connection->socket, events, connection->deadline_ms)
                ? BERGY_OK
-               : BG_FAIL(error, BERGY_IO_FAILED, "no answer in time (see request-timeout)");
+               : BG_FAIL(error, BERGY_IO_FAILED,
+                         "no answer in time (see connect-timeout and request-timeout)");
 }
 
 static bergy_status send_all(const hive_connection *connection, bg_bytes bytes, bergy_error *error) {
@@ -218,9 +219,10 @@ static bergy_status check_reply(const bg_hive_method *method, const bg_rpc_value
 
 /* It disconnects where there was no whole reply. */
 static bergy_status exchange(bg_hive_client *client, const bg_hive_method *method,
-                             const bg_rpc_value *arguments, bg_rpc_value **reply, bergy_error *error) {
+                             const bg_rpc_value *arguments, int64_t timeout_ms, bg_rpc_value **reply,
+                             bergy_error *error) {
     hive_connection *connection = client->connection;
-    connection->deadline_ms = bg_clock_steady_ms() + client->server->connections.request_timeout_ms;
+    connection->deadline_ms = bg_clock_steady_ms() + timeout_ms;
     bg_buffer request = {0};
     bergy_status status = bg_rpc_write_call(&request, method->name, arguments, error);
     if (status == BERGY_OK) {
@@ -244,9 +246,7 @@ static bergy_status exchange(bg_hive_client *client, const bg_hive_method *metho
     return check_reply(method, *reply, is_undeclared, error);
 }
 
-static bergy_status send_identity(bg_hive_client *client, bergy_error *error) {
-    static const bg_hive_method set_ugi = {"set_ugi", true};
-    bg_rpc_value *arguments = bg_hive_arguments(client);
+static void put_identity(bg_hive_client *client, bg_rpc_value *arguments) {
     bg_rpc_set_text(arguments, HIVE_FIRST, client->server->user);
     bg_rpc_value *groups = bg_rpc_set_list(arguments, HIVE_SECOND, BG_RPC_STRING);
     char *rest = bg_arena_text(client->memory.arena, client->server->groups);
@@ -254,11 +254,26 @@ static bergy_status send_identity(bg_hive_client *client, bergy_error *error) {
     while (rest && *rest) {
         bg_rpc_set_text(groups, 0, strsep(&rest, ",:"));
     }
-    bg_rpc_value *reply;
-    const bergy_status status = exchange(client, &set_ugi, arguments, &reply, error);
-    if (status != BERGY_OK && client->connection) {
-        disconnect(client);
+}
+
+/* A server that accepts and then fails, as one with Kerberos does, must do so before anything is in doubt. */
+static bergy_status greet(bg_hive_client *client, bergy_error *error) {
+    const bool has_identity = client->server->groups;
+    const bg_hive_method method = {has_identity ? "set_ugi" : "getVersion", true};
+    bg_rpc_value *arguments = bg_hive_arguments(client);
+    if (has_identity) {
+        put_identity(client, arguments);
     }
+    bg_rpc_value *reply;
+    const bergy_status status =
+        exchange(client, &method, arguments, client->server->connections.connect_timeout_ms, &reply, error);
+    if (status == BERGY_OK || !client->connection) {
+        return status;
+    }
+    if (!has_identity) {
+        return BERGY_OK; /* a refusal is an answer too */
+    }
+    disconnect(client);
     return status;
 }
 
@@ -267,8 +282,8 @@ static bergy_status connect_any(bg_hive_client *client, bergy_error *error) {
     bergy_status status = BERGY_IO_FAILED;
     for (size_t i = 0; i < hosts->count && status == BERGY_IO_FAILED; i++) {
         status = connect_host(client, &hosts->items[i], error);
-        if (status == BERGY_OK && client->server->groups) {
-            status = send_identity(client, error);
+        if (status == BERGY_OK) {
+            status = greet(client, error);
         }
         if (status != BERGY_OK) {
             bg_error_add_context(error, "cannot reach the Hive Metastore at %s:%d%s", hosts->items[i].name,
@@ -294,7 +309,9 @@ bergy_status bg_hive_call(bg_hive_client *client, const bg_hive_method *method, 
         }
         const bg_host *host = client->connection->host;
         bg_rpc_value *unwanted;
-        const bergy_status status = exchange(client, method, arguments, reply ? reply : &unwanted, error);
+        const bergy_status status =
+            exchange(client, method, arguments, client->server->connections.request_timeout_ms,
+                     reply ? reply : &unwanted, error);
         if (status == BERGY_IO_FAILED && !client->connection && may_be_stale) {
             continue;
         }
