@@ -202,6 +202,7 @@ def test_one_retry_is_enough_among_racing_writers(catalog, db):
 
 
 @pytest.mark.xfail(VERSION == 3, reason="Hive 3.1.3 lacks HIVE-26882, and ignores the condition", strict=True)
+@pytest.mark.skipif(VERSION == 4, reason="Hive 4.0.1 compares with a statement that Derby cannot run")
 def test_without_locks_the_metastore_compares(catalog, proxy, db):
     rival = catalog.load_table((db, "t"))
     rival.transaction().set_properties({"engine.hive.lock-enabled": "false"}).commit_transaction()

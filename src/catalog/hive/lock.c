@@ -56,8 +56,12 @@ static bergy_status call_on_lock(bg_hive_client *client, const bg_hive_method *m
 
 static void unlock(bg_hive_client *client, int64_t id) {
     static const bg_hive_method method = {"unlock", true};
-    client->memory.failed = false;
-    (void)call_on_lock(client, &method, id, NULL, NULL);
+    /* A lock that is left keeps every writer out for minutes, so it is worth a second try. */
+    bergy_status status = BERGY_NO_MEMORY;
+    for (int attempt = 0; attempt < 2 && status == BERGY_NO_MEMORY; attempt++) {
+        client->memory.failed = false;
+        status = call_on_lock(client, &method, id, NULL, NULL);
+    }
 }
 
 bergy_status bg_hive_lock_confirm(const bg_hive_lock *lock, bg_hive_client *client, bergy_error *error) {
