@@ -23,6 +23,7 @@ help: ## List the targets
 system:
 	@tools/need.sh cc=build-essential cmake=cmake ninja=ninja-build pkg-config=pkg-config $(PYTHON)=python3
 	@tools/need.sh zlib.h=zlib1g-dev sqlite3.h=libsqlite3-dev cmocka.h=libcmocka-dev
+	@tools/need.sh libcurl.so.4=libcurl4 libexpat.so.1=libexpat1 libyaml-0.so.2=libyaml-0-2 openssl=openssl
 
 $(VENV)/pyvenv.cfg: | system
 	@PYTHON=$(PYTHON) tools/need.sh ensurepip.py=python3-venv Python.h=python3-dev

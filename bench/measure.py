@@ -22,6 +22,8 @@ PAUSE_SECONDS = 0.01
 # For a contender that may never finish, or take all memory.
 GIVE_UP_SECONDS = 60
 GIVE_UP_BYTES = 12 * 2**30
+# With the usual 8 MB, PyIceberg crashes on a filter of 10,000 composite keys.
+DEEP_STACK_BYTES = 256 * 2**20
 
 
 class Result(NamedTuple):
@@ -83,7 +85,10 @@ class Runner:
 def try_once(contender, summarise):
     """For a contender that may crash or never finish."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        usual_stack = resource.getrlimit(resource.RLIMIT_STACK)
+        resource.setrlimit(resource.RLIMIT_STACK, (DEEP_STACK_BYTES, usual_stack[1]))
         process_id = process.submit(Runner.confine).result()
+        resource.setrlimit(resource.RLIMIT_STACK, usual_stack)
         process.submit(Runner.set_up, contender).result()
         started = time.perf_counter()
         try:

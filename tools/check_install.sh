@@ -25,6 +25,31 @@ table.append(table.scan("region = 'eu'"))
 assert table.scan().count() == 5
 PYTHON
 
+echo "the installed package verifies TLS"
+openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 \
+    -keyout key.pem -out certificate.pem 2>/dev/null
+venv/bin/python - <<'PYTHON'
+import http.server, pathlib, ssl, threading
+from bergy.catalog.rest import RestCatalog
+
+pathlib.Path("v1").mkdir()
+pathlib.Path("v1/config").write_text('{"defaults": {}, "overrides": {"seen": "yes"}}')
+tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+tls.load_cert_chain("certificate.pem", "key.pem")
+server = http.server.HTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler)
+server.socket = tls.wrap_socket(server.socket, server_side=True)
+threading.Thread(target=server.serve_forever, daemon=True).start()
+settings = {"uri": f"https://127.0.0.1:{server.server_port}", "proxy-uri": ""}
+
+assert RestCatalog("c", **settings, **{"ssl.cabundle": "certificate.pem"}).properties["seen"] == "yes"
+try:
+    RestCatalog("c", **settings)
+except OSError as error:
+    assert "certificate" in str(error), error
+else:
+    raise AssertionError("an unknown authority was trusted")
+PYTHON
+
 echo "cmake --install, then moved"
 cmake --install "$build" --prefix staged >/dev/null
 mv staged prefix

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Installs the Debian package of each missing thing.
-# usage: need.sh THING=PACKAGE...    A thing is a command, a C header, or a Python module (name.py).
+# usage: need.sh THING=PACKAGE...    A thing is a command, a C header, a library (name.so.N) or a Python module (name.py).
 set -euo pipefail
 
 python=${PYTHON:-python3}
@@ -9,6 +9,7 @@ is_present() {
     case $1 in
     Python.h) test -e "$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" ;;
     *.h) echo "#include <$1>" | cc -E - >/dev/null 2>&1 ;;
+    *.so.*) /sbin/ldconfig --print-cache | grep -F "$1 " >/dev/null ;;
     *.py) "$python" -c "import ${1%.py}" 2>/dev/null ;;
     *) command -v "$1" >/dev/null ;;
     esac
