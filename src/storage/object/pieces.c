@@ -209,8 +209,9 @@ bergy_status bg_piece_await(bg_piece *piece, bg_block **block, bergy_error *erro
 }
 
 void bg_pieces_close(bg_object_input *input) {
-    while (input->pieces) {
-        bg_piece_drop(input->pieces);
+    for (bg_piece *piece = input->pieces, *next; piece; piece = next) {
+        next = piece->next;
+        bg_piece_drop(piece);
     }
     while (input->fetch_count > 0) {
         pthread_cond_wait(&shared.settled, &shared.lock);
