@@ -3,6 +3,7 @@
 #include "base/resources.h"
 #include "base/text.h"
 #include "catalog/metadata_file.h"
+#include "maintain/cleanup/reach.h"
 #include "maintain/folders.h"
 #include "storage/location.h"
 
@@ -13,6 +14,7 @@ typedef struct survey {
     const char *home;            /* the table's folder, resolved */
     const char *metadata_folder; /* the same */
     char *own_name;              /* as the catalog lists it */
+    bg_suspects *strays;         /* all suspects, if any is a stray; else NULL */
     bergy_names found;
     bergy_error *error;
 } survey;
@@ -29,6 +31,17 @@ static bergy_status note_table(survey *state, const bergy_metadata *other, const
     return strcmp(state->found.items[first], state->home) == 0 ? refuse(state, evidence) : BERGY_OK;
 }
 
+static bergy_status spare_reached_by(const survey *state, const char *name) {
+    bg_cleanup theirs = *state->cleanup;
+    BG_TRY(bergy_catalog_load_table(state->cleanup->table->catalog, name, &theirs.table, state->error));
+    bergy_metadata *other;
+    bergy_table_metadata(theirs.table, &other);
+    const bergy_status status = bg_spare_reached(&theirs, other, state->strays, state->error);
+    bergy_metadata_free(other);
+    bergy_table_free(theirs.table);
+    return status;
+}
+
 static bergy_status note_listed_table(survey *state, const char *name) {
     BG_TRY(bg_monitor_report(&state->cleanup->options.monitor, 0, -1, state->error));
     bergy_metadata *other;
@@ -37,6 +50,12 @@ static bergy_status note_listed_table(survey *state, const char *name) {
     if (status == BERGY_OK) {
         status = note_table(state, other, name);
         bergy_metadata_free(other);
+        BG_TRY(status);
+        status = state->strays ? spare_reached_by(state, name) : BERGY_OK;
+        if (status == BERGY_OK || status == BERGY_NO_SUCH_TABLE || status == BERGY_FORBIDDEN) {
+            return BERGY_OK;
+        }
+        bg_error_add_context(state->error, "cannot tell which files table %s has", name);
         return status;
     }
     /* A table that we may not see is known only by its metadata files, as one of another catalog is. */
@@ -103,7 +122,25 @@ static bergy_status note_metadata_file(survey *state, const char *file) {
     return status;
 }
 
-static bergy_status find_all(survey *state, const bg_suspects *suspects) {
+/* A stray is an old file where the table does not write, so another may have adopted it, or once have written
+ * there. Only that is worth reading the manifests of the whole catalog. */
+static bergy_status look_for_strays(survey *state, bg_suspects *suspects) {
+    bergy_names own = {0};
+    const bergy_status status = bg_folders_add_own(&own, state->table, state->error);
+    for (size_t i = 0; status == BERGY_OK && !state->strays && i < suspects->count; i++) {
+        const bg_suspect *file = suspects->items[i];
+        /* The first is the table's folder itself. */
+        const bergy_names written = {.items = own.items + 1, .count = own.count - 1};
+        if (!file->is_spared && !file->is_young && !bg_folders_hold(&written, file->resolved) &&
+            !bg_folders_hold(&state->found, file->resolved)) {
+            state->strays = suspects;
+        }
+    }
+    bg_arena_release(&own.arena);
+    return status;
+}
+
+static bergy_status find_all(survey *state, bg_suspects *suspects) {
     bergy_names *levels;
     BG_TRY(bergy_names_split(state->cleanup->table->name, &levels, state->error));
     const bergy_status status =
@@ -123,6 +160,7 @@ static bergy_status find_all(survey *state, const bg_suspects *suspects) {
             BG_TRY(note_metadata_file(state, file->location));
         }
     }
+    BG_TRY(look_for_strays(state, suspects));
     return survey_namespace(state, NULL);
 }
 
@@ -135,8 +173,8 @@ static bool is_searched(const bergy_names *searched, const char *folder) {
 }
 
 bergy_status bg_find_neighbours(const bg_cleanup *cleanup, const bergy_metadata *table,
-                                const bergy_names *searched, const bg_suspects *suspects,
-                                bergy_names *folders, bergy_error *error) {
+                                const bergy_names *searched, bg_suspects *suspects, bergy_names *folders,
+                                bergy_error *error) {
     survey state = {cleanup, table, .error = error};
     bergy_status status = find_all(&state, suspects);
     bg_names_sort(&state.found);

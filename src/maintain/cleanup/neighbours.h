@@ -6,9 +6,9 @@
 
 /* Adds the folders of theirs that are among the `searched` ones, or inside them. Tables are known from the
  * catalog, and from metadata files among the suspects that are not spared. Fails if one has the table's
- * folder. */
+ * folder. It may spare suspects that a table of the catalog reaches. */
 bergy_status bg_find_neighbours(const bg_cleanup *cleanup, const bergy_metadata *table,
-                                const bergy_names *searched, const bg_suspects *suspects,
-                                bergy_names *folders, bergy_error *error);
+                                const bergy_names *searched, bg_suspects *suspects, bergy_names *folders,
+                                bergy_error *error);
 
 #endif

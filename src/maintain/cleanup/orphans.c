@@ -84,23 +84,26 @@ static bergy_status list_files(search *state, bergy_error *error) {
     return list_folder(state, bergy_properties_get(properties, BG_PROPERTY_METADATA_PATH), error);
 }
 
-static bergy_status spare_neighbours(search *state, bergy_error *error) {
-    const bg_suspects *suspects = &state->suspects;
-    bool has_any = false;
+static int64_t count_unspared(const bg_suspects *suspects) {
+    int64_t count = 0;
     for (size_t i = 0; i < suspects->count; i++) {
-        has_any |= !suspects->items[i]->is_spared;
+        count += !suspects->items[i]->is_spared;
     }
-    if (has_any) {
+    return count;
+}
+
+static bergy_status spare_neighbours(search *state, bergy_error *error) {
+    bg_suspects *suspects = &state->suspects;
+    const int64_t unreached = count_unspared(suspects);
+    if (unreached > 0) {
         BG_TRY(bg_find_neighbours(state->cleanup, state->table, &state->folders, suspects, &state->neighbours,
                                   error));
     }
     for (size_t i = 0; i < suspects->count; i++) {
         bg_suspect *file = suspects->items[i];
-        if (!file->is_spared && bg_folders_hold(&state->neighbours, file->resolved)) {
-            file->is_spared = true;
-            state->cleanup->details.files_left_outside++;
-        }
+        file->is_spared = file->is_spared || bg_folders_hold(&state->neighbours, file->resolved);
     }
+    state->cleanup->details.files_left_outside = unreached - count_unspared(suspects);
     return BERGY_OK;
 }
 

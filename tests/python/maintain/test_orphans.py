@@ -2,6 +2,7 @@
 
 import datetime as dt
 
+import pyarrow.parquet as pq
 import pytest
 
 import bergy
@@ -172,3 +173,20 @@ def test_nothing_goes_when_a_manifest_is_missing(table):
         remove_all(table)
 
     assert files_of(table) == before
+
+
+@pytest.mark.parametrize("way", ["adopted", "once written"])
+def test_a_stray_file_that_another_table_reaches_stays(table, folder, way):
+    landing = folder / "landing"
+    nobodys = stray(landing, "nobodys.parquet")
+    other = table.catalog.create_table("db.other", orders(1, 2).schema)
+    if way == "adopted":
+        pq.write_table(orders(1, 2), landing / "theirs.parquet")
+        other.add_files([str(landing / "theirs.parquet")])
+    else:
+        other.transaction().set_properties({"write.data.path": str(landing)}).commit_transaction()
+        other.append(orders(1, 2))
+        other.transaction().remove_properties("write.data.path").commit_transaction()
+
+    assert [local_path(name) for name in remove_all(table).names] == [nobodys]
+    assert len(other.scan().to_arrow()) == 2
