@@ -18,7 +18,8 @@
 #define ALL_NAMESPACES                                                                                       \
     "SELECT name FROM (SELECT table_namespace AS name FROM " TABLES " WHERE catalog_name = ?1"               \
     " UNION SELECT namespace FROM " PROPERTIES " WHERE catalog_name = ?1) AS namespaces"
-#define UNDER_IT "substr(name, 1, char_length(?2) + 1) = ?2 || '.'"
+/* With no concatenation: on MySQL its parts may differ in collation, and then it compares with nothing. */
+#define UNDER_IT "(substr(name, 1, char_length(?2)) = ?2 AND substr(name, char_length(?2) + 1, 1) = '.')"
 
 /* The property that keeps an empty namespace in being. */
 #define EXISTS_KEY "exists"

@@ -1,4 +1,4 @@
-"""The SQL catalog on PostgreSQL and MariaDB."""
+"""The SQL catalog on PostgreSQL, MariaDB and MySQL."""
 
 import multiprocessing
 import socket
@@ -20,11 +20,11 @@ from support.servers.tcp_proxy import LOSE_REPLY, LOSE_REQUEST, STALL, TcpProxy
 from support.shared_catalogs import SCHEMA, files_of, fresh_name, ids, rows
 
 COMMIT = b"COMMIT\0", b"\x03COMMIT"
-only_mariadb = pytest.mark.parametrize("server", ["mariadb"], indirect=True)
+only_mysql = pytest.mark.parametrize("server", ["mariadb", "mysql"], indirect=True)
 only_postgresql = pytest.mark.parametrize("server", ["postgresql"], indirect=True)
 
 
-@pytest.fixture(params=["postgresql", "mariadb"])
+@pytest.fixture(params=["postgresql", "mariadb", "mysql"])
 def server(request):
     return request.getfixturevalue(f"{request.param}_database_server")
 
@@ -88,6 +88,7 @@ def test_we_share_tables_that_pyiceberg_laid_out(other, catalog):
 
 
 @pytest.mark.parametrize("layout", ["ours", "V0", "V1"])
+@pytest.mark.parametrize("server", ["postgresql", "mariadb"], indirect=True)
 def test_java_shares_tables(server, database, properties, java_catalog_server, layout):
     jdbc = jdbc_properties(server, database, properties)
     if layout == "ours":
@@ -141,7 +142,7 @@ def test_names_that_look_alike_stay_apart(catalog):
     assert not catalog.table_exists("ab.T")
 
 
-@only_mariadb
+@only_mysql
 def test_names_follow_the_collation_of_tables_that_another_engine_made(other, catalog):
     catalog.create_namespace("äb.child")
     catalog.create_table("db.orders", SCHEMA)

@@ -12,12 +12,14 @@
     X(mysql_options)                                                                                         \
     X(mysql_real_connect)                                                                                    \
     X(mysql_close)                                                                                           \
-    X(mysql_get_ssl_cipher) X(mysql_get_server_info) X(mysql_get_server_version) X(mysql_errno)              \
-        X(mysql_error) X(mysql_real_query) X(mysql_store_result) X(mysql_field_count) X(mysql_affected_rows) \
-            X(mysql_fetch_row) X(mysql_free_result)
+    X(mysql_get_ssl_cipher)                                                                                  \
+    X(mysql_get_server_info)                                                                                 \
+    X(mysql_get_server_version) X(mysql_errno) X(mysql_error) X(mysql_real_query) X(mysql_store_result)      \
+        X(mysql_field_count) X(mysql_affected_rows) X(mysql_fetch_row) X(mysql_free_result)
 BG_DYNAMIC_LIBRARY(mariadb, MARIADB_FUNCTIONS, "libmariadb.so.3")
 
 #define DEFAULT_PORT 3306
+#define ACCESS_DENIED 1045
 #define DUPLICATE_KEY 1062
 #define LOCK_WAIT_TIMEOUT 1205
 #define DEADLOCK 1213
@@ -224,15 +226,15 @@ static void close_connection(bg_connection *connection) {
     bg_free(connection);
 }
 
-static bool set_options(MYSQL *handle, const bg_database *database) {
+static bool set_options(MYSQL *handle, const bg_database *database, tls_mode tls) {
     const mariadb_settings *settings = database->settings;
     const unsigned connect_seconds = (unsigned)bg_whole_seconds(database->connections.connect_timeout_ms);
     const unsigned request_seconds = (unsigned)bg_whole_seconds(database->connections.request_timeout_ms);
     /* Else "localhost" would mean the system's socket, whatever the port. */
     const unsigned protocol = settings->socket ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
     const unsigned sends_files = false;
-    const char uses_tls = (char)(settings->tls >= TLS_PREFERRED);
-    const char verifies = (char)(settings->tls == TLS_VERIFIED);
+    const char uses_tls = (char)(tls >= TLS_PREFERRED);
+    const char verifies = (char)(tls == TLS_VERIFIED);
     const struct {
         enum mysql_option option;
         const void *value;
@@ -268,16 +270,16 @@ static const char *choose_table_options(MYSQL *handle) {
 }
 
 static bergy_status log_in(mariadb_connection *connection, const bg_database *database, const bg_host *host,
-                           bergy_error *error) {
+                           tls_mode tls, bergy_error *error) {
     const mariadb_settings *settings = database->settings;
-    BG_TRY_ALLOC(connection->handle && set_options(connection->handle, database), error);
+    BG_TRY_ALLOC(connection->handle && set_options(connection->handle, database, tls), error);
     if (!mariadb.mysql_real_connect(
             connection->handle, *host->name && !settings->socket ? host->name : "localhost", settings->user,
             settings->password, database->address.database, host->port ? (unsigned)host->port : DEFAULT_PORT,
             settings->socket, CLIENT_FOUND_ROWS)) {
         return fail(connection, error);
     }
-    if (settings->tls >= TLS_REQUIRED && !mariadb.mysql_get_ssl_cipher(connection->handle)) {
+    if (tls >= TLS_REQUIRED && !mariadb.mysql_get_ssl_cipher(connection->handle)) {
         return BG_FAIL(error, BERGY_IO_FAILED, "TLS is required, and the server does not offer it");
     }
     connection->base.table_options = choose_table_options(connection->handle);
@@ -285,7 +287,7 @@ static bergy_status log_in(mariadb_connection *connection, const bg_database *da
     /* The strict mode refuses a name that is too long, which would else be cut. */
     char statement[256];
     (void)snprintf(statement, sizeof statement,
-                   "SET sql_mode = 'STRICT_ALL_TABLES,PIPES_AS_CONCAT', autocommit = 1, completion_type = 0,"
+                   "SET sql_mode = 'STRICT_ALL_TABLES', autocommit = 1, completion_type = 0,"
                    " sql_select_limit = 18446744073709551615, innodb_lock_wait_timeout = %d,"
                    " wait_timeout = " BG_IDLE_TRANSACTION_SECONDS,
                    (int)bg_whole_seconds(database->connections.request_timeout_ms));
@@ -294,13 +296,29 @@ static bergy_status log_in(mariadb_connection *connection, const bg_database *da
                error);
 }
 
+/* Once asked for TLS, the library takes even a plain connection for secure, and then fails the full
+ * exchange of MySQL's caching_sha2_password. */
+static bergy_status log_in_either_way(mariadb_connection *connection, const bg_database *database,
+                                      const bg_host *host, bergy_error *error) {
+    const tls_mode tls = ((const mariadb_settings *)database->settings)->tls;
+    const bergy_status status = log_in(connection, database, host, tls, error);
+    if (status != BERGY_IO_FAILED || tls != TLS_PREFERRED ||
+        mariadb.mysql_errno(connection->handle) != ACCESS_DENIED) {
+        return status;
+    }
+    mariadb.mysql_close(connection->handle);
+    *connection = (mariadb_connection){{{close_connection}}, mariadb.mysql_init(NULL)};
+    return log_in(connection, database, host, TLS_DISABLED, NULL) == BERGY_OK ? BERGY_OK : status;
+}
+
 static bergy_status connect_to(const bg_database *database, bg_database_connection **opened,
                                bergy_error *error) {
     for (size_t i = 0;; i++) {
         mariadb_connection *connection = bg_malloc(sizeof *connection);
         BG_TRY_ALLOC(connection, error);
         *connection = (mariadb_connection){{{close_connection}}, mariadb.mysql_init(NULL)};
-        const bergy_status status = log_in(connection, database, &database->address.hosts.items[i], error);
+        const bergy_status status =
+            log_in_either_way(connection, database, &database->address.hosts.items[i], error);
         if (status == BERGY_OK) {
             *opened = &connection->base;
             return BERGY_OK;

@@ -1,4 +1,4 @@
-"""Private PostgreSQL and MariaDB servers, from Debian's packages."""
+"""Private PostgreSQL, MariaDB and MySQL servers."""
 
 import contextlib
 import os
@@ -12,18 +12,12 @@ from urllib.parse import quote
 import pytest
 
 from support.servers.certificates import certify
-from support.servers.install import from_debian, run
+from support.servers.install import from_conda_forge, from_debian, run
 from support.servers.process import HOST, accepts, free_port, running
 
 USER = "lake"
 PASSWORD = "p@ss/w?rd: +%s3cret"
 DATABASE = "lake"
-
-
-def _account():
-    """Options for subprocess, since neither server runs as root."""
-    nobody = pwd.getpwnam("nobody")
-    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []} if os.geteuid() == 0 else {}
 
 
 class Database:
@@ -52,15 +46,22 @@ class Database:
         options = {"isolation_level": "AUTOCOMMIT", "poolclass": sqlalchemy.NullPool}
         return sqlalchemy.create_engine(self.uri_of(database), **options).connect()
 
+    def _account(self):
+        """Options for subprocess, since the server refuses to run as root."""
+        nobody = pwd.getpwnam("nobody")
+        return (
+            {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []} if os.geteuid() == 0 else {}
+        )
+
     def restart(self):
         self._process.close()
-        self._process.enter_context(running(self.command, self.folder, self._is_ready, **_account()))
+        self._process.enter_context(running(self.command, self.folder, self._is_ready, **self._account()))
 
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="bergy-database-"))
         try:
             self.authority = certify(self.folder / "tls") if self._has_tls else None
-            if account := _account():
+            if account := self._account():
                 for path in (self.folder, *self.folder.rglob("*")):
                     os.chown(path, account["user"], account["group"])
             self.command = self._install()
@@ -95,7 +96,7 @@ class PostgreSQL(Database):
             *(self._programs / "initdb", "--pgdata=data", f"--username={USER}", "--pwfile=password"),
             *("--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync"),
             cwd=self.folder,
-            **_account(),
+            **self._account(),
         )
         return [self._programs / "postgres", "-D", "data", "-h", HOST, "-p", self.port, "-k", "", "-F"]
 
@@ -119,15 +120,18 @@ class MariaDB(Database):
             *("--no-defaults", f"--datadir={self.folder}/data", "--innodb-log-file-size=8M"),
             *("--innodb-flush-log-at-trx-commit=0", "--character-set-server=utf8mb4", "--skip-name-resolve"),
         ]
+        run("mariadb-install-db", *options, "--skip-test-db", cwd=self.folder, **self._account())
+        return ["/usr/sbin/mariadbd", *options, *self._serving_options()]
+
+    def _serving_options(self):
         setup = self.folder / "setup.sql"
         setup.write_text(
             f"FLUSH PRIVILEGES;\nCREATE USER IF NOT EXISTS {USER} IDENTIFIED BY '{PASSWORD}';\n"
             f"GRANT ALL ON *.* TO {USER};\n"
         )
         setup.chmod(0o644)
-        run("mariadb-install-db", *options, "--skip-test-db", cwd=self.folder, **_account())
         return [
-            *("/usr/sbin/mariadbd", *options, f"--bind-address={HOST}", f"--port={self.port}"),
+            *(f"--bind-address={HOST}", f"--port={self.port}"),
             *(f"--socket={self.folder}/socket", f"--init-file={setup}"),
         ]
 
@@ -136,6 +140,28 @@ class MariaDB(Database):
 
     def _create_database(self):
         self.execute(f"CREATE DATABASE {DATABASE}", database="mysql")
+
+
+class MySQL(MariaDB):
+    def _account(self):
+        """The program lies in the user's cache, where no other account may reach."""
+        return {}
+
+    def _install(self):
+        command = [
+            *(from_conda_forge("mysql-server=8.4.2") / "bin" / "mysqld", "--no-defaults"),
+            *(f"--user={pwd.getpwuid(os.geteuid()).pw_name}", f"--datadir={self.folder}/data"),
+            *("--innodb-redo-log-capacity=8M", "--innodb-flush-log-at-trx-commit=0", "--skip-name-resolve"),
+            *("--tls-version=", "--mysqlx=OFF", "--skip-log-bin", "--performance-schema=OFF"),
+        ]
+        run(*command, "--initialize-insecure", cwd=self.folder)
+        return [*command, *self._serving_options()]
+
+
+@pytest.fixture(scope="session")
+def mysql_database_server():
+    with MySQL() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")
