@@ -234,6 +234,14 @@ static bergy_status status_of_refusal(const bg_rest_call *call) {
     return http_status == HTTP_NOT_ACCEPTABLE ? BERGY_UNSUPPORTED : bg_rest_status_of(http_status);
 }
 
+/* Polaris gives an unknown outcome the status 400, and AWS does so for its own timeouts and failures. */
+static bool leaves_doubt(const bg_http_response *response) {
+    const bg_complaint complaint = bg_complaint_of(response);
+    return response->status >= BG_HTTP_SERVER_ERROR || response->status == BG_HTTP_REQUEST_TIMEOUT ||
+           strstr(complaint.code, "CommitStateUnknown") || strstr(complaint.code, "OperationTimeout") ||
+           strstr(complaint.code, "InternalService");
+}
+
 bergy_status bg_rest_call_send(bg_rest_call *call, bergy_error *error) {
     bg_rest_client *client = call->client;
     bg_buffer_append_byte(&call->url, '\0');
@@ -254,8 +262,7 @@ bergy_status bg_rest_call_send(bg_rest_call *call, bergy_error *error) {
         return status;
     }
 
-    call->may_have_acted = http_status / 100 == 2 || http_status >= BG_HTTP_SERVER_ERROR ||
-                           http_status == BG_HTTP_REQUEST_TIMEOUT;
+    call->may_have_acted = http_status / 100 == 2 || leaves_doubt(&call->response);
     if (http_status / 100 != 2) {
         BG_TRY_ALLOC(bg_properties_set_all(&call->secrets, &call->arena, &client->auth.secrets), error);
         return bg_rest_refuse(&request, &call->response, status_of_refusal(call), &call->secrets, error);

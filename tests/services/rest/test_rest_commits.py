@@ -34,10 +34,14 @@ def test_a_commit_that_landed_is_found_and_never_resent(gateway, direct, name, l
     assert (len(gateway.commits()), ids(table)) == (1, [1, 2, 3])
 
 
-def test_a_commit_that_may_yet_land_keeps_its_files(gateway, direct, name):
+@pytest.mark.parametrize(
+    ("status", "kind"),
+    [(503, "RESTException"), (400, "CommitStateUnknownException"), (400, "OperationTimeoutException")],
+)
+def test_a_commit_that_may_yet_land_keeps_its_files(gateway, direct, name, status, kind):
     table, held = gateway.catalog().load_table(name), []
-    gateway.on_next_commit(lambda request: held.append(request) or refusal(503))
-    with pytest.raises(CommitStateUnknownException, match="503"):
+    gateway.on_next_commit(lambda request: held.append(request) or refusal(status, kind=kind))
+    with pytest.raises(CommitStateUnknownException, match=f"{status} {kind}"):
         table.append(rows(2))
 
     assert len(gateway.commits()) == 1
