@@ -7,6 +7,7 @@
 typedef struct evidence {
     bool are_all_loaded;
     bool are_all_in_effect;
+    bool may_hide_ours; /* a table that we changed could not be seen */
     bool has_our_snapshot;
     bool has_moved;
     const bg_name *created; /* a table that we meant to create, and that exists */
@@ -16,7 +17,13 @@ static evidence look_at_tables(bg_session *session, const bg_pointer_swap *swap,
     evidence seen = {.are_all_loaded = true, .are_all_in_effect = true};
     for (; swap; swap = swap->next, newest++) {
         bg_served_table table;
-        if (session->catalog->kind->service->load(session, swap->name, false, &table, NULL) != BERGY_OK) {
+        const bergy_status status =
+            session->catalog->kind->service->load(session, swap->name, false, &table, NULL);
+        if (status != BERGY_OK) {
+            /* Some servers forbid a look at a table that does not exist. */
+            const bool is_absent =
+                status == BERGY_NO_SUCH_TABLE || (status == BERGY_FORBIDDEN && !swap->base->file);
+            seen.may_hide_ours |= swap->metadata && !is_absent;
             seen.are_all_loaded = seen.are_all_in_effect = false;
             continue;
         }
@@ -59,6 +66,10 @@ bergy_status bg_commit_submit(bg_session *session, const bg_pointer_swap *swaps,
         return seen.are_all_in_effect
                    ? BERGY_OK
                    : change_status(BERGY_COMMIT_UNKNOWN, "the catalog refused it, yet took a part", error);
+    }
+    if (seen.may_hide_ours) {
+        return change_status(BERGY_COMMIT_UNKNOWN, "the table cannot be loaded to confirm the refusal",
+                             error);
     }
     if (seen.created) {
         return BG_FAIL(error, BERGY_TABLE_EXISTS, "Table %s already exists", seen.created->text);

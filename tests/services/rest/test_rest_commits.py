@@ -81,6 +81,19 @@ def test_a_commit_that_a_gateway_sends_twice_counts_once(gateway, name):
     assert (len(gateway.commits()), ids(table)) == (1, [1, 2])
 
 
+def test_a_refusal_that_cannot_be_confirmed_keeps_its_files(gateway, direct, name):
+    def send_twice_and_go_down(request):
+        gateway.forward(request)
+        gateway.answer = lambda request: refusal(503)
+        return gateway.forward(request)
+
+    table = gateway.catalog(**{"max-attempts": 1}).load_table(name)
+    gateway.on_next_commit(send_twice_and_go_down)
+    with pytest.raises(CommitStateUnknownException, match="confirm the refusal"):
+        table.append(rows(2))
+    assert ids(direct.load_table(name)) == [1, 2]
+
+
 def test_a_refused_commit_leaves_no_file(gateway, name):
     table = gateway.catalog().load_table(name)
     files = files_of(table)
