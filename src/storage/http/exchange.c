@@ -62,10 +62,11 @@ static bergy_status take_handle(CURL **handle, bergy_error *error) {
     return BERGY_OK;
 }
 
-static void return_handle(CURL *handle) {
+/* After some failures, as with a malformed URL, libcurl 7 refuses a handle's buffer size for ever. */
+static void return_handle(CURL *handle, bool has_failed) {
     curl.curl_easy_reset(handle);
     lock_idle();
-    const bool is_kept = idle.count < MOST_IDLE_HANDLES;
+    const bool is_kept = !has_failed && idle.count < MOST_IDLE_HANDLES;
     if (is_kept) {
         idle.handles[idle.count++] = handle;
     }
@@ -256,7 +257,7 @@ bergy_status bg_http_exchange(const bg_http_request *request, const bg_http_sett
         SET(&state, CURLOPT_FRESH_CONNECT, (long)request->is_once);
         status = perform(&state, mishap);
     }
-    return_handle(state.handle);
+    return_handle(state.handle, state.code != CURLE_OK && state.reply_status == BERGY_OK);
     curl.curl_slist_free_all(state.headers);
     return status;
 }

@@ -138,6 +138,13 @@ def test_an_unreachable_catalog_is_named():
     assert "hunter2" not in str(caught.value)
 
 
+def test_a_malformed_uri_does_not_spoil_later_requests():
+    with mock(None) as server:
+        with pytest.raises(ValueError, match="URL"):
+            load_catalog("lake", uri=server.url + "/a b")
+        assert load_catalog("lake", uri=server.url).name == "lake"
+
+
 def test_a_table_that_the_server_must_plan_is_refused(gateway, name):
     catalog = gateway.catalog()
     gateway.answer = lambda request: amended(
