@@ -71,7 +71,7 @@ static bergy_status open_database(bergy_catalog *catalog, const char *uri, bergy
         return BG_FAIL(error, BERGY_UNSUPPORTED,
                        "a catalog URI that starts with '%.*s' is not supported: use sqlite, postgresql, "
                        "mysql or mariadb",
-                       (int)strcspn(uri, ":/@"), uri);
+                       (int)strcspn(uri, ":/@= "), uri);
     }
     path = bg_arena_copy(&catalog->arena, path, strcspn(path, "?"));
     BG_TRY_ALLOC(path, error);

@@ -125,3 +125,18 @@ def test_a_broken_file_is_named_with_its_line_and_no_value(file, content, cause)
 def test_other_catalogs_are_refused_by_name(properties):
     with pytest.raises(NotImplementedError, match=r"dynamodb|py-catalog-impl"):
         load_catalog("a", **properties)
+
+
+@pytest.mark.parametrize(
+    ("uri", "cause"),
+    [
+        ("jdbc:postgresql://127.0.0.1:1/db;password=hunter2", "must follow"),
+        ("jdbc:mysql://127.0.0.1:1/db&password=hunter2", "must follow"),
+        ("host=127.0.0.1 password=hunter2", "starts with 'host'"),
+        ("http://localhost:hunter2/x@127.0.0.1:1", "not percent-encoded"),
+    ],
+)
+def test_a_malformed_uri_does_not_show_its_password(uri, cause):
+    with pytest.raises((ValueError, NotImplementedError), match=cause) as caught:
+        load_catalog("a", uri=uri)
+    assert "hunter2" not in str(caught.value)

@@ -108,6 +108,10 @@ bergy_status bg_database_address_parse(const char *uri, const bergy_properties *
     }
 
     char *path = strsep(&rest, "?");
+    if (strchr(path, '=')) {
+        return BG_FAIL(error, BERGY_INVALID_ARGUMENT,
+                       "options of the catalog's URI must follow a ?, with & between them");
+    }
     address->shown = bg_arena_text(arena, path);
     BG_TRY(bg_hosts_add(&address->hosts, bg_bytes_of_text(strsep(&path, "/")), arena, error));
     address->database = bg_decode_uri_part(bg_bytes_of_text(path ? path : ""), arena);

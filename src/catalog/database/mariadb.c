@@ -17,7 +17,8 @@
     X(mysql_get_server_version)                                                                              \
     X(mysql_errno)                                                                                           \
     X(mysql_error)                                                                                           \
-    X(mysql_real_query) X(mysql_store_result) X(mysql_field_count) X(mysql_affected_rows) X(mysql_fetch_row) \
+    X(mysql_real_query)                                                                                      \
+    X(mysql_store_result) X(mysql_field_count) X(mysql_affected_rows) X(mysql_fetch_row)                     \
         X(mysql_free_result)
 BG_DYNAMIC_LIBRARY(mariadb, MARIADB_FUNCTIONS, "libmariadb.so.3")
 

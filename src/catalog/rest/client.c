@@ -1,6 +1,7 @@
 #include "catalog/rest/client.h"
 
 #include "base/text.h"
+#include "catalog/hosts.h"
 #include "storage/http/url.h"
 #include "storage/location.h"
 
@@ -75,6 +76,8 @@ static bergy_status read_addresses(bergy_catalog *catalog, bergy_error *error) {
     const char *uri = bergy_properties_get(&catalog->properties, BG_CATALOG_URI);
     const char *prefix = bergy_properties_get(&catalog->properties, "prefix");
     const char *separator = bergy_properties_get(&catalog->properties, "namespace-separator");
+    /* A password with a bare slash would be shown as the port. */
+    BG_TRY(bg_hosts_add(&(bg_hosts){0}, bg_url_parse(uri).host, &catalog->arena, error));
     client->uri = bg_location_without_trailing_slash(&catalog->arena, uri);
     BG_TRY_ALLOC(client->uri, error);
 
