@@ -30,11 +30,16 @@ static const char *after_folded(const char *text, const char *prefix) {
     return text;
 }
 
+/* An empty header is meant, since it takes the place of our own. */
+static bool is_unset(const char *key, const char *value) {
+    return !*value && !after_folded(key, "header.");
+}
+
 bool bg_user_settings_override(bg_user_settings *settings, const char *key, const char *value) {
     bergy_properties *properties = &settings->properties;
     for (size_t i = 0; i < properties->count; i++) {
         if (bg_text_equal(after_folded(properties->items[i].key, key), "")) {
-            if (!*value) {
+            if (is_unset(key, value)) {
                 return true;
             }
             bg_properties_remove(properties, properties->items[i].key);
@@ -42,6 +47,10 @@ bool bg_user_settings_override(bg_user_settings *settings, const char *key, cons
         }
     }
     return bg_properties_set(properties, &settings->arena, key, value);
+}
+
+static bool take(bg_user_settings *settings, const char *key, const char *value) {
+    return is_unset(key, value) || bg_user_settings_override(settings, key, value);
 }
 
 static bergy_status refuse(const bg_yaml *node, const char *problem, bergy_error *error) {
@@ -65,8 +74,8 @@ static bergy_status flatten(const bg_yaml *mapping, const char *prefix, bg_user_
         BG_TRY_ALLOC(key, error);
         if (!member->text) {
             BG_TRY(flatten(member, key, settings, error));
-        } else if (*member->text) {
-            BG_TRY_ALLOC(bg_user_settings_override(settings, key, member->text), error);
+        } else {
+            BG_TRY_ALLOC(take(settings, key, member->text), error);
         }
     }
     return BERGY_OK;
@@ -147,7 +156,7 @@ static bergy_status read_variables(bg_user_settings *settings, bergy_error *erro
             at += is_dot;
         }
         const char *key = bg_buffer_move_to_arena(&spelled, &settings->arena);
-        BG_TRY_ALLOC(key && (!at[1] || bg_user_settings_override(settings, key, at + 1)), error);
+        BG_TRY_ALLOC(key && take(settings, key, at + 1), error);
     }
     return BERGY_OK;
 }

@@ -18,8 +18,7 @@
     X(mysql_errno)                                                                                           \
     X(mysql_error)                                                                                           \
     X(mysql_real_query)                                                                                      \
-    X(mysql_store_result) X(mysql_field_count) X(mysql_affected_rows) X(mysql_fetch_row)                     \
-        X(mysql_free_result)
+    X(mysql_store_result) X(mysql_field_count) X(mysql_affected_rows) X(mysql_fetch_row) X(mysql_free_result)
 BG_DYNAMIC_LIBRARY(mariadb, MARIADB_FUNCTIONS, "libmariadb.so.3")
 
 #define DEFAULT_PORT 3306

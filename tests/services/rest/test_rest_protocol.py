@@ -26,6 +26,19 @@ def test_overrides_win_over_properties_and_those_over_defaults():
     assert [request.path for request in server.requests] == ["/v1/config?warehouse=arn%3Ax%2Fa%20b%26c"]
 
 
+@pytest.mark.parametrize("source", ["file", "variable", "argument"])
+def test_an_empty_delegation_header_asks_for_nothing(source, tmp_path, monkeypatch):
+    header = "X-Iceberg-Access-Delegation"
+    in_file = "" if source == "file" else "remote-signing"
+    (tmp_path / ".pyiceberg.yaml").write_text(f"catalog:\n lake:\n  header.{header}: '{in_file}'\n")
+    monkeypatch.setenv("PYICEBERG_HOME", str(tmp_path))
+    if source == "variable":
+        monkeypatch.setenv("PYICEBERG_CATALOG__LAKE__HEADER__X_ICEBERG_ACCESS_DELEGATION", "")
+    with mock(None) as server:
+        load_catalog("lake", uri=server.url, header={header: "" if source == "argument" else None})
+    assert header not in server.requests[0].headers
+
+
 def test_the_server_may_name_another_uri_and_a_prefix(gateway, name):
     prefix = "/v1/catalogs/main%7Cwh:1/"
 
