@@ -16,7 +16,6 @@
 /* As in PyIceberg. */
 #define IN_MEMORY_WAREHOUSE "file:///tmp/iceberg/warehouse"
 #define SQL_TYPE "sql"
-#define KEY_PYTHON_CLASS "py-catalog-impl"
 #define CATALOG_FILE "catalog.db"
 
 static bergy_status create(const char *name, bergy_catalog **catalog, bergy_error *error) {
@@ -100,13 +99,26 @@ static const struct catalog_type {
     {SQL_TYPE, "", open_sql},
 };
 
+/* To pass over a session or a client of boto3 would be to act under other credentials. */
+static bergy_status refuse_python_objects(const bergy_properties *properties, bergy_error *error) {
+    static const bg_property remedies[] = {
+        {"py-catalog-impl", "type"},
+        {"botocore_session", "client.profile-name, or client.access-key-id and its like"},
+        {"client", "glue.profile-name, or glue.access-key-id and its like"},
+    };
+    for (size_t i = 0; i < BG_COUNT_OF(remedies); i++) {
+        if (bergy_properties_get(properties, remedies[i].key)) {
+            return BG_FAIL(error, BERGY_UNSUPPORTED, "the property %s is not supported: set %s",
+                           remedies[i].key, remedies[i].value);
+        }
+    }
+    return BERGY_OK;
+}
+
 static bergy_status open_kind(bergy_catalog *catalog, bergy_error *error) {
     const char *named = bergy_properties_get(&catalog->properties, BG_CATALOG_TYPE);
     const char *uri = bergy_properties_get(&catalog->properties, BG_CATALOG_URI);
-    if (bergy_properties_get(&catalog->properties, KEY_PYTHON_CLASS)) {
-        return BG_FAIL(error, BERGY_UNSUPPORTED,
-                       "the property " KEY_PYTHON_CLASS " is not supported: set 'type'");
-    }
+    BG_TRY(refuse_python_objects(&catalog->properties, error));
     for (const struct catalog_type *type = TYPES; type < TYPES + BG_COUNT_OF(TYPES); type++) {
         if (named ? !bg_equal_ignoring_case(bg_bytes_of_text(named), type->name)
                   : !type->scheme || (uri && !bg_text_after(uri, type->scheme))) {

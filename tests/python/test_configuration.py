@@ -140,3 +140,9 @@ def test_a_malformed_uri_does_not_show_its_password(uri, cause):
     with pytest.raises((ValueError, NotImplementedError), match=cause) as caught:
         load_catalog("a", uri=uri)
     assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize("key", ["botocore_session", "client"])
+def test_objects_of_boto3_are_refused_by_name(key):
+    with pytest.raises(NotImplementedError, match=f"property {key} is not"):
+        load_catalog("a", type="glue", **{key: object()})
