@@ -110,8 +110,11 @@ bergy_status bg_rest_client_configure(bergy_catalog *catalog, bergy_error *error
 
 void bg_rest_client_offer(bg_rest_client *client, const bg_json *endpoints) {
     const bg_json *first = endpoints ? endpoints->first : NULL;
+    /* AWS's services commit one table at a time, and may not say so. */
+    const char *service = client->auth.signing_name;
+    const bool is_aws = bg_text_equal(service, "glue") || bg_text_equal(service, "s3tables");
     for (size_t i = 0; i < BG_REST_ENDPOINT_COUNT; i++) {
-        client->offers[i] = !first && i < BG_REST_LOAD_CREDENTIALS;
+        client->offers[i] = !first && i < BG_REST_LOAD_CREDENTIALS && !(is_aws && i == BG_REST_COMMIT_TABLES);
         for (const bg_json *item = first; item; item = item->next) {
             const char *rest =
                 bg_json_string(item) ? bg_text_after(bg_json_string(item), ENDPOINTS[i].method) : NULL;

@@ -158,6 +158,18 @@ def test_a_malformed_uri_does_not_spoil_later_requests():
         assert load_catalog("lake", uri=server.url).name == "lake"
 
 
+@pytest.mark.parametrize("service", ["glue", "s3tables"])
+def test_aws_refuses_a_second_table_though_it_advertises_nothing(gateway, space, name, service):
+    gateway.answer = lambda request: as_json({}) if is_config(request) else gateway.forward(request)
+    both = gateway.catalog(
+        rest={"sigv4-enabled": True, "signing-region": "eu-west-1", "signing-name": service},
+        client={"access-key-id": "key-id", "secret-access-key": "secret"},
+    ).transaction()
+    both.table(name)
+    with pytest.raises(NotImplementedError, match="cannot commit to several tables"):
+        both.create_table(f"{space}.other", rows().schema)
+
+
 def test_a_table_that_the_server_must_plan_is_refused(gateway, name):
     catalog = gateway.catalog()
     gateway.answer = lambda request: amended(
