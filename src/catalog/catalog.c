@@ -26,6 +26,18 @@ bergy_status bg_name_of_table(const char *text, bg_arena *arena, bg_name *name, 
     return BERGY_OK;
 }
 
+bergy_status bg_session_create(bergy_catalog *catalog, size_t size, bg_session **session,
+                               bergy_error *error) {
+    *session = bg_calloc(1, size);
+    BG_TRY_ALLOC(*session, error);
+    (*session)->catalog = catalog;
+    return BERGY_OK;
+}
+
+void bg_session_free(bg_session *session) {
+    bg_free(session);
+}
+
 typedef bergy_status (*name_parser)(const char *text, bg_arena *arena, bg_name *name, bergy_error *error);
 
 static bergy_status begin_on(bergy_catalog *catalog, bg_access access, const char *text, name_parser parse,

@@ -112,6 +112,10 @@ static inline bergy_catalog *bg_catalog_retain(bergy_catalog *catalog) {
     return catalog;
 }
 
+/* For kinds that hold no connection: `size` zeroed bytes, which start with the session. */
+bergy_status bg_session_create(bergy_catalog *catalog, size_t size, bg_session **session, bergy_error *error);
+void bg_session_free(bg_session *session);
+
 /* Begins a session, and takes a name apart in its arena. A failure leaves no session. */
 bergy_status bg_session_begin_on_table(bergy_catalog *catalog, bg_access access, const char *text,
                                        bg_session **session, bg_name *name, bergy_error *error);

@@ -284,14 +284,7 @@ static bergy_status name_credentials(bergy_catalog *catalog, bg_arena *arena, co
 static bergy_status begin(bergy_catalog *catalog, bg_access access, bg_session **session,
                           bergy_error *error) {
     (void)access;
-    *session = bg_calloc(1, sizeof **session);
-    BG_TRY_ALLOC(*session, error);
-    (*session)->catalog = catalog;
-    return BERGY_OK;
-}
-
-static void end(bg_session *session) {
-    bg_free(session);
+    return bg_session_create(catalog, sizeof(bg_session), session, error);
 }
 
 static void close_catalog(bergy_catalog *catalog) {
@@ -301,7 +294,7 @@ static void close_catalog(bergy_catalog *catalog) {
 bergy_status bg_glue_catalog_open(bergy_catalog *catalog, bergy_error *error) {
     static const bg_catalog_kind kind = {
         .begin = begin,
-        .end = end,
+        .end = bg_session_free,
         .create_namespace = create_namespace,
         .drop_namespace = drop_namespace,
         .list_namespaces = list_namespaces,

@@ -10,15 +10,7 @@
 static bergy_status begin(bergy_catalog *catalog, bg_access access, bg_session **session,
                           bergy_error *error) {
     (void)access;
-    bg_rest_session *begun = bg_calloc(1, sizeof *begun);
-    BG_TRY_ALLOC(begun, error);
-    begun->session.catalog = catalog;
-    *session = &begun->session;
-    return BERGY_OK;
-}
-
-static void end(bg_session *session) {
-    bg_free(session);
+    return bg_session_create(catalog, sizeof(bg_rest_session), session, error);
 }
 
 static bergy_status create_namespace(bg_session *session, const bg_name *name,
@@ -225,7 +217,7 @@ bergy_status bg_rest_catalog_open(bergy_catalog *catalog, bergy_error *error) {
     BG_TRY_ALLOC(client, error);
     client->kind = (bg_catalog_kind){
         .begin = begin,
-        .end = end,
+        .end = bg_session_free,
         .create_namespace = create_namespace,
         .drop_namespace = drop_namespace,
         .list_namespaces = list_namespaces,
