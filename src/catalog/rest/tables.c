@@ -5,6 +5,7 @@
 #include "catalog/rest/updates.h"
 #include "spec/table_properties.h"
 #include "storage/http/url.h"
+#include "storage/identity.h"
 
 #define KEY_METADATA_LOCATION "metadata-location"
 
@@ -83,11 +84,12 @@ done:
     return bg_rest_call_end(&call, status);
 }
 
-static void put_definition(bg_buffer *out, const bg_name *name, const bergy_metadata *draft, bool is_staged) {
+static void put_definition(bg_buffer *out, const bg_name *name, const bergy_metadata *draft,
+                           const char *location, bool is_staged) {
     const char version[] = {(char)('0' + draft->format_version), '\0'};
     bg_json_open(out, NULL, '{');
     bg_json_put_text(out, "name", name->table);
-    bg_json_put_text(out, "location", *draft->location ? draft->location : NULL);
+    bg_json_put_text(out, "location", location);
     bg_schema_put_json(out, "schema", draft->schema);
     bg_json_begin_value(out, "partition-spec");
     bg_partition_spec_put_json(out, draft->spec);
@@ -103,30 +105,47 @@ static void put_definition(bg_buffer *out, const bg_name *name, const bergy_meta
     bg_json_close(out, '}');
 }
 
-/* The protocol has no way to advertise staging, and some servers refuse it. */
-static bool cannot_stage(const bg_rest_call *call, bergy_status status) {
+/* The protocol has no way to advertise that a server cannot stage a table, or choose its location. */
+static bool objects_to(const bg_rest_call *call, bergy_status status, const char *word) {
     const bg_complaint complaint = bg_complaint_of(&call->response);
-    return (status == BERGY_BAD_REQUEST || status == BERGY_UNSUPPORTED) &&
-           strcasestr(complaint.text, "stage");
+    return (status == BERGY_BAD_REQUEST || status == BERGY_UNSUPPORTED) && strcasestr(complaint.text, word);
 }
 
-static bergy_status create(bg_session *session, const bg_name *name, const bergy_metadata *draft,
-                           bg_creation creation, bg_served_table *table, bergy_error *error) {
+/* The warehouse is only a name to us, so it takes the namespace's folder. */
+static bool has_folder(bg_session *session, const bg_name *name) {
+    bergy_properties properties = {0};
+    return session->catalog->kind->load_namespace(session, name, &properties, &session->arena, NULL) ==
+               BERGY_OK &&
+           bg_setting(&properties, BG_NAMESPACE_LOCATION);
+}
+
+/* With a NULL location the server chooses. */
+static bergy_status create_at(bg_session *session, const bg_name *name, const bergy_metadata *draft,
+                              const char *location, bg_creation creation, bg_served_table *table,
+                              bergy_error *error) {
     const bool is_staged = creation != BG_CREATION_AT_ONCE;
     bg_rest_call call = {session->catalog->state};
     bergy_status status;
     BG_TRY_OR_DONE(bg_rest_check_new_name(call.client, name, error));
     BG_TRY_OR_DONE(bg_rest_call_aim(&call, BG_REST_CREATE_TABLE, name, error));
     call.is_once = !is_staged;
-    put_definition(&call.body, name, draft, is_staged);
+    put_definition(&call.body, name, draft, location, is_staged);
     status = bg_rest_call_send(&call, error);
     if (status == BERGY_OK) {
         status = read_table(session, &call, name, is_staged, table, error);
-    } else if (creation == BG_CREATION_STAGED_IF_IT_CAN && cannot_stage(&call, status)) {
-        status = create(session, name, draft, BG_CREATION_AT_ONCE, table, error);
+    } else if (creation == BG_CREATION_STAGED_IF_IT_CAN && objects_to(&call, status, "stage")) {
+        status = create_at(session, name, draft, location, BG_CREATION_AT_ONCE, table, error);
+    } else if (!location && objects_to(&call, status, "location") && has_folder(session, name)) {
+        BG_TRY_OR_DONE(bg_catalog_choose_location(session, name, &location, error));
+        status = create_at(session, name, draft, location, creation, table, error);
     }
 done:
     return bg_rest_call_end(&call, status);
+}
+
+static bergy_status create(bg_session *session, const bg_name *name, const bergy_metadata *draft,
+                           bg_creation creation, bg_served_table *table, bergy_error *error) {
+    return create_at(session, name, draft, *draft->location ? draft->location : NULL, creation, table, error);
 }
 
 static bergy_status register_table(bg_session *session, const bg_name *name, const char *file,

@@ -4,7 +4,12 @@ import json
 
 import pytest
 
-from bergy.exceptions import CommitFailedException, CommitStateUnknownException, ForbiddenError
+from bergy.exceptions import (
+    BadRequestError,
+    CommitFailedException,
+    CommitStateUnknownException,
+    ForbiddenError,
+)
 from bergy.types import LongType, StringType
 from support.reachable import reachable, soon
 from support.rest_gateway import amended, ids, is_commit, is_config, refusal, rows
@@ -204,6 +209,28 @@ def test_a_write_creates_at_once_where_the_server_cannot_stage(gateway, direct, 
     )
     gateway.catalog().write(f"{space}.t", rows(5))
     assert ids(direct.load_table(f"{space}.t")) == [5]
+
+
+def test_a_server_that_chooses_no_location_gets_one_in_the_namespaces_folder(
+    gateway, direct, space, tmp_path
+):
+    def as_glue(request):
+        asked = json.loads(request.body or "{}")
+        if asked.get("stage-create"):
+            return refusal(400, "Stage create is not supported")
+        if "schema" in asked and "location" not in asked:
+            return refusal(400, "Location information cannot be null while creating an iceberg table")
+        reply = gateway.forward(request)
+        return amended(reply, properties=folder) if request.path.endswith(space) else reply
+
+    gateway.answer, folder = as_glue, {}
+    catalog = gateway.catalog()
+    with pytest.raises(BadRequestError, match="Location information"):
+        catalog.write(f"{space}.t", rows(5))
+    folder["location"] = f"file://{tmp_path}"
+    catalog.write(f"{space}.t", rows(5))
+    table = direct.load_table(f"{space}.t")
+    assert (table.location(), ids(table)) == (f"file://{tmp_path}/t", [5])
 
 
 def test_a_commit_of_which_a_server_takes_half_keeps_its_files(gateway, direct, space, name):
