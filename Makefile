@@ -74,6 +74,7 @@ test-interop: python $(VENV)/.group-interop jars ## Share tables with Spark, PyI
 	$(BIN)/python -m pytest -q tests/interop $(ARGS)
 
 test-services: python $(VENV)/.group-services jars ## Work on real catalogs and stores, which start on loopback
+	@tools/need.sh libpq.so.5=libpq5 libmariadb.so.3=libmariadb3
 	$(BIN)/python -m pytest -q tests/services --ignore tests/services/test_trino.py $(ARGS)
 
 test-trino: python $(VENV)/.group-services ## Share tables with Trino, which is a large download

@@ -24,8 +24,19 @@ bergy_status bg_change_begin(bg_change *change, bergy_transaction *transaction,
     return BERGY_OK;
 }
 
+static bergy_status explain_missing_file(const bg_change *change) {
+    bergy_metadata *newest = bg_snapshot_find_after_expiry(change->transaction, change->snapshot.branch);
+    const bool has_expired = newest;
+    bergy_metadata_free(newest);
+    return has_expired
+               ? BG_FAIL(change->error, BERGY_COMMIT_CONFLICT,
+                         "the snapshot that it reads has expired; refresh the table and run the change again")
+               : BERGY_NO_SUCH_FILE;
+}
+
 bergy_status bg_change_end(bg_change *change, bergy_status status, const char *verb,
                            bergy_write_result *result) {
+    status = status == BERGY_NO_SUCH_FILE ? explain_missing_file(change) : status;
     bg_arena_release(&change->arena);
     if (status == BERGY_OK) {
         bg_sized_write(result, &change->result, sizeof change->result);

@@ -316,13 +316,48 @@ static bergy_status describe(const bg_snapshot_request *request, bg_arena *arena
     return BERGY_OK;
 }
 
+bergy_metadata *bg_snapshot_find_after_expiry(const bergy_transaction *transaction, const char *branch) {
+    const bg_snapshot *parent = bg_snapshot_parent_on(transaction->base, branch);
+    bergy_metadata *newest;
+    if (!parent || bg_catalog_load_metadata(transaction->table->catalog, transaction->table->name,
+                                            transaction->base, &newest, NULL) != BERGY_OK) {
+        return NULL;
+    }
+    if (bg_metadata_find_snapshot(newest, parent->id)) {
+        bergy_metadata_free(newest);
+        return NULL;
+    }
+    return newest;
+}
+
+/* A handle that is kept for long may outlive its snapshot. A change that read nothing then begins with the
+ * retry that its commit would have made. */
+static bergy_status stage_even_if_expired(bergy_transaction *transaction, const bg_snapshot_request *request,
+                                          bg_operation *operation, bergy_error *error) {
+    bergy_status status = bg_transaction_stage(transaction, operation, error);
+    if (status != BERGY_NO_SUCH_FILE || transaction->operations || transaction->is_audited ||
+        request->reliance.has_read || request->removed.count > 0 || request->regrouper) {
+        return status;
+    }
+    bergy_metadata *newest = bg_snapshot_find_after_expiry(transaction, request->branch);
+    if (!newest) {
+        return status;
+    }
+    const bg_savepoint point = bg_transaction_save(transaction);
+    status = bg_transaction_rebase(transaction, newest, error);
+    bergy_metadata_free(newest);
+    return bg_transaction_keep_if_done(
+        transaction, &point,
+        status == BERGY_OK ? bg_transaction_stage(transaction, operation, error) : status);
+}
+
 bergy_status bg_snapshot_stage(bergy_transaction *transaction, const bg_snapshot_request *request,
                                int64_t *snapshot_id, bergy_error *error) {
     snapshot_operation *change;
     BG_TRY(keep_request(transaction, request, &change, error));
     BG_TRY(describe(request, &transaction->arena, &change->summary, error));
     *snapshot_id = change->id;
-    return bg_transaction_stage(transaction, &change->operation, error);
+    return stage_even_if_expired(transaction, request, &change->operation, error);
 }
 
 bergy_status bg_snapshot_stage_check(bergy_transaction *transaction, const bg_snapshot_request *request,

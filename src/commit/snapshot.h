@@ -34,6 +34,10 @@ bergy_status bg_snapshot_check_branch(const bergy_metadata *table, const char *b
 /* What a snapshot on the branch builds on: its head, else main's, else NULL. */
 const bg_snapshot *bg_snapshot_parent_on(const bergy_metadata *table, const char *branch);
 
+/* For a file that turns out missing: the table's newest version, to free, if what the transaction builds on
+ * in that branch has expired. Else NULL. */
+bergy_metadata *bg_snapshot_find_after_expiry(const bergy_transaction *transaction, const char *branch);
+
 /* Copies the files, and stages the snapshot. Its id stays the same through retries. */
 bergy_status bg_snapshot_stage(bergy_transaction *transaction, const bg_snapshot_request *request,
                                int64_t *snapshot_id, bergy_error *error);

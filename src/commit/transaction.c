@@ -219,7 +219,8 @@ bergy_status bg_transaction_stage(bergy_transaction *transaction, bg_operation *
 }
 
 bg_savepoint bg_transaction_save(bergy_transaction *transaction) {
-    bg_savepoint point = {bg_metadata_retain(transaction->current), &transaction->operations};
+    bg_savepoint point = {bg_metadata_retain(transaction->base), bg_metadata_retain(transaction->current),
+                          &transaction->operations};
     while (*point.end_of_operations) {
         point.end_of_operations = &(*point.end_of_operations)->next;
     }
@@ -232,6 +233,7 @@ bg_savepoint bg_transaction_save(bergy_transaction *transaction) {
 bergy_status bg_transaction_keep_if_done(bergy_transaction *transaction, const bg_savepoint *point,
                                          bergy_status status) {
     if (status == BERGY_OK) {
+        bergy_metadata_free(point->base);
         bergy_metadata_free(point->current);
         return status;
     }
@@ -240,7 +242,9 @@ bergy_status bg_transaction_keep_if_done(bergy_transaction *transaction, const b
     transaction->files[BG_FILE_SUPERSEDED].count = point->file_counts[BG_FILE_SUPERSEDED];
     *point->end_of_operations = NULL;
     bergy_metadata_free(transaction->current);
+    bergy_metadata_free(transaction->base);
     transaction->current = point->current;
+    transaction->base = point->base;
     return status;
 }
 

@@ -80,6 +80,7 @@ bergy_status bg_transaction_name_file(bergy_transaction *transaction, const berg
 
 /* For a change that stages in several steps. */
 typedef struct bg_savepoint {
+    bergy_metadata *base; /* it may move meanwhile only if nothing was staged before */
     bergy_metadata *current;
     bg_operation **end_of_operations;
     size_t file_counts[BG_FILE_LIFETIME_COUNT];

@@ -6,19 +6,14 @@
 
 #include <stdio.h>
 
+/* clang-format off */
 #define MARIADB_FUNCTIONS(X)                                                                                 \
-    X(mysql_server_init)                                                                                     \
-    X(mysql_init)                                                                                            \
-    X(mysql_options)                                                                                         \
-    X(mysql_real_connect)                                                                                    \
-    X(mysql_close)                                                                                           \
-    X(mysql_get_ssl_cipher)                                                                                  \
-    X(mysql_get_server_info)                                                                                 \
-    X(mysql_get_server_version)                                                                              \
-    X(mysql_errno)                                                                                           \
-    X(mysql_error)                                                                                           \
-    X(mysql_real_query)                                                                                      \
-    X(mysql_store_result) X(mysql_field_count) X(mysql_affected_rows) X(mysql_fetch_row) X(mysql_free_result)
+    X(mysql_server_init) X(mysql_init) X(mysql_options) X(mysql_real_connect) X(mysql_close)                 \
+    X(mysql_get_ssl_cipher) X(mysql_get_server_info) X(mysql_get_server_version) X(mysql_errno)              \
+    X(mysql_error) X(mysql_real_query) X(mysql_store_result) X(mysql_field_count) X(mysql_affected_rows)     \
+    X(mysql_fetch_row) X(mysql_free_result)
+/* clang-format on */
+
 BG_DYNAMIC_LIBRARY(mariadb, MARIADB_FUNCTIONS, "libmariadb.so.3")
 
 #define DEFAULT_PORT 3306

@@ -8,12 +8,13 @@
 
 #include <poll.h>
 
+/* clang-format off */
 #define PQ_FUNCTIONS(X)                                                                                      \
-    X(PQconnectdbParams)                                                                                     \
-    X(PQfinish)                                                                                              \
-    X(PQstatus) X(PQerrorMessage) X(PQsetNoticeProcessor) X(PQsocket) X(PQsendQuery) X(PQsendQueryParams)    \
-        X(PQconsumeInput) X(PQisBusy) X(PQgetResult) X(PQresultStatus) X(PQresultErrorField) X(PQntuples)    \
-            X(PQnfields) X(PQgetvalue) X(PQcmdTuples) X(PQclear)
+    X(PQconnectdbParams) X(PQfinish) X(PQstatus) X(PQerrorMessage) X(PQsetNoticeProcessor) X(PQsocket)       \
+    X(PQsendQuery) X(PQsendQueryParams) X(PQconsumeInput) X(PQisBusy) X(PQgetResult) X(PQresultStatus)       \
+    X(PQresultErrorField) X(PQntuples) X(PQnfields) X(PQgetvalue) X(PQcmdTuples) X(PQclear)
+/* clang-format on */
+
 BG_DYNAMIC_LIBRARY(pq, PQ_FUNCTIONS, "libpq.so.5")
 
 #define TEXT_TYPE 25

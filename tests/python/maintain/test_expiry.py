@@ -7,6 +7,7 @@ import uuid
 import pyarrow.parquet as pq
 import pytest
 
+from bergy.exceptions import CommitFailedException
 from support.reachable import DAY_MS, aged, edited, reachable, soon
 from support.samples import files_of, local_path, orders
 
@@ -158,6 +159,23 @@ def test_ids_expire_alone_and_heads_are_refused(make_table):
         with pytest.raises(ValueError, match=message):
             who.expire_snapshots().by_id(snapshot_id).commit()
     assert table.expire_snapshots().by_ids([]).commit().snapshots_removed == 0
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_handle_that_outlived_its_snapshot_appends_and_otherwise_conflicts(make_table, version):
+    table = overwritten(make_table, 1, **{"format-version": version})
+    appender, deleter = (table.catalog.load_table(table.name()) for _ in range(2))
+    table.overwrite(orders(1, 1))
+    table.update_schema().rename_column("amount", "total").commit()
+    table.expire_snapshots().older_than(soon()).commit()
+
+    appender.append(orders(2, 1))
+    with pytest.raises(CommitFailedException, match="has expired; refresh"):
+        deleter.delete("id = 1")
+
+    assert ids(table.refresh()) == [1, 2]
+    assert table.scan("total = 2.50").count() == 1
+    assert files_of(table) == reachable(table)
 
 
 def test_statistics_go_with_their_snapshot(make_table):
