@@ -167,6 +167,18 @@ static bergy_status check_snapshot(judge state) {
     return status;
 }
 
+/* Some catalogs show only the head, with no parent. A true first snapshot holds no more than it added. */
+static bool hides_ancestors(const bg_snapshot *snapshot) {
+    int64_t added = 0;
+    int64_t total = 0;
+    return !snapshot->has_parent &&
+           bg_properties_get_int(&snapshot->summary, BG_SUMMARY_ADDED_FILES, 0, INT64_MAX, &added, NULL) ==
+               BERGY_OK &&
+           bg_properties_get_int(&snapshot->summary, BG_SUMMARY_TOTAL_FILES, 0, INT64_MAX, &total, NULL) ==
+               BERGY_OK &&
+           total > added;
+}
+
 bergy_status bg_check_conflicts(const bg_new_snapshot *snapshot, bg_read_point since,
                                 const bg_reliance *reliance, bg_file_list added, bool *has_others,
                                 bergy_error *error) {
@@ -184,7 +196,7 @@ bergy_status bg_check_conflicts(const bg_new_snapshot *snapshot, bg_read_point s
         }
         const bg_snapshot *other =
             at.has_snapshot ? bg_metadata_find_snapshot(snapshot->table, at.snapshot_id) : NULL;
-        if (!other) {
+        if (!other || hides_ancestors(other)) {
             break;
         }
         if (!is_staged(snapshot->transaction, other)) {

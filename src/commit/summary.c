@@ -24,7 +24,7 @@ typedef enum role {
 } role;
 
 static const char *const KEYS[MEASURE_COUNT][ROLE_COUNT] = {
-    [DATA_FILES] = {"added-data-files", "deleted-data-files", BG_SUMMARY_TOTAL_FILES},
+    [DATA_FILES] = {BG_SUMMARY_ADDED_FILES, "deleted-data-files", BG_SUMMARY_TOTAL_FILES},
     [RECORDS] = {"added-records", "deleted-records", "total-records"},
     [SIZE] = {"added-files-size", "removed-files-size", "total-files-size"},
     [DELETE_FILES] = {"added-delete-files", "removed-delete-files", "total-delete-files"},

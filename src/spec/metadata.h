@@ -19,6 +19,7 @@
 #define BG_OPERATION_OVERWRITE "overwrite"
 #define BG_OPERATION_REPLACE "replace"
 #define BG_SUMMARY_SOURCE_SNAPSHOT "source-snapshot-id"
+#define BG_SUMMARY_ADDED_FILES "added-data-files"
 #define BG_SUMMARY_TOTAL_FILES "total-data-files"
 
 typedef struct bg_snapshot {

@@ -27,8 +27,12 @@ static const char *without_local_scheme(const char *location) {
     return bg_text_after(path, "//") ? path + strlen("//") : path;
 }
 
+static bool is_remote(const char *location) {
+    return has_scheme(location) && !bg_text_after(location, "file:");
+}
+
 const char *bg_location_local_path(const char *location) {
-    return has_scheme(location) && !bg_text_after(location, "file:") ? NULL : without_local_scheme(location);
+    return is_remote(location) ? NULL : without_local_scheme(location);
 }
 
 static size_t length_without_trailing_slash(const char *location) {
@@ -56,7 +60,7 @@ const char *bg_location_path(const char *location) {
 }
 
 static const char *resolve_remote(bg_arena *arena, const char *location) {
-    const char *host = strstr(location, "://") + strlen("://");
+    const char *host = location + strcspn(location, ":") + strlen("://");
     if (bg_text_after(location, "s3a:") || bg_text_after(location, "s3n:")) {
         return bg_arena_format(arena, "s3://%s", host);
     }
@@ -71,10 +75,10 @@ static const char *resolve_remote(bg_arena *arena, const char *location) {
 }
 
 const char *bg_location_resolve(bg_arena *arena, const char *location) {
-    const char *path = bg_location_local_path(location);
-    if (!path) {
+    if (is_remote(location)) {
         return resolve_remote(arena, location);
     }
+    const char *path = without_local_scheme(location);
     char real[PATH_MAX];
     if (!realpath(path, real)) {
         return path[0] == '/' ? path : location;

@@ -35,7 +35,8 @@ static void start_element(void *context, const char *name, const char **attribut
         return;
     }
     bg_xml *element = BG_NEW(tree->arena, bg_xml, 1);
-    bool is_kept = element && (element->name = bg_arena_text(tree->arena, name));
+    const char *own_name = bg_arena_text(tree->arena, name);
+    bool is_kept = element && own_name;
     for (; is_kept && *attributes; attributes += 2) {
         is_kept = bg_properties_set(&element->attributes, tree->arena, attributes[0], attributes[1]);
     }
@@ -43,6 +44,7 @@ static void start_element(void *context, const char *name, const char **attribut
         stop(tree, is_kept ? BERGY_CORRUPT : BERGY_NO_MEMORY);
         return;
     }
+    element->name = own_name;
     *tree->link[tree->depth] = element;
     tree->link[tree->depth++] = &element->next;
     tree->open[tree->depth] = element;

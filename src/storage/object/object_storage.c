@@ -6,9 +6,9 @@
 #include "storage/location.h"
 
 bergy_status bg_object_parse(const char *location, bg_arena *arena, bg_object *object, bergy_error *error) {
-    const char *separator = strstr(location, "://");
-    const char *bucket = separator ? separator + strlen("://") : "";
-    const size_t bucket_size = strcspn(bucket, "/");
+    const size_t scheme_size = strcspn(location, ":");
+    const char *bucket = bg_text_after(location + scheme_size, "://");
+    const size_t bucket_size = bucket ? strcspn(bucket, "/") : 0;
     /* It may become part of a host's name. */
     if (bucket_size == 0 ||
         strspn(bucket, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_@:$") !=
@@ -16,8 +16,7 @@ bergy_status bg_object_parse(const char *location, bg_arena *arena, bg_object *o
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "%.*s names no valid bucket",
                        (int)strcspn(location, "?"), location);
     }
-    *object = (bg_object){bg_arena_text(arena, location),
-                          bg_arena_copy(arena, location, (size_t)(separator - location)),
+    *object = (bg_object){bg_arena_text(arena, location), bg_arena_copy(arena, location, scheme_size),
                           bg_arena_copy(arena, bucket, bucket_size),
                           bg_arena_text(arena, bucket + bucket_size + (bucket[bucket_size] == '/'))};
     BG_TRY_ALLOC(object->location && object->scheme && object->bucket && object->key, error);
@@ -113,7 +112,9 @@ static bergy_status remove_in_batches(bg_store *store, const char *const *locati
         BG_TRY(bg_object_parse(locations[i], arena, &objects[i], error));
         if (i == 0 || batches[batch_count - 1].count == store->kind->batch_size ||
             strcmp(objects[i].bucket, objects[i - 1].bucket) != 0) {
-            batches[batch_count++] = (batch){store, &objects[i], &is_removed[i], 0, &failure, &has_failed};
+            batches[batch_count] =
+                (batch){store, &objects[i], .failure = &failure, .has_failed = &has_failed};
+            batches[batch_count++].is_removed = &is_removed[i];
         }
         batches[batch_count - 1].count++;
     }

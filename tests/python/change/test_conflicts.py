@@ -9,6 +9,7 @@ import pytest
 from bergy.exceptions import CommitFailedException
 from bergy.types import LongType, TimestampType
 from support.random_tables import mode_properties
+from support.reachable import edited
 from support.rows import ids
 from support.samples import files_of, orders, output_of, start_python
 
@@ -239,3 +240,22 @@ def test_eight_processes_lose_no_change_and_double_no_key(catalog, warehouse, an
     ]
     found = catalog.load_table("db.t").scan().to_arrow()
     assert sorted(zip(*found.to_pydict().values(), strict=True)) == sorted(expected)
+
+
+def test_a_head_that_hides_its_ancestors_conflicts(catalog):
+    ours = catalog.create_table("db.t", orders().schema)
+    theirs = catalog.load_table("db.t")
+    theirs.append(orders(0, 1))
+    theirs.append(orders(1, 1))
+
+    def show_only_the_head(metadata):
+        del (
+            metadata["snapshots"][0],
+            metadata["snapshot-log"][0],
+            metadata["snapshots"][0]["parent-snapshot-id"],
+        )
+
+    edited(theirs, show_only_the_head)
+
+    with pytest.raises(CommitFailedException, match="history"):
+        ours.upsert(orders(0, 1), ["id"])
