@@ -212,7 +212,7 @@ static bergy_status audit_upsert(const bergy_check *const *checks, size_t count)
 
 static void sweep(const bergy_check *const *checks, size_t count, bergy_status outcome) {
     const int files = count_table_files();
-    for (int64_t allowed = 0;; allowed += ALLOCATION_STRIDE) {
+    for (int64_t allowed = 0;; allowed = test_next_failure(allowed, ALLOCATION_STRIDE)) {
         bg_alloc_fail_after(allowed);
         const bergy_status status = audit_upsert(checks, count);
         bg_alloc_fail_after(-1);

@@ -134,7 +134,7 @@ static void failed_allocations_lose_no_file_that_is_reached(void **state) {
     const deed cleanups[] = {expire, remove_orphans};
     for (size_t i = 0; i < BG_COUNT_OF(cleanups); i++) {
         bergy_status status = BERGY_NO_MEMORY;
-        for (int64_t count = 0; status == BERGY_NO_MEMORY; count++) {
+        for (int64_t count = 0; status == BERGY_NO_MEMORY; count = test_next_failure(count, 1)) {
             bg_alloc_fail_after(count);
             status = cleanups[i](the.table);
             bg_alloc_fail_after(-1);

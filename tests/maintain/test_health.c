@@ -60,7 +60,8 @@ static void a_failed_allocation_is_reported_as_that_and_harms_nothing(void **sta
     (void)state;
     make_ailing_table();
     for (size_t i = 0; i < BG_COUNT_OF(OPERATIONS); i++) {
-        for (int64_t count = 0;; count += OPERATIONS[i] == maintain ? MAINTENANCE_STRIDE : 1) {
+        for (int64_t count = 0;;
+             count = test_next_failure(count, OPERATIONS[i] == maintain ? MAINTENANCE_STRIDE : 1)) {
             bg_alloc_fail_after(count);
             const bergy_status status = OPERATIONS[i]((bergy_monitor){0});
             bg_alloc_fail_after(-1);

@@ -107,7 +107,7 @@ void assert_rows(const char *expected) {
 
 void sweep_allocations(deed change, const char *expected) {
     const int files = test_count_files(the.folder);
-    for (int64_t count = 0;; count += ALLOCATION_STRIDE) {
+    for (int64_t count = 0;; count = test_next_failure(count, ALLOCATION_STRIDE)) {
         bg_alloc_fail_after(count);
         const bergy_status status = change(the.table);
         bg_alloc_fail_after(-1);

@@ -32,6 +32,15 @@ int test_count_files(const char *folder);
 /* The next number of the sequence that `*seed` stands at. */
 uint64_t test_random(uint64_t *seed);
 
+/* The next allocation to fail in a sweep over long work. Under the sanitizers each piece of an arena is an
+ * allocation too, and a table that grows with each try would outrun a fixed stride. */
+static inline int64_t test_next_failure(int64_t count, int64_t stride) {
+#ifdef BG_CHECK_MEMORY
+    stride += count / 40;
+#endif
+    return count + stride;
+}
+
 /* Runs `attempt` with its first allocation failing, then its second, until a run meets no failure.
  * Each run must succeed or report BERGY_NO_MEMORY, and the last must succeed. */
 void test_each_allocation_failure(bergy_status (*attempt)(void *context), void *context);
