@@ -74,12 +74,18 @@ typedef struct level {
     const bg_name_mapping *mapping;
     const bg_type *before;
     const bg_type *after;
+    bool has_files;
 } level;
 
-/* A name stays with the field that had it first, since files that use it may still be in the table. */
 static bool gains_name(const level *at, const bergy_field *field) {
     const bergy_field *old = bg_type_find_field(at->before, field->id);
-    return (!old || strcmp(old->name, field->name) != 0) && !bg_name_mapping_find(at->mapping, field->name);
+    return (!old || strcmp(old->name, field->name) != 0) &&
+           !(at->has_files && bg_name_mapping_find(at->mapping, field->name));
+}
+
+static bool is_given_anew(const level *at, const char *name) {
+    const bergy_field *field = bg_type_field_named(at->after, name);
+    return field && gains_name(at, field);
 }
 
 static bool maps_id(const bg_name_mapping *parent, int32_t id) {
@@ -103,12 +109,13 @@ static void put_field(bg_buffer *out, const level *at, const bg_name_mapping *ma
 
     bg_json_open(out, KEY_NAMES, '[');
     for (size_t i = 0; i < mapped->name_count; i++) {
-        bg_json_put_text(out, NULL, mapped->names[i]);
+        bg_json_put_text(out, NULL, is_given_anew(at, mapped->names[i]) ? NULL : mapped->names[i]);
     }
     bg_json_put_text(out, NULL, field && gains_name(at, field) ? field->name : NULL);
     bg_json_close(out, ']');
 
-    const level inner = {mapped, old ? old->type : &no_fields, field ? field->type : &no_fields};
+    const level inner = {mapped, old ? old->type : &no_fields, field ? field->type : &no_fields,
+                         at->has_files};
     if (mapped->field_count > 0 || inner.after->field_count > 0) {
         put_level(out, KEY_FIELDS, &inner);
     }
@@ -130,12 +137,12 @@ static void put_level(bg_buffer *out, const char *key, const level *at) {
 }
 
 const char *bg_name_mapping_evolve(const bg_name_mapping *mapping, const bg_type *before,
-                                   const bg_type *after, bg_arena *arena) {
+                                   const bg_type *after, bool has_files, bg_arena *arena) {
     bg_buffer out = {0};
-    put_level(&out, NULL, &(level){mapping, before, after});
+    put_level(&out, NULL, &(level){mapping, before, after, has_files});
     return bg_buffer_move_to_arena(&out, arena);
 }
 
 const char *bg_name_mapping_of_schema(const bg_type *columns, bg_arena *arena) {
-    return bg_name_mapping_evolve(&unmapped, &no_fields, columns, arena);
+    return bg_name_mapping_evolve(&unmapped, &no_fields, columns, false, arena);
 }

@@ -24,9 +24,10 @@ const bg_name_mapping *bg_name_mapping_find(const bg_name_mapping *parent, const
 /* The JSON mapping that gives each field of a struct its own name. NULL when out of memory. */
 const char *bg_name_mapping_of_schema(const bg_type *columns, bg_arena *arena);
 
-/* The JSON of a mapping after a schema change. Fields keep their old names as aliases, even one that has
- * passed to another column, and new fields are added. NULL when out of memory. */
+/* The JSON of a mapping after a schema change. Fields keep their old names as aliases, and new fields are
+ * added. A name passes to another field only while the table has no files that may use it. NULL when out of
+ * memory. */
 const char *bg_name_mapping_evolve(const bg_name_mapping *mapping, const bg_type *before,
-                                   const bg_type *after, bg_arena *arena);
+                                   const bg_type *after, bool has_files, bg_arena *arena);
 
 #endif

@@ -142,7 +142,8 @@ static bergy_status update_properties(const updater *state) {
         if (strcmp(property.key, BG_PROPERTY_NAME_MAPPING) == 0) {
             const bg_name_mapping *mapping;
             BG_TRY(bg_name_mapping_parse(property.value, &draft->arena, &mapping, state->error));
-            property.value = bg_name_mapping_evolve(mapping, state->before, state->after, &draft->arena);
+            property.value = bg_name_mapping_evolve(mapping, state->before, state->after,
+                                                    draft->snapshot_count > 0, &draft->arena);
             BG_TRY_ALLOC(property.value, state->error);
         }
         BG_TRY(follow_column(state, &property.key));

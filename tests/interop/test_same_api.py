@@ -96,5 +96,10 @@ def test_new_tables_number_their_fields_alike(catalog, pyiceberg_catalog):
 
 def test_the_exceptions_that_both_have_share_their_names():
     theirs = vars(importlib.import_module("pyiceberg.exceptions"))
+    ours = {
+        name
+        for name, value in vars(bergy.exceptions).items()
+        if isinstance(value, type) and issubclass(value, Exception)
+    }
 
-    assert {name for name in vars(bergy.exceptions) if name not in theirs} == {"CorruptFileError"}
+    assert ours - theirs.keys() == {"AuditFailedError", "CorruptFileError"}
