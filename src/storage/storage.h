@@ -3,7 +3,7 @@
 #ifndef BG_STORAGE_STORAGE_H
 #define BG_STORAGE_STORAGE_H
 
-#include "base/alloc.h"
+#include "base/block.h"
 #include "base/buffer.h"
 #include "base/properties.h"
 
@@ -82,6 +82,10 @@ struct bg_storage {
      * back. What is fetched for them is held until it is read, or their `owner` is forgotten. */
     void (*expect)(bg_input *input, const bg_file_range *ranges, size_t count, const void *owner);
     void (*forget)(bg_input *input, const void *owner);
+    /* A read with no copy, where one fetched block holds the whole range: gives a reference to that, and
+     * where the range starts in it. Else it leaves `*block` NULL. */
+    bergy_status (*borrow)(bg_input *input, bg_file_range range, bg_block **block, const uint8_t **start,
+                           bergy_error *error);
     /* As bg_storage_remove_all. */
     bergy_status (*remove_all)(const bg_storage *storage, const char *const *locations, size_t count,
                                bool *is_removed, bergy_error *error);

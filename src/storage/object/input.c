@@ -9,6 +9,8 @@
 #define TAIL_SIZE ((int64_t)(256 * BG_KIB))
 #define SMALLEST_FETCH ((int64_t)(256 * BG_KIB))
 #define LARGEST_GAP ((int64_t)(128 * BG_KIB))
+#define LARGE_PIECE_FACTOR 4
+#define FEWEST_LARGE_PIECES 2
 /* A rank is the number of the expectation, and then how far into its range a piece starts. */
 #define FRACTION_BITS 16
 
@@ -104,10 +106,9 @@ static bg_file_range still_missing(const bg_object_input *self, bg_file_range ra
 }
 
 /* Pieces that cannot be planned only cost speed. */
-static void plan_range(bg_object_input *self, bg_file_range range, bool is_run, const void *owner,
-                       uint64_t rank) {
+static void plan_range(bg_object_input *self, bg_file_range range, bool is_run, int64_t usual_size,
+                       const void *owner, uint64_t rank) {
     range = still_missing(self, range);
-    const int64_t usual_size = (int64_t)bg_pieces_usual_size();
     const int64_t count = (range.size + usual_size - 1) / usual_size;
     for (int64_t i = 0, offset = range.offset; i < count; i++) {
         const int64_t size = (end_of(range) - offset) / (count - i);
@@ -124,8 +125,19 @@ static bool is_inside(const bg_input *input, bg_file_range range) {
     return range.offset >= 0 && range.size > 0 && range.size <= input->size - range.offset;
 }
 
+/* Larger pieces cost less. A large scan has several expectations under way, so each needs only a few. */
+static int64_t choose_piece_size(const bg_input *input, const bg_file_range *ranges, size_t count) {
+    int64_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += is_inside(input, ranges[i]) ? BG_MIN(ranges[i].size, input->size - total) : 0;
+    }
+    const int64_t usual_size = (int64_t)bg_pieces_usual_size();
+    return BG_MIN(BG_MAX(total / FEWEST_LARGE_PIECES, usual_size), usual_size * LARGE_PIECE_FACTOR);
+}
+
 void bg_object_expect(bg_input *input, const bg_file_range *ranges, size_t count, const void *owner) {
     static uint64_t expectations;
+    const int64_t piece_size = choose_piece_size(input, ranges, count);
     bg_object_input *self = (bg_object_input *)input;
     bg_pieces_lock();
     bg_pieces_adopt(self);
@@ -138,12 +150,12 @@ void bg_object_expect(bg_input *input, const bg_file_range *ranges, size_t count
         for (; next < count && is_inside(input, ranges[next]); next++) {
             const int64_t gap = ranges[next].offset - end_of(joined);
             const int64_t size = end_of(ranges[next]) - joined.offset;
-            if (gap < 0 || gap > LARGEST_GAP || size > (int64_t)bg_pieces_usual_size()) {
+            if (gap < 0 || gap > LARGEST_GAP || size > piece_size) {
                 break;
             }
             joined.size = size;
         }
-        plan_range(self, joined, next == first + 1, owner, rank);
+        plan_range(self, joined, next == first + 1, piece_size, owner, rank);
     }
     bg_pieces_start_due();
     bg_pieces_unlock();
@@ -222,6 +234,23 @@ static bergy_status copy_pieces(bg_object_input *self, bg_file_range wanted, uin
         to += size;
         wanted = (bg_file_range){wanted.offset + size, wanted.size - size};
     }
+    return BERGY_OK;
+}
+
+bergy_status bg_object_borrow(bg_input *input, bg_file_range range, bg_block **block, const uint8_t **start,
+                              bergy_error *error) {
+    bg_object_input *self = (bg_object_input *)input;
+    bg_file_range held = {0};
+    *block = NULL;
+    bg_pieces_lock();
+    bg_pieces_adopt(self);
+    const bg_piece *piece = find_piece(self, range.offset);
+    const bergy_status status = piece && end_of(range) <= end_of(piece->range)
+                                    ? get_piece(self, range, block, &held, error)
+                                    : BERGY_OK;
+    bg_pieces_unlock();
+    BG_TRY_IN(status, error, "cannot read %s", input->location);
+    *start = *block ? (*block)->data + (range.offset - held.offset) : NULL;
     return BERGY_OK;
 }
 

@@ -147,6 +147,7 @@ static bergy_status name_credentials(const bg_storage *storage, const char *loca
 void bg_object_storage_init(bg_object_storage *storage, bg_store *store) {
     *storage = (bg_object_storage){{bg_object_open, bg_object_read, bg_object_close, bg_object_create,
                                     bg_object_write, bg_object_finish, bg_object_abandon, remove_one, list,
-                                    walk, bg_object_expect, bg_object_forget, remove_all, name_credentials},
+                                    walk, bg_object_expect, bg_object_forget, bg_object_borrow, remove_all,
+                                    name_credentials},
                                    store};
 }

@@ -21,6 +21,8 @@ bergy_status bg_object_open(const bg_storage *storage, const char *location, int
 bergy_status bg_object_read(bg_input *input, int64_t offset, size_t size, void *to, bergy_error *error);
 void bg_object_expect(bg_input *input, const bg_file_range *ranges, size_t count, const void *owner);
 void bg_object_forget(bg_input *input, const void *owner);
+bergy_status bg_object_borrow(bg_input *input, bg_file_range range, bg_block **block, const uint8_t **start,
+                              bergy_error *error);
 void bg_object_close(bg_input *input);
 
 /* output.c */

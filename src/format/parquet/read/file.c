@@ -28,14 +28,22 @@ static bool covers(const bg_window *window, bg_file_range range) {
 
 static bergy_status read_window(const bg_parquet_file *file, bg_file_range range, bg_bytes start,
                                 bg_window *window, bergy_error *error) {
+    const size_t missing = (size_t)range.size - start.size;
+    file->counters->bytes_read += (int64_t)missing;
+    if (file->input->storage->borrow) {
+        bg_held_bytes *held = &window->held;
+        BG_TRY(file->input->storage->borrow(file->input, range, &held->block, &held->bytes.data, error));
+        if (held->block) {
+            held->bytes.size = (size_t)range.size;
+            return BERGY_OK;
+        }
+    }
+
     BG_TRY(bg_held_create(&window->held, (size_t)range.size, error));
     uint8_t *to = window->held.block->data;
     if (start.size > 0) {
         memcpy(to, start.data, start.size);
     }
-
-    const size_t missing = (size_t)range.size - start.size;
-    file->counters->bytes_read += (int64_t)missing;
     return bg_input_read(file->input, range.offset + (int64_t)start.size, missing, to + start.size, error);
 }
 
