@@ -161,6 +161,23 @@ def test_files_that_cannot_have_a_key_are_not_opened(make_table):
     assert table.upsert(changed, ["id"]) == UpsertResult(2, 1)
 
 
+@pytest.mark.parametrize("has_bloom_filter", [True, False])
+def test_a_bloom_filter_spares_the_reading_of_keys(make_table, has_bloom_filter):
+    properties = {"write.parquet.bloom-filter-enabled.column.id": has_bloom_filter}
+    table = make_table(pa.table({"id": range(0, 100_000, 2)}), properties=properties)
+    (path,) = files_of(table, "*.parquet")
+    with path.open("r+b") as file:
+        file.seek(len("PAR1"))
+        file.write(b"\xff" * 100)
+    within_bounds = pa.table({"id": [1, 50_001]})
+
+    if has_bloom_filter:
+        assert table.upsert(within_bounds, ["id"]) == UpsertResult(0, 2)
+    else:
+        with pytest.raises(OSError, match="damaged"):
+            table.upsert(within_bounds, ["id"])
+
+
 def test_equality_deletes_read_nothing_and_reach_every_partition(make_table):
     table = make_table(orders(), ["region"])
     data = {path: path.read_bytes() for path in files_of(table, "*.parquet")}
