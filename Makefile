@@ -14,7 +14,7 @@ JARS := org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0 org.xerial:sqli
 C_FILES = $(shell find include src cli python examples tests tools -name '*.[ch]')
 
 .PHONY: help system configure python demo test test-c test-python test-sanitized test-install test-interop \
-        test-services test-trino jars bench lint format clean
+        test-stack test-services test-trino jars bench lint format clean
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -72,6 +72,11 @@ jars:
 
 test-interop: python $(VENV)/.group-interop jars ## Share tables with Spark, PyIceberg and DuckDB
 	$(BIN)/python -m pytest -q tests/interop $(ARGS)
+
+test-stack: python $(VENV)/.group-stack jars ## Work inside Dagster, rivers and Ray, and with the newest DuckDB
+	$(BIN)/python -m pytest -q tests/stack $(ARGS)
+	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target build/newest-duckdb duckdb
+	PYTHONPATH=build/newest-duckdb $(BIN)/python -m pytest -q tests/python/duckdb $(ARGS)
 
 test-services: python $(VENV)/.group-services jars ## Work on real catalogs and stores, which start on loopback
 	@tools/need.sh libpq.so.5=libpq5 libmariadb.so.3=libmariadb3

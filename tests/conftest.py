@@ -17,5 +17,7 @@ os.environ["PYICEBERG_HOME"] = str(Path(__file__).parent / "support" / "home")
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ["NO_GCE_CHECK"] = "true"
 os.environ["AZURE_TOKEN_CREDENTIALS"] = "EnvironmentCredential"
+os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
 for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "CLOUDSDK_CONFIG"):
     os.environ[name] = os.devnull
