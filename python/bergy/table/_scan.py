@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import importlib
 import json
 from datetime import date
 from functools import cached_property
@@ -21,6 +22,7 @@ from bergy.typedef import Properties
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
+    import ray.data
 
 ALWAYS_TRUE = AlwaysTrue()
 
@@ -152,6 +154,10 @@ class _PlannedScan(BaseScan):
     def plan_files(self) -> list[FileScanTask]:
         """The data files that may hold matching rows."""
         return Plan(self._handle, self.row_filter, lambda: self._create(keep_statistics=True)).tasks()
+
+    def to_ray(self, **kwargs: Any) -> ray.data.Dataset:
+        """A lazy Ray dataset, whose workers read the planned files."""
+        return importlib.import_module("bergy.integrations.ray").read_scan(self, **kwargs)
 
     def explain(self) -> ScanExplanation:
         """How many files planning kept, and what ruled out the others."""
