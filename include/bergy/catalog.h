@@ -29,6 +29,12 @@ BERGY_API bergy_status bergy_catalog_connect(const char *target, const bergy_pro
 BERGY_API bergy_status bergy_catalog_open_folder(const char *folder, const bergy_properties *properties,
                                                  bergy_catalog **catalog, bergy_error *error);
 
+/* A text from which bergy_catalog_restore opens the same catalog, in any process and from any folder. It
+ * holds the catalog's properties, secrets too, and only the same release reads it. Free it with
+ * bergy_text_free. A catalog in memory is shared within its process, and elsewhere refuses every call. */
+BERGY_API bergy_status bergy_catalog_save(const bergy_catalog *catalog, char **saved, bergy_error *error);
+BERGY_API bergy_status bergy_catalog_restore(const char *saved, bergy_catalog **catalog, bergy_error *error);
+
 BERGY_API void bergy_catalog_free(bergy_catalog *catalog);
 
 BERGY_API const char *bergy_catalog_name(const bergy_catalog *catalog);
@@ -91,6 +97,11 @@ BERGY_API bergy_status bergy_catalog_create_table(bergy_catalog *catalog, const 
                                                   bergy_table **table, bergy_error *error);
 BERGY_API bergy_status bergy_catalog_load_table(bergy_catalog *catalog, const char *name, bergy_table **table,
                                                 bergy_error *error);
+/* A handle that shows `metadata`, a version of the table `name`, though there may be later ones. Only a REST
+ * catalog is asked, for the table's credentials. */
+BERGY_API bergy_status bergy_catalog_load_table_at(bergy_catalog *catalog, const char *name,
+                                                   bergy_metadata *metadata, bergy_table **table,
+                                                   bergy_error *error);
 /* The full names of a namespace's tables, sorted. */
 BERGY_API bergy_status bergy_catalog_list_tables(bergy_catalog *catalog, const char *namespace_name,
                                                  bergy_names **names, bergy_error *error);

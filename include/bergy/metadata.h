@@ -15,6 +15,10 @@ BERGY_API void bergy_metadata_free(bergy_metadata *metadata);
 BERGY_API bergy_status bergy_metadata_to_json(const bergy_metadata *metadata, char **json,
                                               bergy_error *error);
 
+/* The reverse. `file` is where that version is stored, or NULL. */
+BERGY_API bergy_status bergy_metadata_from_json(const char *json, const char *file, bergy_metadata **metadata,
+                                                bergy_error *error);
+
 /* The metadata file. NULL for a transaction's uncommitted metadata. */
 BERGY_API const char *bergy_metadata_file(const bergy_metadata *metadata);
 /* The table's folder. */

@@ -13,6 +13,10 @@ typedef struct bergy_table bergy_table;
 BERGY_API bergy_status bergy_table_open(const char *location, const bergy_properties *properties,
                                         bergy_table **table, bergy_error *error);
 
+/* The same, but nothing is read: the handle shows `metadata` until it is refreshed. */
+BERGY_API bergy_status bergy_table_open_at(const char *location, const bergy_properties *properties,
+                                           bergy_metadata *metadata, bergy_table **table, bergy_error *error);
+
 BERGY_API void bergy_table_free(bergy_table *table);
 
 /* The dotted name, or the location for a table with no catalog. */

@@ -1,7 +1,6 @@
 """Type aliases, and the record that holds a file's partition values."""
 
 from collections.abc import Mapping
-from types import MappingProxyType
 from typing import Any, TypeAlias
 
 __all__ = ["EMPTY_DICT", "Identifier", "Properties", "Record"]
@@ -9,7 +8,15 @@ __all__ = ["EMPTY_DICT", "Identifier", "Properties", "Record"]
 Identifier: TypeAlias = tuple[str, ...]
 Properties: TypeAlias = Mapping[str, Any]
 
-EMPTY_DICT: Properties = MappingProxyType({})
+
+class _FrozenDict(dict[str, Any]):
+    def _refuse(self, *_: Any, **__: Any) -> Any:
+        raise AttributeError("EMPTY_DICT is shared, and cannot be changed")
+
+    __setitem__ = __ior__ = update = setdefault = _refuse
+
+
+EMPTY_DICT: Properties = _FrozenDict()
 
 
 class Record:

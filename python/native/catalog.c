@@ -61,6 +61,30 @@ PYTHON_FUNCTION(catalog_open_folder) {
     return open_catalog(arguments, bergy_catalog_open_folder);
 }
 
+PYTHON_FUNCTION(catalog_save) {
+    bergy_catalog *catalog = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&", as_catalog, &catalog)) {
+        return NULL;
+    }
+
+    bergy_error error;
+    char *saved = NULL;
+    return succeeded(bergy_catalog_save(catalog, &saved, &error), &error) ? take_text(saved) : NULL;
+}
+
+PYTHON_FUNCTION(catalog_restore) {
+    const char *saved = NULL;
+    if (!PyArg_ParseTuple(arguments, "s", &saved)) {
+        return NULL;
+    }
+
+    library_call call;
+    bergy_catalog *catalog = NULL;
+    call_begin(&call);
+    return call_end(&call, bergy_catalog_restore(saved, &catalog, &call.error)) ? wrap_catalog(catalog)
+                                                                                : NULL;
+}
+
 PYTHON_FUNCTION(catalog_describe) {
     bergy_catalog *catalog = NULL;
     if (!PyArg_ParseTuple(arguments, "O&", as_catalog, &catalog)) {
@@ -201,6 +225,21 @@ PYTHON_FUNCTION(catalog_load_table) {
     return call_end(&call, status) ? wrap_table(table) : NULL;
 }
 
+PYTHON_FUNCTION(catalog_load_table_at) {
+    bergy_catalog *catalog = NULL;
+    const char *name = NULL;
+    bergy_metadata *metadata = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&sO&", as_catalog, &catalog, &name, as_metadata, &metadata)) {
+        return NULL;
+    }
+
+    library_call call;
+    bergy_table *table = NULL;
+    call_begin(&call);
+    bergy_status status = bergy_catalog_load_table_at(catalog, name, metadata, &table, &call.error);
+    return call_end(&call, status) ? wrap_table(table) : NULL;
+}
+
 PYTHON_FUNCTION(catalog_list_tables) {
     return list_names(arguments, bergy_catalog_list_tables);
 }
@@ -243,25 +282,16 @@ PYTHON_FUNCTION(catalog_purge_table) {
 }
 
 PyMethodDef catalog_functions[] = {
-    FUNCTION(catalog_load),
-    FUNCTION(catalog_open),
-    FUNCTION(catalog_connect),
-    FUNCTION(catalog_open_folder),
-    FUNCTION(catalog_describe),
-    FUNCTION(catalog_type),
-    FUNCTION(catalog_can_commit_all),
-    FUNCTION(catalog_create_namespace),
-    FUNCTION(catalog_drop_namespace),
-    FUNCTION(catalog_list_namespaces),
-    FUNCTION(catalog_load_namespace),
-    FUNCTION(catalog_update_namespace),
-    FUNCTION(table_definition),
-    FUNCTION(catalog_create_table),
-    FUNCTION(catalog_load_table),
-    FUNCTION(catalog_list_tables),
-    FUNCTION(catalog_rename_table),
-    FUNCTION(catalog_register_table),
-    FUNCTION(catalog_drop_table),
-    FUNCTION(catalog_purge_table),
-    {NULL},
+    FUNCTION(catalog_load),           FUNCTION(catalog_open),
+    FUNCTION(catalog_connect),        FUNCTION(catalog_open_folder),
+    FUNCTION(catalog_save),           FUNCTION(catalog_restore),
+    FUNCTION(catalog_describe),       FUNCTION(catalog_type),
+    FUNCTION(catalog_can_commit_all), FUNCTION(catalog_create_namespace),
+    FUNCTION(catalog_drop_namespace), FUNCTION(catalog_list_namespaces),
+    FUNCTION(catalog_load_namespace), FUNCTION(catalog_update_namespace),
+    FUNCTION(table_definition),       FUNCTION(catalog_create_table),
+    FUNCTION(catalog_load_table),     FUNCTION(catalog_load_table_at),
+    FUNCTION(catalog_list_tables),    FUNCTION(catalog_rename_table),
+    FUNCTION(catalog_register_table), FUNCTION(catalog_drop_table),
+    FUNCTION(catalog_purge_table),    {NULL},
 };

@@ -15,6 +15,22 @@ PYTHON_FUNCTION(table_open) {
     return call_end(&call, status) ? wrap_table(table) : NULL;
 }
 
+PYTHON_FUNCTION(table_open_at) {
+    const char *location = NULL;
+    const bergy_properties *properties = NULL;
+    bergy_metadata *metadata = NULL;
+    if (!PyArg_ParseTuple(arguments, "sO&O&", &location, as_properties, &properties, as_metadata,
+                          &metadata)) {
+        return NULL;
+    }
+
+    library_call call;
+    bergy_table *table = NULL;
+    call_begin(&call);
+    bergy_status status = bergy_table_open_at(location, properties, metadata, &table, &call.error);
+    return call_end(&call, status) ? wrap_table(table) : NULL;
+}
+
 PYTHON_FUNCTION(table_name) {
     bergy_table *table = NULL;
     if (!PyArg_ParseTuple(arguments, "O&", as_table, &table)) {
@@ -67,12 +83,22 @@ PYTHON_FUNCTION(metadata_json) {
     return call_end(&call, bergy_metadata_to_json(metadata, &json, &call.error)) ? take_text(json) : NULL;
 }
 
+PYTHON_FUNCTION(metadata_from_json) {
+    const char *json = NULL;
+    const char *file = NULL;
+    if (!PyArg_ParseTuple(arguments, "sz", &json, &file)) {
+        return NULL;
+    }
+
+    library_call call;
+    bergy_metadata *metadata = NULL;
+    call_begin(&call);
+    bergy_status status = bergy_metadata_from_json(json, file, &metadata, &call.error);
+    return call_end(&call, status) ? wrap_metadata(metadata) : NULL;
+}
+
 PyMethodDef table_functions[] = {
-    FUNCTION(table_open),
-    FUNCTION(table_name),
-    FUNCTION(table_refresh),
-    FUNCTION(table_metadata),
-    FUNCTION(metadata_file),
-    FUNCTION(metadata_json),
-    {NULL},
+    FUNCTION(table_open),    FUNCTION(table_open_at),      FUNCTION(table_name),
+    FUNCTION(table_refresh), FUNCTION(table_metadata),     FUNCTION(metadata_file),
+    FUNCTION(metadata_json), FUNCTION(metadata_from_json), {NULL},
 };

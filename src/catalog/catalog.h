@@ -99,7 +99,9 @@ struct bergy_catalog {
     const char *name;
     const char *type;
     bergy_properties properties;
-    const char *warehouse; /* absolute, or NULL */
+    bergy_properties given;  /* the properties before a server added its own */
+    const char *warehouse;   /* absolute, or NULL */
+    const char *sqlite_path; /* as SQLite takes it, or NULL for other kinds */
     const bg_storage *storage;
     const bg_catalog_kind *kind;
     void *state; /* the kind's */

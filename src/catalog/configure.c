@@ -1,6 +1,7 @@
 /* From names, properties and folders to an open catalog. */
 #include "catalog/catalog.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "catalog/database/database.h"
 #include "catalog/glue/glue.h"
@@ -9,6 +10,7 @@
 #include "catalog/sql.h"
 #include "catalog/sqlite.h"
 #include "catalog/user_settings.h"
+#include "spec/metadata.h"
 #include "storage/location.h"
 #include "storage/router.h"
 
@@ -17,6 +19,10 @@
 #define IN_MEMORY_WAREHOUSE "file:///tmp/iceberg/warehouse"
 #define SQL_TYPE "sql"
 #define CATALOG_FILE "catalog.db"
+
+#define SAVED_NAME "name"
+#define SAVED_PROPERTIES "properties"
+#define SAVED_SQLITE_PATH "sqlite-path"
 
 static bergy_status create(const char *name, bergy_catalog **catalog, bergy_error *error) {
     *catalog = bg_calloc(1, sizeof **catalog);
@@ -38,6 +44,7 @@ static bergy_status finish(bergy_status status, bergy_catalog **catalog) {
 static bergy_status adopt_properties(bergy_catalog *catalog, const bergy_properties *properties,
                                      bergy_error *error) {
     BG_TRY_ALLOC(bg_properties_set_all(&catalog->properties, &catalog->arena, properties), error);
+    BG_TRY_ALLOC(bg_properties_set_all(&catalog->given, &catalog->arena, &catalog->properties), error);
     BG_TRY(bg_storage_create(&catalog->properties, NULL, &catalog->storage, error));
     const char *warehouse = bergy_properties_get(&catalog->properties, BG_CATALOG_WAREHOUSE);
     return warehouse ? bg_location_absolute(warehouse, &catalog->arena, &catalog->warehouse, error)
@@ -238,4 +245,41 @@ bergy_status bergy_catalog_connect(const char *target, const bergy_properties *p
     }
     bg_arena_release(&settings.arena);
     return status;
+}
+
+bergy_status bergy_catalog_save(const bergy_catalog *catalog, char **saved, bergy_error *error) {
+    bg_buffer out = {0};
+    bg_json_open(&out, NULL, '{');
+    bg_json_put_text(&out, SAVED_NAME, catalog->name);
+    bg_json_put_text(&out, BG_CATALOG_TYPE, catalog->type);
+    bg_json_put_text(&out, BG_CATALOG_WAREHOUSE, catalog->warehouse);
+    bg_json_put_text(&out, SAVED_SQLITE_PATH, catalog->sqlite_path);
+    bg_properties_put_json(&out, SAVED_PROPERTIES, &catalog->given);
+    bg_json_close(&out, '}');
+    *saved = bg_buffer_detach(&out);
+    BG_TRY_ALLOC(*saved, error);
+    return BERGY_OK;
+}
+
+static bergy_status restore(const char *saved, bergy_catalog *catalog, bergy_error *error) {
+    bg_arena *arena = &catalog->arena;
+    const bg_json *root;
+    const char *sqlite_path = NULL;
+    bergy_properties properties = {0};
+    BG_TRY(bg_json_parse(bg_bytes_of_text(saved), arena, &root, error));
+    BG_TRY(bg_json_get_text(root, SAVED_NAME, BG_REQUIRED, arena, &catalog->name, error));
+    BG_TRY(bg_json_get_text(root, BG_CATALOG_TYPE, BG_REQUIRED, arena, &catalog->type, error));
+    BG_TRY(bg_json_get_text(root, SAVED_SQLITE_PATH, BG_OPTIONAL, arena, &sqlite_path, error));
+    BG_TRY(bg_properties_from_json(root, SAVED_PROPERTIES, arena, &properties, error));
+    BG_TRY(adopt_properties(catalog, &properties, error));
+    BG_TRY(bg_json_get_text(root, BG_CATALOG_WAREHOUSE, BG_OPTIONAL, arena, &catalog->warehouse, error));
+    return sqlite_path ? bg_sqlite_catalog_reopen(catalog, sqlite_path, error) : open_kind(catalog, error);
+}
+
+bergy_status bergy_catalog_restore(const char *saved, bergy_catalog **catalog, bergy_error *error) {
+    bergy_status status = create(BG_DEFAULT_CATALOG_NAME, catalog, error);
+    if (status == BERGY_OK) {
+        status = restore(saved, *catalog, error);
+    }
+    return finish(status, catalog);
 }

@@ -2,6 +2,7 @@
 #include "catalog/sqlite.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "catalog/sql.h"
 #include "storage/location.h"
 
@@ -11,6 +12,7 @@
 
 #define LOCK_TIMEOUT_MS 120000
 #define LONGEST_LOCK_PAUSE_MS 8
+#define MEMORY_SCHEME "file:"
 
 static const bg_sql_dialect DIALECT = {"BEGIN IMMEDIATE"};
 
@@ -19,6 +21,7 @@ typedef struct sqlite_catalog {
     const char *path;
     const char *folder; /* made by the first write, or NULL */
     sqlite3 *keeper;    /* keeps a catalog in memory alive */
+    bool is_borrowed;   /* it is in memory, and another handle made it */
 } sqlite_catalog;
 
 typedef struct sqlite_session {
@@ -128,6 +131,11 @@ static bergy_status open_connection(sqlite_session *session, bg_access wanted, b
     BG_TRY(load_schema(session, error));
     if (!has_column(session, "iceberg_tables", NULL) ||
         !has_column(session, "iceberg_namespace_properties", NULL)) {
+        if (state->is_borrowed) {
+            return BG_FAIL(error, BERGY_UNSUPPORTED,
+                           "catalog %s is in the memory of another process, or is gone: keep it in a file",
+                           session->sql.session.catalog->name);
+        }
         BG_TRY(bg_sql_create_tables(&session->sql, "", error));
         BG_TRY(load_schema(session, error));
     }
@@ -168,32 +176,53 @@ static bergy_status find_path(bergy_catalog *catalog, const char *path, const ch
     }
     char uuid[BG_UUID_TEXT_SIZE];
     BG_TRY(bg_random_uuid(uuid, error));
-    *found = bg_arena_format(&catalog->arena, "file:/%s?vfs=memdb", uuid);
+    *found = bg_arena_format(&catalog->arena, MEMORY_SCHEME "/%s?vfs=memdb", uuid);
     BG_TRY_ALLOC(*found, error);
     return BERGY_OK;
 }
 
-bergy_status bg_sqlite_catalog_open(bergy_catalog *catalog, const char *path, bg_sqlite_creation creation,
-                                    bergy_error *error) {
+static bergy_status set_up(bergy_catalog *catalog, const char *path, bergy_error *error) {
     sqlite_catalog *state = BG_NEW(&catalog->arena, sqlite_catalog, 1);
     BG_TRY_ALLOC(state, error);
     state->kind = (bg_catalog_kind){.begin = begin, .end = end, .close = close_catalog};
     bg_sql_fill_kind(&state->kind);
     catalog->kind = &state->kind;
     catalog->state = state;
+    catalog->sqlite_path = state->path = path;
+    return BERGY_OK;
+}
 
-    BG_TRY(find_path(catalog, path, &state->path, error));
-    if (creation == BG_SQLITE_CREATE_ON_WRITE) {
-        state->folder = bg_arena_copy(&catalog->arena, state->path,
-                                      (size_t)(bg_location_name(state->path) - state->path) - 1);
-        BG_TRY_ALLOC(state->folder, error);
-        return BERGY_OK;
+bergy_status bg_sqlite_catalog_reopen(bergy_catalog *catalog, const char *path, bergy_error *error) {
+    BG_TRY(set_up(catalog, path, error));
+    sqlite_catalog *state = catalog->state;
+    if (bg_text_after(path, MEMORY_SCHEME)) {
+        sqlite_session session = {{{catalog}, run, &DIALECT}};
+        const bergy_status status = connect_to(&session, path, error);
+        state->keeper = session.connection;
+        state->is_borrowed = true;
+        return status;
     }
+    if (path[0] != '/') {
+        return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "'%s' is not the whole path of a catalog", path);
+    }
+    state->folder = bg_arena_copy(&catalog->arena, path, (size_t)(bg_location_name(path) - path) - 1);
+    BG_TRY_ALLOC(state->folder, error);
+    return BERGY_OK;
+}
+
+bergy_status bg_sqlite_catalog_open(bergy_catalog *catalog, const char *path, bg_sqlite_creation creation,
+                                    bergy_error *error) {
+    const char *found;
+    BG_TRY(find_path(catalog, path, &found, error));
+    if (creation == BG_SQLITE_CREATE_ON_WRITE) {
+        return bg_sqlite_catalog_reopen(catalog, found, error);
+    }
+    BG_TRY(set_up(catalog, found, error));
 
     bg_session *session;
     BG_TRY(begin(catalog, BG_ACCESS_WRITE, &session, error));
     if (!*path) {
-        state->keeper = ((sqlite_session *)session)->connection;
+        ((sqlite_catalog *)catalog->state)->keeper = ((sqlite_session *)session)->connection;
         ((sqlite_session *)session)->connection = NULL;
     }
     return bg_session_end(session, BERGY_OK);

@@ -13,4 +13,7 @@ typedef enum bg_sqlite_creation {
 bergy_status bg_sqlite_catalog_open(bergy_catalog *catalog, const char *path, bg_sqlite_creation creation,
                                     bergy_error *error);
 
+/* From another handle's `sqlite_path`. No file is touched until the catalog is used. */
+bergy_status bg_sqlite_catalog_reopen(bergy_catalog *catalog, const char *path, bergy_error *error);
+
 #endif

@@ -78,17 +78,24 @@ void bg_table_advance(bergy_table *table, bergy_metadata *metadata) {
     bergy_metadata_free(replaced);
 }
 
-/* Takes over `loaded`. */
-static bergy_status succeed_known(bergy_metadata *loaded, const char *name, bergy_metadata *known,
-                                  bergy_metadata **metadata, bergy_error *error) {
+static bergy_status check_same_table(const bergy_metadata *known, const bergy_metadata *loaded,
+                                     const char *name, bergy_error *error) {
     if (known && known->uuid && loaded->uuid && strcmp(known->uuid, loaded->uuid) != 0) {
-        bergy_metadata_free(loaded);
         return BG_FAIL(error, BERGY_NO_SUCH_TABLE, "%s was dropped, and another table has its name now",
                        name);
     }
-    *metadata = bg_metadata_retain(known && bg_text_equal(known->file, loaded->file) ? known : loaded);
-    bergy_metadata_free(loaded);
     return BERGY_OK;
+}
+
+/* Takes over `loaded`. */
+static bergy_status succeed_known(bergy_metadata *loaded, const char *name, bergy_metadata *known,
+                                  bergy_metadata **metadata, bergy_error *error) {
+    const bergy_status status = check_same_table(known, loaded, name, error);
+    if (status == BERGY_OK) {
+        *metadata = bg_metadata_retain(known && bg_text_equal(known->file, loaded->file) ? known : loaded);
+    }
+    bergy_metadata_free(loaded);
+    return status;
 }
 
 static bergy_status read_unless_known(const bg_storage *storage, const char *file, const char *name,
@@ -155,6 +162,29 @@ bergy_status bergy_table_open(const char *location, const bergy_properties *prop
         status = bg_table_create(NULL, storage, location, metadata, table, error);
     }
     bg_storage_release(storage);
+    return status;
+}
+
+bergy_status bergy_table_open_at(const char *location, const bergy_properties *properties,
+                                 bergy_metadata *metadata, bergy_table **table, bergy_error *error) {
+    const bg_storage *storage;
+    BG_TRY(bg_storage_create(properties, NULL, &storage, error));
+    return bg_table_adopt(NULL, location, &(bg_served_table){bg_metadata_retain(metadata), storage}, table,
+                          error);
+}
+
+bergy_status bergy_catalog_load_table_at(bergy_catalog *catalog, const char *name, bergy_metadata *metadata,
+                                         bergy_table **table, bergy_error *error) {
+    if (!catalog->kind->service) {
+        return bg_table_create(catalog, catalog->storage, name, bg_metadata_retain(metadata), table, error);
+    }
+    bergy_table *newest;
+    BG_TRY(bergy_catalog_load_table(catalog, name, &newest, error));
+    bergy_status status = check_same_table(metadata, newest->metadata, name, error);
+    if (status == BERGY_OK) {
+        status = bg_table_create(catalog, newest->storage, name, bg_metadata_retain(metadata), table, error);
+    }
+    bergy_table_free(newest);
     return status;
 }
 

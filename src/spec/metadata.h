@@ -104,13 +104,16 @@ struct bergy_metadata {
     size_t statistics_file_count;
 };
 
-/* Of any version up to the newest. `file` is where the text came from. */
+/* Of any version up to the newest. `file` is where the text came from, or NULL. */
 bergy_status bg_metadata_parse(bg_bytes text, const char *file, bergy_metadata **metadata,
                                bergy_error *error);
-/* Here `file` may be NULL. */
 bergy_status bg_metadata_from_json(const bg_json *root, const char *file, bergy_metadata **metadata,
                                    bergy_error *error);
 void bg_metadata_put_json(bg_buffer *out, const bergy_metadata *metadata);
+
+/* The members of the object under `key`, if there is one. Copy the result before adding to it. */
+bergy_status bg_properties_from_json(const bg_json *object, const char *key, bg_arena *arena,
+                                     bergy_properties *properties, bergy_error *error);
 
 /* The parts of that JSON which a REST catalog takes too. */
 void bg_properties_put_json(bg_buffer *out, const char *key, const bergy_properties *properties);

@@ -65,8 +65,8 @@ static bergy_status keep_other_members(const bg_json *object, const char *const 
     return BERGY_OK;
 }
 
-static bergy_status read_properties(const bg_json *parent, const char *key, bg_arena *arena,
-                                    bergy_properties *properties, bergy_error *error) {
+bergy_status bg_properties_from_json(const bg_json *parent, const char *key, bg_arena *arena,
+                                     bergy_properties *properties, bergy_error *error) {
     const bg_json *object = bg_json_empty();
     BG_TRY(bg_json_get(parent, key, BG_JSON_OBJECT, BG_OPTIONAL, &object, error));
     properties->items = BG_NEW(arena, bg_property, object->count);
@@ -218,7 +218,7 @@ static bergy_status read_snapshot(const bg_json *json, bg_arena *arena, bg_snaps
     snapshot->first_row_id = snapshot->added_rows = -1;
     BG_TRY(bg_json_get_int64(json, KEY_FIRST_ROW_ID, BG_OPTIONAL, &snapshot->first_row_id, error));
     BG_TRY(bg_json_get_int64(json, KEY_ADDED_ROWS, BG_OPTIONAL, &snapshot->added_rows, error));
-    BG_TRY(read_properties(json, KEY_SUMMARY, arena, &snapshot->summary, error));
+    BG_TRY(bg_properties_from_json(json, KEY_SUMMARY, arena, &snapshot->summary, error));
 
     const bg_presence list_presence = bg_json_member(json, KEY_MANIFESTS) ? BG_OPTIONAL : BG_REQUIRED;
     BG_TRY(bg_json_get_text(json, KEY_MANIFEST_LIST, list_presence, arena, &snapshot->manifest_list, error));
@@ -337,7 +337,7 @@ static bergy_status read_table(const bg_json *root, bergy_metadata *table, bergy
     BG_TRY(bg_json_get_int64(root, KEY_NEXT_ROW_ID, BG_OPTIONAL, &table->next_row_id, error));
     BG_TRY(bg_json_get_int64(root, KEY_LAST_UPDATED, BG_REQUIRED, &table->last_updated_ms, error));
     BG_TRY(bg_json_get_int32(root, KEY_LAST_COLUMN_ID, BG_REQUIRED, &table->last_column_id, error));
-    BG_TRY(read_properties(root, KEY_PROPERTIES, &table->arena, &table->properties, error));
+    BG_TRY(bg_properties_from_json(root, KEY_PROPERTIES, &table->arena, &table->properties, error));
 
     BG_TRY(read_schemas(root, table, error));
     BG_TRY(read_specs(root, table, error));
@@ -373,8 +373,13 @@ bergy_status bg_metadata_parse(bg_bytes text, const char *file, bergy_metadata *
         status = bg_metadata_from_json(root, file, metadata, error);
     }
     bg_arena_release(&tree);
-    if (status != BERGY_OK) {
+    if (status != BERGY_OK && file) {
         bg_error_add_context(error, "metadata file %s", file);
     }
     return status;
+}
+
+bergy_status bergy_metadata_from_json(const char *json, const char *file, bergy_metadata **metadata,
+                                      bergy_error *error) {
+    return bg_metadata_parse(bg_bytes_of_text(json), file, metadata, error);
 }

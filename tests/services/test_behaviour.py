@@ -1,6 +1,7 @@
 """One program, on every catalog and on every store. Only the configuration differs."""
 
 import json
+import pickle
 import re
 import uuid
 
@@ -65,6 +66,19 @@ def theirs(properties):
 
 def ids(table, **options):
     return sorted(table.scan(**options).to_arrow()["id"].to_pylist())
+
+
+def test_a_pickled_table_keeps_its_version_and_its_credentials(catalog, name):
+    catalog.write(name, pa.table({"id": [1]}))
+    table = catalog.load_table(name)
+    saved = pickle.dumps((catalog, table, table.scan()))
+    catalog.write(name, pa.table({"id": [2]}))
+
+    own_catalog, restored, scan = pickle.loads(saved)
+    assert (type(own_catalog), own_catalog.properties) == (type(catalog), catalog.properties)
+    assert (restored.catalog, restored, ids(restored)) == (own_catalog, table, [1])
+    restored.append(pa.table({"id": [3]}))
+    assert (ids(table.refresh()), scan.to_arrow()["id"].to_pylist()) == ([1, 2, 3], [1])
 
 
 def orphans(table):

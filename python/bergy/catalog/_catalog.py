@@ -29,6 +29,7 @@ from bergy.table.sorting import UNSORTED_SORT_ORDER, SortOrder
 from bergy.typedef import EMPTY_DICT, Identifier, Properties
 
 if TYPE_CHECKING:
+    import duckdb
     import pyarrow as pa
 
 
@@ -84,6 +85,17 @@ class Catalog:
     def __init__(self, handle: _native.Catalog) -> None:
         self._handle = handle
         self.name, self.properties = _native.catalog_describe(handle)
+
+    @classmethod
+    def _restore(cls, saved: str) -> Catalog:
+        catalog = object.__new__(cls)
+        Catalog.__init__(catalog, _native.catalog_restore(saved))
+        return catalog
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The pickle holds the properties, secrets too."""
+        state = {name: value for name, value in vars(self).items() if name not in ("_handle", "properties")}
+        return self._restore, (_native.catalog_save(self._handle),), state
 
     def create_namespace(self, namespace: str | Identifier, properties: Properties = EMPTY_DICT) -> None:
         _native.catalog_create_namespace(self._handle, dotted(namespace), _convert.properties(properties))
@@ -251,6 +263,14 @@ class Catalog:
             lambda: self._schema_for_no_batches(name),
         )
         return WriteResult(*counts, seconds=time.perf_counter() - started)
+
+    def sql(
+        self, query: str, params: Any = None, connection: duckdb.DuckDBPyConnection | None = None
+    ) -> duckdb.DuckDBPyRelation:
+        """A lazy DuckDB query over this catalog's tables, such as `select * from shop.orders`."""
+        from bergy._duckdb import run_sql
+
+        return run_sql(self, query, params, connection)
 
     def maintain(self, namespace: str | Identifier, *, dry_run: bool = False) -> RunReport:
         """Runs the maintenance of each table in and below the namespace. One that fails raises nothing."""

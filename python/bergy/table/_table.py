@@ -12,6 +12,7 @@ from bergy.expressions import BooleanExpression
 from bergy.partitioning import PartitionSpec
 from bergy.schema import Schema
 from bergy.table._audit import Audit, CheckLike
+from bergy.table._origin import Origin
 from bergy.table._row_changes import RowChanges
 from bergy.table._scan import ALWAYS_TRUE, ChangesScan, DataScan, IncrementalAppendScan
 from bergy.table._transaction import Transaction
@@ -29,6 +30,8 @@ from bergy.table.update.spec import UpdateSpec
 from bergy.typedef import EMPTY_DICT, Identifier, Properties
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from bergy.catalog import Catalog
 
 
@@ -38,15 +41,26 @@ _Result = TypeVar("_Result")
 class Table(RowChanges):
     """Get one from a catalog. Threads may share it. Other writers' commits show after `refresh()`."""
 
-    def __init__(self, handle: _native.Table, catalog: Catalog | None) -> None:
+    def __init__(
+        self, handle: _native.Table, catalog: Catalog | None, storage_properties: Properties = EMPTY_DICT
+    ) -> None:
         self._handle = handle
         self.catalog = catalog
-        self._metadata = TableMetadata(_native.table_metadata(handle))
+        self._origin = Origin(catalog, _native.table_name(handle), dict(storage_properties))
+        self._metadata = TableMetadata(_native.table_metadata(handle), self._origin)
+
+    @classmethod
+    def _restore(cls, origin: Origin, metadata: TableMetadata) -> Table:
+        return cls(origin.open_at(metadata._handle), origin.catalog, origin.storage_properties)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The copy is at this version. The pickle holds the catalog's properties, secrets too."""
+        return self._restore, (self._origin, self.metadata)
 
     @property
     def metadata(self) -> TableMetadata:
         # A commit on any thread moves the handle. While it stays, so does what has been parsed.
-        known, current = self._metadata, TableMetadata(_native.table_metadata(self._handle))
+        known, current = self._metadata, TableMetadata(_native.table_metadata(self._handle), self._origin)
         if known._file == current._file:
             return known
         self._metadata = current
@@ -151,6 +165,10 @@ class Table(RowChanges):
             to_snapshot_id=to_snapshot_id,
             ref=ref,
         )
+
+    def to_polars(self) -> pl.LazyFrame:
+        """The current snapshot as a lazy frame. A query's columns, filter and limit reach the scan."""
+        return self.scan()._to_lazy_frame()
 
     @property
     def inspect(self) -> InspectTable:
@@ -284,7 +302,10 @@ class StaticTable(Table):
         cls, metadata_location: str | os.PathLike[str], properties: Properties = EMPTY_DICT
     ) -> StaticTable:
         """Opens a metadata file, gzipped or not, or the newest version in a table's folder."""
-        return cls(_native.table_open(os.fspath(metadata_location), _convert.properties(properties)), None)
+        location = os.fspath(metadata_location)
+        if "://" not in location and not location.startswith("file:"):
+            location = os.path.join(os.getcwd(), location) if not os.path.isabs(location) else location
+        return cls(_native.table_open(location, _convert.properties(properties)), None, properties)
 
     def name(self) -> Identifier:
         return "static-table", self.metadata_location

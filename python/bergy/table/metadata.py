@@ -10,6 +10,7 @@ from uuid import UUID
 from bergy import _native
 from bergy.partitioning import PartitionSpec
 from bergy.schema import Schema
+from bergy.table._origin import Origin
 from bergy.table.name_mapping import NameMapping, parse_mapping_from_json
 from bergy.table.refs import SnapshotRef
 from bergy.table.snapshots import MetadataLogEntry, Snapshot, SnapshotLogEntry
@@ -23,9 +24,18 @@ _NO_SNAPSHOT = -1
 class TableMetadata:
     """It never changes. Each part is parsed when first asked for, so commits do not pay for it."""
 
-    def __init__(self, handle: _native.Metadata) -> None:
+    def __init__(self, handle: _native.Metadata, origin: Origin | None = None) -> None:
         self._handle = handle
         self._file = _native.metadata_file(handle)
+        # For scans, which pickle it. The metadata's own pickle leaves it out, since it holds secrets.
+        self._origin = origin
+
+    @classmethod
+    def _from_json(cls, text: str, file: str) -> TableMetadata:
+        return cls(_native.metadata_from_json(text, file or None))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._from_json, (self.model_dump_json(), self._file)
 
     def model_dump_json(self) -> str:
         """The specification's JSON form, as text."""
