@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import importlib
 import json
 from datetime import date
@@ -13,6 +12,7 @@ from bergy import _arrow, _convert, _native
 from bergy.expressions import AlwaysTrue, BooleanExpression
 from bergy.expressions._logic import as_expression
 from bergy.schema import Schema
+from bergy.table._origin import Origin
 from bergy.table._plan import FileScanTask, Plan
 from bergy.table._reports import ScanExplanation, ScanMetrics
 from bergy.table.metadata import TableMetadata
@@ -73,6 +73,19 @@ class BaseScan:
         self.row_filter = as_expression(self.row_filter)
         self.selected_fields = _convert.names(self.selected_fields)
 
+    def _settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._SETTINGS}
+
+    @classmethod
+    def _restore(cls, origin: Origin, metadata: TableMetadata, settings: dict[str, Any]) -> BaseScan:
+        return cls(origin.open_at(metadata._handle), TableMetadata(metadata._handle, origin), **settings)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The copy reads the same version of the table, and plans for itself."""
+        if self.table_metadata._origin is None:
+            raise TypeError("a scan of staged rows cannot be pickled; publish them first")
+        return self._restore, (self.table_metadata._origin, self.table_metadata, self._settings())
+
     def _snapshots(self) -> _Snapshots:
         raise NotImplementedError
 
@@ -97,10 +110,7 @@ class BaseScan:
 
     def update(self: _ScanT, **overrides: Any) -> _ScanT:
         """A scan that differs in some settings."""
-        changed = copy.copy(self)
-        vars(changed).pop("_handle", None)
-        changed._apply(overrides)
-        return changed
+        return type(self)(self._table, self.table_metadata, **self._settings() | overrides)
 
     def filter(self: _ScanT, expr: str | BooleanExpression) -> _ScanT:
         """Keeps the rows that also pass `expr`."""
