@@ -51,6 +51,10 @@ typedef struct bergy_scan_options {
     bool has_from_snapshot_id;
     int64_t from_snapshot_id;
     bool is_from_inclusive;
+
+    /* Chooses among the files that this scan of the same snapshots planned, and reads no manifest. Its filter
+     * is not applied to their rows. It needs keep_statistics for more than partitions to prune. */
+    bergy_scan *planned_from;
 } bergy_scan_options;
 
 BERGY_API bergy_status bergy_scan_create(bergy_table *table, const bergy_scan_options *options,
