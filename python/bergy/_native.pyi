@@ -189,6 +189,8 @@ def scan_create(
     limit: int | None,
     keep_statistics: bool,
     snapshots: tuple[int, int | None, int | None, str | None, int | None, bool],
+    keep_column_order: bool = False,
+    planned_from: Scan | None = None,
     /,
 ) -> Scan: ...
 def table_inspect(
