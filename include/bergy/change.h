@@ -8,6 +8,7 @@
 #define BERGY_CHANGE_H
 
 #include <bergy/filter.h>
+#include <bergy/task.h>
 #include <bergy/transaction.h>
 
 BERGY_BEGIN_DECLARATIONS
@@ -45,6 +46,8 @@ typedef struct bergy_write_options {
     /* Writes every row, and an equality delete for its key, without reading the table. All count as
      * inserted. Not every engine reads such deletes. */
     bool uses_equality_deletes;
+    /* Has more rows written elsewhere, beside those of the stream, which may be none. Not for upserts. */
+    const bergy_executor *executor;
 } bergy_write_options;
 
 typedef struct bergy_write_result {

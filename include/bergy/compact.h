@@ -5,6 +5,7 @@
 
 #include <bergy/filter.h>
 #include <bergy/maintain.h>
+#include <bergy/task.h>
 
 BERGY_BEGIN_DECLARATIONS
 
@@ -30,6 +31,7 @@ typedef struct bergy_rewrite_options {
     bergy_rewrite_strategy strategy;
     const char *const *sort_by; /* terms such as "id" or "ts desc nulls last" */
     size_t sort_by_count;
+    const bergy_executor *executor; /* rewrites the groups elsewhere; NULL for here */
 } bergy_rewrite_options;
 
 /* Joins small files, splits large ones, folds deletes in, and drops the delete files that then apply to

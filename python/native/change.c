@@ -1,5 +1,5 @@
 /* change.h */
-#include "native.h"
+#include "executor.h"
 
 #define WRITE_OPTIONS "bergy.write_options"
 
@@ -37,11 +37,14 @@ PYTHON_FUNCTION(write_options) {
     return capsule;
 }
 
-/* A call that changes rows. Its options are a copy, so that they can take its monitor. */
+/* A call that changes rows. Its options are a copy, so that they can take its monitor and executor. */
 typedef struct change_call {
     library_call call;
     bergy_write_options options;
     bergy_write_result result;
+    struct ArrowArrayStream *rows;
+    PyObject *run_tasks;
+    python_executor executor;
 } change_call;
 
 static int as_change(PyObject *capsule, void *change) {
@@ -53,10 +56,19 @@ static int as_change(PyObject *capsule, void *change) {
     return 1;
 }
 
+/* Takes a stream, or a pair of one and a function that runs tasks. */
+static int as_rows(PyObject *object, void *change) {
+    change_call *self = change;
+    return PyTuple_Check(object)
+               ? PyArg_ParseTuple(object, "O&O", as_arrow_stream, &self->rows, &self->run_tasks)
+               : as_arrow_stream(object, (void *)&self->rows);
+}
+
 static void change_begin(change_call *self) {
     self->result = (bergy_write_result)BERGY_INIT(bergy_write_result);
     call_begin(&self->call);
     self->options.monitor = call_monitor(&self->call);
+    self->options.executor = call_executor(&self->call, self->run_tasks, &self->executor);
 }
 
 static PyObject *change_end(change_call *self, bergy_status status) {
@@ -73,31 +85,29 @@ static PyObject *change_end(change_call *self, bergy_status status) {
 PYTHON_FUNCTION(catalog_write) {
     bergy_catalog *catalog = NULL;
     const char *name = NULL;
-    struct ArrowArrayStream *rows = NULL;
     const bergy_table_definition *definition = NULL;
     change_call change = {0};
-    if (!PyArg_ParseTuple(arguments, "O&sO&O&O&", as_catalog, &catalog, &name, as_arrow_stream, &rows,
+    if (!PyArg_ParseTuple(arguments, "O&sO&O&O&", as_catalog, &catalog, &name, as_rows, &change,
                           as_definition, &definition, as_change, &change)) {
         return NULL;
     }
 
     change_begin(&change);
-    return change_end(&change, bergy_catalog_write(catalog, name, rows, definition, &change.options,
+    return change_end(&change, bergy_catalog_write(catalog, name, change.rows, definition, &change.options,
                                                    &change.result, &change.call.error));
 }
 
 PYTHON_FUNCTION(transaction_write) {
     bergy_transaction *transaction = NULL;
-    struct ArrowArrayStream *rows = NULL;
     change_call change = {0};
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", as_transaction, &transaction, as_arrow_stream, &rows,
-                          as_change, &change)) {
+    if (!PyArg_ParseTuple(arguments, "O&O&O&", as_transaction, &transaction, as_rows, &change, as_change,
+                          &change)) {
         return NULL;
     }
 
     change_begin(&change);
-    return change_end(&change, bergy_transaction_write(transaction, rows, &change.options, &change.result,
-                                                       &change.call.error));
+    return change_end(&change, bergy_transaction_write(transaction, change.rows, &change.options,
+                                                       &change.result, &change.call.error));
 }
 
 PYTHON_FUNCTION(transaction_delete) {

@@ -1,5 +1,5 @@
 /* compact.h */
-#include "native.h"
+#include "executor.h"
 
 typedef bergy_status rewriter(bergy_table *, const bergy_rewrite_options *, bergy_maintenance_report *,
                               bergy_error *);
@@ -11,10 +11,11 @@ static PyObject *call_rewriter(rewriter *rewrite, PyObject *arguments) {
     int is_dry_run = 0;
     int case_sensitive = 1;
     int strategy = 0;
-    if (!PyArg_ParseTuple(arguments, "O&pzO&O&|O&piO&", as_table, &table, &is_dry_run, &options.branch,
+    PyObject *run_tasks = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&pzO&O&|O&piO&O", as_table, &table, &is_dry_run, &options.branch,
                           as_properties, &options.snapshot_properties, as_properties, &options.options,
                           as_optional_filter, &options.filter, &case_sensitive, &strategy, as_text_list,
-                          &terms)) {
+                          &terms, &run_tasks)) {
         return NULL;
     }
     options.is_dry_run = is_dry_run;
@@ -24,9 +25,11 @@ static PyObject *call_rewriter(rewriter *rewrite, PyObject *arguments) {
     options.sort_by_count = terms ? terms->count : 0;
 
     library_call call;
+    python_executor executor;
     bergy_maintenance_report report = BERGY_INIT(bergy_maintenance_report);
     call_begin(&call);
     options.monitor = call_monitor(&call);
+    options.executor = call_executor(&call, run_tasks, &executor);
     return call_end(&call, rewrite(table, &options, &report, &call.error)) ? report_to_dict(&report) : NULL;
 }
 

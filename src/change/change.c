@@ -2,6 +2,7 @@
 
 #include "base/resources.h"
 #include "base/sized.h"
+#include "change/job.h"
 #include "column/stream.h"
 #include "spec/table_properties.h"
 
@@ -85,14 +86,23 @@ bergy_status bg_change_own_files(bg_change *change, bg_written_files files) {
     return status == BERGY_OK ? bg_change_add_files(change, files) : status;
 }
 
-bergy_status bg_change_insert(bg_change *change, struct ArrowArrayStream *rows) {
-    const bg_write_request request = bg_change_write_request(change);
-    bg_written_files written;
-    BG_TRY(bg_write_rows(&request, rows, &change->arena, &written, change->error));
+static bergy_status own_inserted(bg_change *change, bg_written_files written) {
     for (size_t i = 0; i < written.count; i++) {
         change->result.rows_inserted += written.files[i].record_count;
     }
     return bg_change_own_files(change, written);
+}
+
+bergy_status bg_change_insert(bg_change *change, struct ArrowArrayStream *rows) {
+    const bg_write_request request = bg_change_write_request(change);
+    bg_written_files written;
+    BG_TRY(bg_write_rows(&request, rows, &change->arena, &written, change->error));
+    BG_TRY(own_inserted(change, written));
+    if (!change->options.executor) {
+        return BERGY_OK;
+    }
+    BG_TRY(bg_write_elsewhere(change, &written));
+    return own_inserted(change, written);
 }
 
 static int compare_deleted(const void *a, const void *b) {

@@ -30,7 +30,7 @@ bg_write_request bg_change_write_request(const bg_change *change);
 bergy_status bg_change_add_files(bg_change *change, bg_written_files files);
 /* The same for files that the change wrote, which go unless it is committed. */
 bergy_status bg_change_own_files(bg_change *change, bg_written_files files);
-/* Writes all the rows to new data files. The stream stays the caller's. */
+/* Writes all the rows, and those of an executor, to new data files. The stream stays the caller's. */
 bergy_status bg_change_insert(bg_change *change, struct ArrowArrayStream *rows);
 
 /* Writes position deletes, or on version 3 deletion vectors. It reorders the list. */

@@ -29,6 +29,9 @@ static const char *find_contradiction(const bergy_write_options *options) {
     if (is_upsert && options->schema_mode != BERGY_SCHEMA_KEEP) {
         return "an upsert never changes the schema, so it takes no schema mode";
     }
+    if (is_upsert && options->executor) {
+        return "an upsert must see all its rows, so it takes no executor";
+    }
     if (options->schema_mode == BERGY_SCHEMA_OVERWRITE &&
         (options->mode != BERGY_WRITE_OVERWRITE || options->filter)) {
         return "the schema mode overwrite drops columns, so it needs the mode overwrite, with no filter";

@@ -107,13 +107,13 @@ static bergy_status plan_manifest(void *context, size_t index, bergy_error *erro
     return bg_manifest_read(request->storage, request->table, job->manifest, &visitor, error);
 }
 
-static bergy_status make_pruner(planner *state, const bg_manifest *manifest, bg_pruner *pruner,
+static bergy_status make_pruner(planner *state, int32_t spec_id, const char *path, bg_pruner *pruner,
                                 bergy_error *error) {
     const bergy_metadata *table = state->request->table;
-    const bg_partition_spec *spec = bg_metadata_find_spec(table, manifest->spec_id);
+    const bg_partition_spec *spec = bg_metadata_find_spec(table, spec_id);
     if (!spec) {
-        return BG_FAIL(error, BERGY_CORRUPT, "manifest %s has partition spec %d, which the table lacks",
-                       manifest->path, manifest->spec_id);
+        return BG_FAIL(error, BERGY_CORRUPT, "%s has partition spec %d, which the table lacks", path,
+                       spec_id);
     }
     bg_projection *projection = &state->projections[spec - table->specs];
     if (!projection->spec) {
@@ -139,7 +139,7 @@ static bergy_status consider_manifest(planner *state, const bg_manifest *manifes
     }
 
     manifest_job job = {state, manifest};
-    BG_TRY(make_pruner(state, manifest, &job.pruner, error));
+    BG_TRY(make_pruner(state, manifest->spec_id, manifest->path, &job.pruner, error));
     const bool may_match = bg_pruner_may_match_manifest(&job.pruner, state->request->filter.root, manifest);
     if (may_match) {
         state->jobs[state->job_count++] = job;
@@ -210,7 +210,7 @@ static bergy_status count_applied_deletes(planner *state, bergy_error *error) {
 
 static void summarise(const planner *state) {
     bergy_plan_summary *summary = &state->plan->summary;
-    summary->files_total = summary->files_skipped_by_manifest;
+    summary->files_total = bg_add_counts(summary->files_total, summary->files_skipped_by_manifest);
     for (const manifest_job *job = state->jobs; job < state->jobs + state->job_count; job++) {
         summary->files_total = bg_add_counts(summary->files_total, job->files_seen);
         summary->files_skipped_by_partition += job->skipped_by_partition;
@@ -266,10 +266,46 @@ static bergy_status make_plan(planner *state, bergy_error *error) {
     return count_applied_deletes(state, error);
 }
 
+static bergy_status narrow_plan(planner *state, const bg_plan *wider, bergy_error *error) {
+    bg_plan *plan = state->plan;
+    const bg_expr *filter = state->request->filter.root;
+    const size_t count = (size_t)wider->summary.files_planned;
+    bg_scan_task *kept = BG_NEW(&plan->arena, bg_scan_task, count);
+    state->projections = BG_NEW(&state->scratch, bg_projection, state->request->table->spec_count);
+    BG_TRY_ALLOC(kept && state->projections, error);
+    plan->tasks = kept;
+    plan->deletes = wider->deletes;
+    plan->summary = (bergy_plan_summary){.manifests_total = wider->summary.manifests_total,
+                                         .files_total = wider->summary.files_planned,
+                                         .rows_total = wider->summary.rows_planned};
+
+    bg_pruner pruner = {0};
+    for (size_t i = 0; i < count; i++) {
+        bg_scan_task task = wider->tasks[i];
+        if (!pruner.projection || pruner.projection->spec != task.file.spec) {
+            BG_TRY(make_pruner(state, task.file.spec->id, task.file.path, &pruner, error));
+        }
+        if (!bg_pruner_may_match_partition(&pruner, filter, &task.file)) {
+            plan->summary.files_skipped_by_partition++;
+            continue;
+        }
+        task.residual = bg_pruner_residual(&pruner, filter, &plan->arena);
+        BG_TRY_ALLOC(task.residual, error);
+        if (task.residual->kind == BG_EXPR_FALSE) {
+            plan->summary.files_skipped_by_statistics++;
+        } else {
+            kept[plan->summary.files_planned++] = task;
+        }
+    }
+    summarise(state);
+    return count_applied_deletes(state, error);
+}
+
 bergy_status bg_plan_make(const bg_plan_request *request, bg_plan *plan, bergy_error *error) {
     *plan = (bg_plan){0};
     planner state = {request, plan};
-    const bergy_status status = make_plan(&state, error);
+    const bergy_status status =
+        request->wider ? narrow_plan(&state, request->wider, error) : make_plan(&state, error);
     release_jobs(&state);
     bg_arena_release(&state.scratch);
     if (status != BERGY_OK) {

@@ -16,6 +16,8 @@ typedef struct bg_plan_request {
     bool only_added; /* the data files that the snapshots themselves added, with no deletes */
     bg_bound_filter filter;
     bool keep_statistics;
+    /* If set, its tasks stand in for the manifests, and it must outlive the plan. */
+    const struct bg_plan *wider;
 } bg_plan_request;
 
 typedef struct bg_plan {

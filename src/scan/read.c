@@ -40,12 +40,11 @@ static void free_source(bg_batch_source *source) {
     bg_free(tasks);
 }
 
-/* Files after those that are sure to fill the limit need not even be opened ahead. */
-static size_t count_needed_tasks(const bg_read_request *request) {
-    int64_t missing = request->limit;
+size_t bg_count_needed_tasks(const bg_scan_task *tasks, size_t task_count, int64_t limit) {
+    int64_t missing = limit;
     size_t count = 0;
-    for (; count < request->task_count && (request->limit < 0 || missing > 0); count++) {
-        const bg_scan_task *task = &request->tasks[count];
+    for (; count < task_count && (limit < 0 || missing > 0); count++) {
+        const bg_scan_task *task = &tasks[count];
         if (missing > 0 && bg_task_is_whole(task) && task->file.record_count > 0) {
             missing -= task->file.record_count;
         }
@@ -59,11 +58,11 @@ bergy_status bg_read_open(const bg_read_request *request, bg_batch_source **sour
     tasks->source = (bg_batch_source){.schema = &tasks->schema, .next = next_batch, .free = free_source};
     tasks->request = *request;
 
-    const bg_pipeline_files files = {.count = count_needed_tasks(request),
-                                     .context = tasks,
-                                     .open = open_task,
-                                     .is_remote = request->task_count > 0 &&
-                                                  !bg_location_local_path(request->tasks->file.path)};
+    const bg_pipeline_files files = {
+        .count = bg_count_needed_tasks(request->tasks, request->task_count, request->limit),
+        .context = tasks,
+        .open = open_task,
+        .is_remote = request->task_count > 0 && !bg_location_local_path(request->tasks->file.path)};
     bergy_status status = bg_struct_to_arrow(request->projection, &tasks->arena, &tasks->schema, error);
     if (status == BERGY_OK) {
         status = bg_delete_store_create(&tasks->request, files.count, &tasks->deletes, error);

@@ -27,6 +27,9 @@ typedef struct bg_read_request {
  * partition value, else its initial default, else null, before the filter runs. */
 bergy_status bg_read_open(const bg_read_request *request, bg_batch_source **source, bergy_error *error);
 
+/* How many of the first tasks a read can reach: none after those that are sure to fill the limit. */
+size_t bg_count_needed_tasks(const bg_scan_task *tasks, size_t task_count, int64_t limit);
+
 /* The index of the task that such a source's last batch came from. */
 size_t bg_read_last_task(const bg_batch_source *source);
 

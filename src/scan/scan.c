@@ -1,12 +1,8 @@
 /* The public scan: a snapshot, a bound filter and a projection, with the plan made on first use. */
-#include <bergy/scan.h>
+#include "scan/scan.h"
 
 #include "base/resources.h"
 #include "base/sized.h"
-#include "catalog/table.h"
-#include "scan/changes/changes.h"
-#include "scan/plan.h"
-#include "scan/read.h"
 #include "scan/time_travel.h"
 #include "spec/metadata_columns.h"
 #include "spec/table_properties.h"
@@ -16,27 +12,6 @@ typedef struct shared_counters {
     bg_references references;
     bg_read_counters counters;
 } shared_counters;
-
-struct bergy_scan {
-    bg_references references;
-    bg_arena arena;
-    bergy_table *table;
-    bergy_metadata *metadata;
-    bg_plan_request request;
-    const bg_snapshot *snapshot; /* or NULL */
-    const bg_schema *schema;
-    const bg_type *columns; /* with the metadata columns */
-    bergy_field projection;
-    const bg_name_mapping *name_mapping;
-    int64_t limit;      /* negative for none */
-    bool is_of_changes; /* and then its plan stays empty */
-    bg_changes_request changes;
-
-    pthread_mutex_t lock; /* guards making the plan, and `last_read` */
-    atomic_bool is_planned;
-    bg_plan plan;
-    shared_counters *last_read;
-};
 
 typedef struct scan_source {
     bg_batch_source source;
@@ -56,7 +31,9 @@ void bergy_scan_free(bergy_scan *scan) {
     if (scan && bg_references_drop(&scan->references)) {
         release_counters(scan->last_read);
         bg_plan_release(&scan->plan);
+        bergy_filter_free(scan->filter);
         pthread_mutex_destroy(&scan->lock);
+        bergy_scan_free(scan->planned_from);
         bergy_metadata_free(scan->metadata);
         bergy_table_free(scan->table);
         bg_arena_release(&scan->arena);
@@ -99,13 +76,31 @@ static bergy_status choose_columns(bergy_scan *scan, const bergy_scan_options *o
     BG_TRY(scan->is_of_changes ? bg_add_change_columns(scan->columns, &scan->arena, &scan->columns, error)
                                : BERGY_OK);
 
-    const bg_column_choice choice = {options->columns, options->column_count, options->ignore_case,
-                                     options->keep_column_order,
-                                     scan->columns->field_count - own->field_count};
+    const char **names = BG_NEW(&scan->arena, const char *, options->column_count);
+    BG_TRY_ALLOC(names, error);
+    for (size_t i = 0; i < options->column_count; i++) {
+        names[i] = bg_arena_text(&scan->arena, options->columns[i]);
+        BG_TRY_ALLOC(names[i], error);
+    }
+    scan->choice =
+        (bg_column_choice){names, options->column_count, options->ignore_case, options->keep_column_order,
+                           scan->columns->field_count - own->field_count};
     const bg_type **selected = &scan->projection.type;
     scan->projection = scan->schema->root;
-    BG_TRY(bg_schema_select(scan->columns, &choice, &scan->arena, selected, error));
+    BG_TRY(bg_schema_select(scan->columns, &scan->choice, &scan->arena, selected, error));
     return scan->is_of_changes ? bg_add_change_columns(*selected, &scan->arena, selected, error) : BERGY_OK;
+}
+
+static bergy_status borrow_plan(bergy_scan *scan, bergy_scan *wider, bergy_error *error) {
+    if (scan->is_of_changes || wider->is_of_changes || wider->metadata != scan->metadata ||
+        wider->snapshot != scan->snapshot || wider->request.only_added != scan->request.only_added ||
+        wider->request.snapshot_count != scan->request.snapshot_count) {
+        return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "planned_from has no plan of the same snapshots");
+    }
+    bg_references_add(&wider->references);
+    scan->planned_from = wider;
+    scan->request.wider = &wider->plan;
+    return BERGY_OK;
 }
 
 static bergy_status bind_scan(bergy_scan *scan, const bergy_scan_options *options, bergy_error *error) {
@@ -117,9 +112,14 @@ static bergy_status bind_scan(bergy_scan *scan, const bergy_scan_options *option
     scan->is_of_changes = options->kind == BERGY_SCAN_CHANGES;
     scan->request = (bg_plan_request){scan->table->storage, .keep_statistics = options->keep_statistics};
     BG_TRY(choose_snapshots(scan, options, error));
+    BG_TRY(options->planned_from ? borrow_plan(scan, options->planned_from, error) : BERGY_OK);
     BG_TRY(choose_columns(scan, options, error));
     BG_TRY(bg_filter_bind(options->filter, scan->columns, options->ignore_case, &scan->arena,
                           &scan->request.filter, error));
+    if (options->filter) {
+        scan->filter = (bergy_filter *)options->filter;
+        bg_references_add(&scan->filter->references);
+    }
     scan->changes.columns = scan->schema->root.type;
     scan->changes.filter = scan->request.filter;
 
@@ -185,6 +185,7 @@ static bergy_status ensure_planned(bergy_scan *scan, bergy_error *error) {
     if (scan->is_planned || scan->is_of_changes) {
         return BERGY_OK;
     }
+    BG_TRY(scan->planned_from ? ensure_planned(scan->planned_from, error) : BERGY_OK);
     pthread_mutex_lock(&scan->lock);
     const bergy_status status =
         scan->is_planned ? BERGY_OK : bg_plan_make(&scan->request, &scan->plan, error);
@@ -194,20 +195,20 @@ static bergy_status ensure_planned(bergy_scan *scan, bergy_error *error) {
     return BERGY_OK;
 }
 
-static bergy_status require_plan(bergy_scan *scan, bergy_error *error) {
+bergy_status bg_scan_require_plan(bergy_scan *scan, bergy_error *error) {
     return scan->is_of_changes
                ? BG_FAIL(error, BERGY_INVALID_ARGUMENT, "a scan of changes has no single plan")
                : ensure_planned(scan, error);
 }
 
 bergy_status bergy_scan_explain(bergy_scan *scan, bergy_plan_summary *summary, bergy_error *error) {
-    BG_TRY(require_plan(scan, error));
+    BG_TRY(bg_scan_require_plan(scan, error));
     bg_sized_write(summary, &scan->plan.summary, sizeof scan->plan.summary);
     return BERGY_OK;
 }
 
 bergy_status bergy_scan_file_at(bergy_scan *scan, size_t index, const bergy_file **file, bergy_error *error) {
-    BG_TRY(require_plan(scan, error));
+    BG_TRY(bg_scan_require_plan(scan, error));
     if (index >= (size_t)scan->plan.summary.files_planned) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "the plan has no file %zu", index);
     }

@@ -6,7 +6,9 @@ const char *bg_data_file_location(const bg_write_settings *settings, const bg_va
         return settings->request.only_file;
     }
 
-    const char *name = bg_arena_format(arena, "%05zu-%s.parquet", number, uuid);
+    const char *tag = settings->request.name_tag;
+    const char *name =
+        bg_arena_format(arena, "%05zu-%s%s%s.parquet", number, uuid, tag ? "-" : "", tag ? tag : "");
     return name
                ? bg_file_layout_locate(&settings->file_layout, settings->request.spec, partition, name, arena)
                : NULL;

@@ -36,7 +36,8 @@ typedef struct bg_write_request {
     const char *only_file;
     /* In place of the sort order, or NULL. Files then claim to be unsorted. A bad one is an error. */
     const bg_row_order *other_order;
-    size_t memory_limit; /* for one of several writers that run at once; 0 for the whole budget */
+    size_t memory_limit;  /* for one of several writers that run at once; 0 for the whole budget */
+    const char *name_tag; /* ends the names of the data files; or NULL */
 } bg_write_request;
 
 typedef struct bg_written_files {

@@ -7,7 +7,7 @@ import time
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from bergy import _arrow, _convert, _native
 from bergy.expressions import BooleanExpression
@@ -19,6 +19,9 @@ from bergy.table._reports import UpsertResult, WriteResult
 from bergy.table._scan import ALWAYS_TRUE
 from bergy.table.refs import MAIN_BRANCH
 from bergy.typedef import EMPTY_DICT, Properties
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _Result = TypeVar("_Result")
 
@@ -55,6 +58,22 @@ def write_options(
     )
 
 
+def write_data(
+    data: Any,
+    write: Callable[[object], _Result],
+    table_schema: Callable[[], pa.Schema],
+    mode: str = "append",
+    schema_mode: str | None = None,
+) -> _Result:
+    """Calls `write` with the rows, or with a way to have Ray's workers write them."""
+    if not _arrow._is_instance(data, "ray.data", "Dataset"):
+        return _arrow.write_rows(data, write, table_schema)
+
+    from bergy.integrations.ray import _write_dataset
+
+    return _write_dataset(data, write, table_schema, mode, schema_mode)
+
+
 class RowChanges(ABC):
     """With `branch=None`, a snapshot builds on main but moves no branch, and can be cherry-picked later."""
 
@@ -65,11 +84,12 @@ class RowChanges(ABC):
     @abstractmethod
     def _schema(self) -> Schema: ...
 
-    def _write(self, df: Any, options: _native.WriteOptions) -> WriteResult:
-        counts = _arrow.write_rows(
+    def _write(self, df: Any, options: _native.WriteOptions, mode: str = "append") -> WriteResult:
+        counts = write_data(
             df,
             lambda rows: self._change(_native.transaction_write, rows, options),
             lambda: self._schema().as_arrow(),
+            mode,
         )
         return WriteResult(*counts, seconds=0)
 
@@ -79,7 +99,8 @@ class RowChanges(ABC):
         """Adds rows. Columns match by name, and a missing one gets its write default, else null.
 
         `df` is anything that offers an Arrow C stream or array (pyarrow, Polars, a DuckDB relation, a scan),
-        a pandas frame, whose index is left out, or an iterator of these. It is streamed.
+        a pandas frame, whose index is left out, or an iterator of these. It is streamed. A Ray dataset is
+        written by its workers.
         """
         self._write(df, write_options(branch, snapshot_properties))
 
@@ -131,7 +152,7 @@ class RowChanges(ABC):
             inserts=when_not_matched_insert_all,
             equality_deletes=equality_deletes,
         )
-        result = self._write(df, options)
+        result = self._write(df, options, "upsert")
         return UpsertResult(result.rows_updated, result.rows_inserted)
 
     def delete(

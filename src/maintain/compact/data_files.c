@@ -46,10 +46,8 @@ static bool watch(void *context, const bergy_progress *progress) {
 
 static bergy_status rewrite_group(compaction *state, bg_file_group *group, size_t memory_limit,
                                   bergy_error *error) {
-    bg_write_request request = bg_change_write_request(&state->rewrite->reading);
-    request.schema = state->rewrite->target.columns;
-    request.spec = state->settings.spec;
-    request.other_order = state->settings.other_order;
+    bg_write_request request = bg_group_write_request(state->rewrite, &state->settings,
+                                                      bg_change_write_request(&state->rewrite->reading));
     request.memory_limit = memory_limit;
     request.monitor = (bergy_monitor){watch, state};
     BG_TRY(bg_rewrite_file_group(state->rewrite, &state->settings, &request, group, error));
@@ -91,6 +89,15 @@ static bergy_status rewrite_groups(compaction *state) {
                : bg_parallel_for(state->lane_count, rewrite_small_groups, state, state->rewrite->error);
 }
 
+static bergy_status hand_out_groups(compaction *state) {
+    bg_rewrite *rewrite = state->rewrite;
+    BG_TRY(bg_rewrite_groups_elsewhere(rewrite, state->groups + state->first, state->end - state->first));
+    for (size_t i = state->first; i < state->end; i++) {
+        state->rows_done += count_rows(&state->groups[i]);
+    }
+    return bg_monitor_report(&rewrite->options.monitor, state->rows_done, state->rows_total, rewrite->error);
+}
+
 static bergy_status list_sources(const compaction *state, bg_file_list *list) {
     for (const bg_file_group *group = state->groups + state->first; group < state->groups + state->end;
          group++) {
@@ -120,7 +127,7 @@ static bergy_status list_removed(const compaction *state, bg_file_list *removed)
 
 static bergy_status fill_change(void *context, bg_change *change) {
     compaction *state = context;
-    BG_TRY(rewrite_groups(state));
+    BG_TRY(state->rewrite->options.executor ? hand_out_groups(state) : rewrite_groups(state));
     for (bg_file_group *group = state->groups + state->first; group < state->groups + state->end; group++) {
         const bg_written_files written = {group->written.items, group->written.count};
         group->written = (bg_file_list){0};

@@ -14,6 +14,7 @@ from bergy.typedef import EMPTY_DICT, Properties
 
 # In the order of bergy_rewrite_strategy.
 _STRATEGIES = ("binpack", "sort", "zorder", "hilbert")
+_EXECUTORS = (None, "ray")
 
 
 class Compaction(OfTable):
@@ -49,11 +50,18 @@ class Compaction(OfTable):
         branch: str = MAIN_BRANCH,
         snapshot_properties: Properties = EMPTY_DICT,
         dry_run: bool = False,
+        executor: str | None = None,
     ) -> MaintenanceReport:
         """Joins small files, splits large ones, and folds deletes in, among those that may match `where`.
 
         `strategy` is "binpack", "sort", "zorder" or "hilbert". `options` takes Spark's, by their names.
+        With `executor="ray"`, the groups of files are rewritten on a Ray cluster.
         """
+        run_tasks = None
+        if _convert.choice("executor", executor, _EXECUTORS):
+            from bergy.integrations.ray import _rewrite_groups
+
+            run_tasks = _rewrite_groups
         named = {
             "target-file-size-bytes": target_file_size_bytes,
             "min-file-size-bytes": min_file_size_bytes,
@@ -74,6 +82,7 @@ class Compaction(OfTable):
             case_sensitive,
             _convert.choice("strategy", strategy, _STRATEGIES),
             _native.texts(*_convert.names(sort_by or ())),
+            run_tasks,
         )
 
     def rewrite_position_deletes(
