@@ -1,4 +1,4 @@
-/* Changing a table's columns and sort order. No file is rewritten, and a failure stages nothing. */
+/* Changing a table's columns, sort order and statistics. No file is rewritten, and a failure stages nothing. */
 #ifndef BERGY_ALTER_H
 #define BERGY_ALTER_H
 
@@ -60,6 +60,14 @@ BERGY_API bergy_status bergy_transaction_update_sort_order(bergy_transaction *tr
 /* The same from the spec's JSON form, whose order id is ignored. */
 BERGY_API bergy_status bergy_transaction_update_sort_order_json(bergy_transaction *transaction,
                                                                 const char *json, bergy_error *error);
+
+/* Lists a table statistics file, given in the spec's JSON form, in place of any that its snapshot has. The
+ * file itself is not read. Once listed it is the table's, and goes when its snapshot expires. */
+BERGY_API bergy_status bergy_transaction_set_statistics(bergy_transaction *transaction, const char *json,
+                                                        bergy_error *error);
+/* The snapshot must have one. The file stays, as an orphan. */
+BERGY_API bergy_status bergy_transaction_remove_statistics(bergy_transaction *transaction, int64_t snapshot_id,
+                                                           bergy_error *error);
 
 BERGY_END_DECLARATIONS
 

@@ -25,12 +25,16 @@
 #include <bergy/health.h>
 #include <bergy/io.h>
 #include <bergy/maintain.h>
+#include <bergy/manifest.h>
 #include <bergy/metadata.h>
 #include <bergy/refs.h>
 #include <bergy/runtime.h>
 #include <bergy/scan.h>
+#include <bergy/storage.h>
 #include <bergy/strings.h>
 #include <bergy/table.h>
 #include <bergy/transaction.h>
+#include <bergy/transform.h>
+#include <bergy/view.h>
 
 #endif

@@ -35,6 +35,9 @@ BERGY_API bergy_status bergy_catalog_open_folder(const char *folder, const bergy
 BERGY_API bergy_status bergy_catalog_save(const bergy_catalog *catalog, char **saved, bergy_error *error);
 BERGY_API bergy_status bergy_catalog_restore(const char *saved, bergy_catalog **catalog, bergy_error *error);
 
+/* The names of the catalogs that .pyiceberg.yaml and the variables configure, sorted. */
+BERGY_API bergy_status bergy_catalog_list_configured(bergy_names **names, bergy_error *error);
+
 BERGY_API void bergy_catalog_free(bergy_catalog *catalog);
 
 BERGY_API const char *bergy_catalog_name(const bergy_catalog *catalog);
@@ -111,6 +114,10 @@ BERGY_API bergy_status bergy_catalog_rename_table(bergy_catalog *catalog, const 
 BERGY_API bergy_status bergy_catalog_register_table(bergy_catalog *catalog, const char *name,
                                                     const char *metadata_location, bergy_table **table,
                                                     bergy_error *error);
+/* The same, in one step in place of any table of that name, whose files stay. */
+BERGY_API bergy_status bergy_catalog_reregister_table(bergy_catalog *catalog, const char *name,
+                                                      const char *metadata_location, bergy_table **table,
+                                                      bergy_error *error);
 /* Forgets the table and leaves its files. */
 BERGY_API bergy_status bergy_catalog_drop_table(bergy_catalog *catalog, const char *name, bergy_error *error);
 /* Drops the table, then deletes the files that it reaches inside its own locations.

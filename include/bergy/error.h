@@ -36,6 +36,9 @@ typedef enum bergy_status {
     BERGY_SERVER_FAILED = 23,
     BERGY_SERVICE_UNAVAILABLE = 24,
     BERGY_OAUTH_FAILED = 25, /* no token was given for the client's credentials */
+
+    BERGY_NO_SUCH_VIEW = 26,
+    BERGY_VIEW_EXISTS = 27, /* a view or a table has the name that a view was to get */
 } bergy_status;
 
 #define BERGY_ERROR_MESSAGE_SIZE 2044

@@ -71,6 +71,34 @@ BERGY_API bergy_status bergy_filter_not(bergy_filter *term, bergy_filter **filte
 
 BERGY_API void bergy_filter_free(bergy_filter *filter);
 
+/* Later releases add values. */
+typedef enum bergy_filter_kind {
+    BERGY_FILTER_TRUE = 0,
+    BERGY_FILTER_FALSE = 1,
+    BERGY_FILTER_AND = 2,
+    BERGY_FILTER_OR = 3,
+    BERGY_FILTER_PREDICATE = 4,
+} bergy_filter_kind;
+
+/* The top of a filter's tree. What it points to is the filter's. */
+typedef struct bergy_filter_info {
+    size_t size;
+    bergy_filter_kind kind;
+
+    /* Of AND and OR, which may have any number of terms. NOT is a negated AND. */
+    bool is_negated;
+    bergy_filter *const *terms;
+    size_t term_count;
+
+    /* Of a predicate. */
+    const char *column;
+    bergy_operator operation;
+    const bergy_literal *literals;
+    size_t literal_count;
+} bergy_filter_info;
+
+BERGY_API void bergy_filter_describe(const bergy_filter *filter, bergy_filter_info *info);
+
 /* Reads an ISO 8601 date or timestamp as milliseconds since 1970. With no offset, it is UTC. */
 BERGY_API bergy_status bergy_time_parse(const char *text, int64_t *epoch_ms, bergy_error *error);
 

@@ -38,6 +38,12 @@ static PyObject *exception_class(bergy_status status) {
     case BERGY_TABLE_EXISTS:
         name = "TableAlreadyExistsError";
         break;
+    case BERGY_NO_SUCH_VIEW:
+        name = "NoSuchViewError";
+        break;
+    case BERGY_VIEW_EXISTS:
+        name = "ViewAlreadyExistsError";
+        break;
     case BERGY_COMMIT_CONFLICT:
         name = "CommitFailedException";
         break;

@@ -1,6 +1,8 @@
 /* catalog.h */
 #include "native.h"
 
+#include <bergy/view.h>
+
 #define DEFINITION_CAPSULE "bergy.definition"
 
 typedef bergy_status catalog_opener(const char *, const bergy_properties *, bergy_catalog **, bergy_error *);
@@ -262,14 +264,15 @@ PYTHON_FUNCTION(catalog_register_table) {
     bergy_catalog *catalog = NULL;
     const char *name = NULL;
     const char *location = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&ss", as_catalog, &catalog, &name, &location)) {
+    int overwrites = 0;
+    if (!PyArg_ParseTuple(arguments, "O&ssp", as_catalog, &catalog, &name, &location, &overwrites)) {
         return NULL;
     }
 
     library_call call;
     bergy_table *table = NULL;
     call_begin(&call);
-    bergy_status status = bergy_catalog_register_table(catalog, name, location, &table, &call.error);
+    bergy_status status = (overwrites ? bergy_catalog_reregister_table : bergy_catalog_register_table)(catalog, name, location, &table, &call.error);
     return call_end(&call, status) ? wrap_table(table) : NULL;
 }
 
@@ -279,6 +282,22 @@ PYTHON_FUNCTION(catalog_drop_table) {
 
 PYTHON_FUNCTION(catalog_purge_table) {
     return act_on_name(arguments, bergy_catalog_purge_table);
+}
+
+PYTHON_FUNCTION(catalog_list_views) {
+    return list_names(arguments, bergy_catalog_list_views);
+}
+
+PYTHON_FUNCTION(catalog_drop_view) {
+    return act_on_name(arguments, bergy_catalog_drop_view);
+}
+
+PYTHON_FUNCTION(catalog_list_configured) {
+    (void)arguments;
+    library_call call;
+    bergy_names *names = NULL;
+    call_begin(&call);
+    return call_end(&call, bergy_catalog_list_configured(&names, &call.error)) ? take_names(names) : NULL;
 }
 
 PyMethodDef catalog_functions[] = {
@@ -293,5 +312,8 @@ PyMethodDef catalog_functions[] = {
     FUNCTION(catalog_load_table),     FUNCTION(catalog_load_table_at),
     FUNCTION(catalog_list_tables),    FUNCTION(catalog_rename_table),
     FUNCTION(catalog_register_table), FUNCTION(catalog_drop_table),
-    FUNCTION(catalog_purge_table),    {NULL},
+    FUNCTION(catalog_purge_table),
+    FUNCTION(catalog_list_views),
+    FUNCTION(catalog_drop_view),
+    FUNCTION(catalog_list_configured),    {NULL},
 };

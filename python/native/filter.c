@@ -1,10 +1,26 @@
-/* filter.h */
-#include "native.h"
+/* filter.h and transform.h */
+#include "values.h"
+
+#include <bergy/transform.h>
 
 typedef bergy_status filter_joiner(bergy_filter *const *, size_t, bergy_filter **, bergy_error *);
 
 int as_optional_filter(PyObject *capsule, void *filter) {
     return capsule == Py_None || as_filter(capsule, filter);
+}
+
+/* As (kind, is_negated, column, operator, parts), whose parts are terms or literals. */
+static PyObject *tree_of_filter(const bergy_filter *filter) {
+    bergy_filter_info info = BERGY_INIT(bergy_filter_info);
+    bergy_filter_describe(filter, &info);
+    PyObject *parts = PyList_New(0);
+    for (size_t i = 0; parts && i < info.term_count; i++) {
+        append_or_clear(&parts, tree_of_filter(info.terms[i]));
+    }
+    for (size_t i = 0; parts && i < info.literal_count; i++) {
+        append_or_clear(&parts, pair_of_literal(info.literals[i]));
+    }
+    return Py_BuildValue("iiziN", (int)info.kind, info.is_negated, info.column, (int)info.operation, parts);
 }
 
 PYTHON_FUNCTION(filter_parse) {
@@ -15,7 +31,9 @@ PYTHON_FUNCTION(filter_parse) {
 
     bergy_error error;
     bergy_filter *filter = NULL;
-    return succeeded(bergy_filter_parse(text, &filter, &error), &error) ? wrap_filter(filter) : NULL;
+    PyObject *tree = succeeded(bergy_filter_parse(text, &filter, &error), &error) ? tree_of_filter(filter) : NULL;
+    bergy_filter_free(filter);
+    return tree;
 }
 
 PYTHON_FUNCTION(filter_constant) {
@@ -132,7 +150,35 @@ PYTHON_FUNCTION(time_parse) {
     return succeeded(status, &error) ? PyLong_FromLongLong(epoch_ms) : NULL;
 }
 
+PYTHON_FUNCTION(transform_result_type) {
+    const char *transform = NULL;
+    const char *type = NULL;
+    if (!PyArg_ParseTuple(arguments, "ss", &transform, &type)) {
+        return NULL;
+    }
+
+    bergy_error error;
+    char *name = NULL;
+    return succeeded(bergy_transform_result_type(transform, type, &name, &error), &error) ? take_text(name) : NULL;
+}
+
+PYTHON_FUNCTION(transform_apply) {
+    const char *transform = NULL;
+    const char *type = NULL;
+    PyObject *pair = NULL;
+    bergy_literal value = {0};
+    if (!PyArg_ParseTuple(arguments, "ssO!", &transform, &type, &PyTuple_Type, &pair) || !parse_literal(pair, &value)) {
+        return NULL;
+    }
+
+    bergy_error error;
+    bergy_literal result;
+    char scratch[BERGY_LITERAL_SCRATCH_SIZE];
+    bergy_status status = bergy_transform_apply(transform, type, &value, scratch, &result, &error);
+    return succeeded(status, &error) ? pair_of_literal(result) : NULL;
+}
+
 PyMethodDef filter_functions[] = {
     FUNCTION(filter_parse), FUNCTION(filter_constant), FUNCTION(filter_predicate), FUNCTION(filter_and),
-    FUNCTION(filter_or),    FUNCTION(filter_not),      FUNCTION(time_parse),       {NULL},
+    FUNCTION(filter_or),    FUNCTION(filter_not),      FUNCTION(time_parse), FUNCTION(transform_result_type), FUNCTION(transform_apply),     {NULL},
 };

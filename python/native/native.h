@@ -19,9 +19,11 @@ extern PyMethodDef health_functions[];
 extern PyMethodDef plan_functions[];
 extern PyMethodDef refs_functions[];
 extern PyMethodDef scan_functions[];
+extern PyMethodDef storage_functions[];
 extern PyMethodDef stream_functions[];
 extern PyMethodDef table_functions[];
 extern PyMethodDef transaction_functions[];
+extern PyMethodDef view_functions[];
 
 #define FUNCTION(name) {#name, name, METH_VARARGS, NULL}
 #define PYTHON_FUNCTION(name)                                                                                \

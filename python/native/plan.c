@@ -1,5 +1,5 @@
 /* The planned files of a scan. Every function here needs a scan that is already planned. */
-#include "native.h"
+#include "values.h"
 
 /* The slots that plan_tasks fills: those of a DataFile, then that of a FileScanTask. */
 enum {
@@ -100,26 +100,6 @@ PYTHON_FUNCTION(plan_tasks) {
     return tasks;
 }
 
-/* As (kind, value), the form that filter_predicate takes. */
-static PyObject *literal_to_pair(bergy_literal literal) {
-    int kind = (int)literal.kind;
-    const char *bytes = literal.bytes ? literal.bytes : "";
-    switch (literal.kind) {
-    case BERGY_LITERAL_NULL:
-        return Py_BuildValue("iO", kind, Py_None);
-    case BERGY_LITERAL_DOUBLE:
-        return Py_BuildValue("id", kind, literal.real);
-    case BERGY_LITERAL_DECIMAL:
-    case BERGY_LITERAL_STRING:
-        return Py_BuildValue("is#", kind, bytes, (Py_ssize_t)literal.byte_count);
-    case BERGY_LITERAL_BINARY:
-    case BERGY_LITERAL_UUID:
-        return Py_BuildValue("iy#", kind, bytes, (Py_ssize_t)literal.byte_count);
-    default:
-        return Py_BuildValue("iL", kind, (long long)literal.integer);
-    }
-}
-
 /* A planned data file; or, given a third argument that is not negative, one of its delete files. */
 static const bergy_file *parse_file(PyObject *arguments, bergy_file_info *info) {
     bergy_scan *scan = NULL;
@@ -142,21 +122,13 @@ static const bergy_file *parse_file(PyObject *arguments, bergy_file_info *info) 
     return file;
 }
 
-/* Consumes `item`, which is NULL if making it failed. A failure clears the list. */
-static void append_item(PyObject **list, PyObject *item) {
-    if (!item || PyList_Append(*list, item) != 0) {
-        Py_CLEAR(*list);
-    }
-    Py_XDECREF(item);
-}
-
 PYTHON_FUNCTION(file_deletes) {
     bergy_file_info info;
     const bergy_file *file = parse_file(arguments, &info);
     PyObject *deletes = file ? PyList_New(0) : NULL;
     for (size_t i = 0; deletes && bergy_file_delete_at(file, i); i++) {
         bergy_file_describe(bergy_file_delete_at(file, i), &info);
-        append_item(&deletes, Py_BuildValue("sLL", info.path, (long long)info.record_count,
+        append_or_clear(&deletes, Py_BuildValue("sLL", info.path, (long long)info.record_count,
                                             (long long)info.file_size_in_bytes));
     }
     return deletes;
@@ -165,47 +137,13 @@ PYTHON_FUNCTION(file_deletes) {
 PYTHON_FUNCTION(file_details) {
     bergy_file_info info;
     const bergy_file *file = parse_file(arguments, &info);
-    if (!file) {
-        return NULL;
-    }
-
-    PyObject *partition = PyList_New(0);
-    for (size_t i = 0; partition && i < info.partition_count; i++) {
-        char scratch[BERGY_LITERAL_SCRATCH_SIZE];
-        append_item(&partition, literal_to_pair(bergy_file_partition_at(file, i, scratch)));
-    }
-    PyObject *equality_ids = partition ? PyList_New(0) : NULL;
-    for (size_t i = 0; equality_ids && i < info.equality_id_count; i++) {
-        append_item(&equality_ids, PyLong_FromLong(info.equality_ids[i]));
-    }
-    PyObject *splits = equality_ids ? PyList_New(0) : NULL;
-    for (size_t i = 0; splits && i < info.split_count; i++) {
-        append_item(&splits, PyLong_FromLongLong(info.split_offsets[i]));
-    }
-    return Py_BuildValue("{sNsisssisisNsNszsLsLsL}", "split_offsets", splits, "content", info.content,
-                         "format", info.format, "spec_id", info.spec_id, "sort_order_id", info.sort_order_id,
-                         "partition", partition, "equality_ids", equality_ids, "referenced_data_file",
-                         info.referenced_data_file, COUNTER(info, first_row_id),
-                         COUNTER(info, content_offset), COUNTER(info, content_size_in_bytes));
+    return file ? details_of_file(file) : NULL;
 }
 
 PYTHON_FUNCTION(file_statistics) {
     bergy_file_info info;
     const bergy_file *file = parse_file(arguments, &info);
-    if (!file) {
-        return NULL;
-    }
-
-    PyObject *columns = PyList_New(0);
-    bergy_column_statistics column = BERGY_INIT(bergy_column_statistics);
-    for (size_t i = 0; columns && bergy_file_statistics_at(file, i, &column); i++) {
-        PyObject *row = Py_BuildValue(
-            "iLLLLy#y#", column.field_id, (long long)column.column_size, (long long)column.value_count,
-            (long long)column.null_count, (long long)column.nan_count, column.lower_bound,
-            (Py_ssize_t)column.lower_bound_size, column.upper_bound, (Py_ssize_t)column.upper_bound_size);
-        append_item(&columns, row);
-    }
-    return columns;
+    return file ? statistics_of_file(file) : NULL;
 }
 
 PyMethodDef plan_functions[] = {

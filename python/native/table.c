@@ -97,8 +97,21 @@ PYTHON_FUNCTION(metadata_from_json) {
     return call_end(&call, status) ? wrap_metadata(metadata) : NULL;
 }
 
+PYTHON_FUNCTION(schema_from_arrow) {
+    const struct ArrowSchema *schema = NULL;
+    int format_version = 0;
+    if (!PyArg_ParseTuple(arguments, "O&i", as_arrow_schema, &schema, &format_version)) {
+        return NULL;
+    }
+
+    bergy_error error;
+    char *json = NULL;
+    bergy_status status = bergy_schema_from_arrow_in_version(schema, format_version, &json, &error);
+    return succeeded(status, &error) ? take_text(json) : NULL;
+}
+
 PyMethodDef table_functions[] = {
     FUNCTION(table_open),    FUNCTION(table_open_at),      FUNCTION(table_name),
     FUNCTION(table_refresh), FUNCTION(table_metadata),     FUNCTION(metadata_file),
-    FUNCTION(metadata_json), FUNCTION(metadata_from_json), {NULL},
+    FUNCTION(metadata_json), FUNCTION(metadata_from_json), FUNCTION(schema_from_arrow), {NULL},
 };

@@ -170,7 +170,24 @@ PYTHON_FUNCTION(transaction_update_sort_order) {
     return succeeded(status, &error) ? Py_NewRef(Py_None) : NULL;
 }
 
+/* Sets a file, given as JSON, or removes that of a snapshot. */
+PYTHON_FUNCTION(transaction_update_statistics) {
+    bergy_transaction *transaction = NULL;
+    const char *json = NULL;
+    long long snapshot_id = 0;
+    if (!PyArg_ParseTuple(arguments, "O&zL", as_transaction, &transaction, &json, &snapshot_id)) {
+        return NULL;
+    }
+
+    library_call call;
+    call_begin(&call);
+    bergy_status status = json ? bergy_transaction_set_statistics(transaction, json, &call.error)
+                               : bergy_transaction_remove_statistics(transaction, snapshot_id, &call.error);
+    return call_end(&call, status) ? Py_NewRef(Py_None) : NULL;
+}
+
 PyMethodDef transaction_functions[] = {
+    FUNCTION(transaction_update_statistics),
     FUNCTION(transaction_begin),
     FUNCTION(transaction_begin_create),
     FUNCTION(transaction_commit),

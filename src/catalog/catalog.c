@@ -133,16 +133,17 @@ static bergy_status name_of_parent(const char *text, bg_arena *arena, bg_name *n
     return text && *text ? bg_name_of_namespace(text, arena, name, error) : BERGY_OK;
 }
 
-static bergy_status list(bergy_catalog *catalog, const char *parent, bool wants_tables, bergy_names **names,
+bergy_status bg_catalog_list(bergy_catalog *catalog, const char *parent, bg_listed listed, bergy_names **names,
                          bergy_error *error) {
     bg_session *session;
     bg_name parsed;
     *names = NULL;
     BG_TRY(begin_on(catalog, BG_ACCESS_READ, parent, name_of_parent, &session, &parsed, error));
+    parsed.is_view = listed == BG_LIST_VIEWS;
 
     bergy_status status = bg_names_create(names, error);
     if (status == BERGY_OK) {
-        status = (wants_tables ? catalog->kind->list_tables
+        status = (listed != BG_LIST_NAMESPACES ? catalog->kind->list_tables
                                : catalog->kind->list_namespaces)(session, &parsed, *names, error);
         bg_names_sort(*names);
     }
@@ -151,12 +152,12 @@ static bergy_status list(bergy_catalog *catalog, const char *parent, bool wants_
 
 bergy_status bergy_catalog_list_namespaces(bergy_catalog *catalog, const char *parent, bergy_names **names,
                                            bergy_error *error) {
-    return list(catalog, parent, false, names, error);
+    return bg_catalog_list(catalog, parent, BG_LIST_NAMESPACES, names, error);
 }
 
 bergy_status bergy_catalog_list_tables(bergy_catalog *catalog, const char *namespace_name,
                                        bergy_names **names, bergy_error *error) {
-    return list(catalog, namespace_name, true, names, error);
+    return bg_catalog_list(catalog, namespace_name, BG_LIST_TABLES, names, error);
 }
 
 bergy_status bergy_catalog_load_namespace(bergy_catalog *catalog, const char *name,
@@ -196,14 +197,14 @@ bergy_status bergy_catalog_update_namespace(bergy_catalog *catalog, const char *
 
 /* Registers the table first if there is a `file`. */
 static bergy_status get_served_table(bergy_catalog *catalog, const char *name, const char *file,
-                                     bergy_table **table, bergy_error *error) {
+ bool overwrites,                                     bergy_table **table, bergy_error *error) {
     const bg_table_service *service = catalog->kind->service;
     bg_session *session;
     bg_name parsed;
     bg_served_table served;
     BG_TRY(bg_session_begin_on_table(catalog, file ? BG_ACCESS_WRITE : BG_ACCESS_READ, name, &session,
                                      &parsed, error));
-    BG_TRY(bg_session_end(session, file ? service->register_table(session, &parsed, file, &served, error)
+    BG_TRY(bg_session_end(session, file ? service->register_table(session, &parsed, file, overwrites, &served, error)
                                         : service->load(session, &parsed, true, &served, error)));
     return bg_table_adopt(catalog, name, &served, table, error);
 }
@@ -211,7 +212,7 @@ static bergy_status get_served_table(bergy_catalog *catalog, const char *name, c
 bergy_status bergy_catalog_load_table(bergy_catalog *catalog, const char *name, bergy_table **table,
                                       bergy_error *error) {
     if (catalog->kind->service) {
-        return get_served_table(catalog, name, NULL, table, error);
+        return get_served_table(catalog, name, NULL, false, table, error);
     }
     bergy_metadata *metadata;
     BG_TRY(bg_catalog_load_metadata(catalog, name, NULL, &metadata, error));
@@ -231,11 +232,26 @@ bergy_status bergy_catalog_rename_table(bergy_catalog *catalog, const char *from
     return bg_session_end(session, status);
 }
 
-bergy_status bergy_catalog_register_table(bergy_catalog *catalog, const char *name,
-                                          const char *metadata_location, bergy_table **table,
+/* Leaves the swap as it is where there is no such table. Its metadata may well be lost or broken. */
+static bergy_status expect_old_table(bg_session *session, bg_pointer_swap *swap, bergy_metadata **old,
+                                     bergy_error *error) {
+    const char *file;
+    const bergy_status status = session->catalog->kind->read_pointer(session, swap->name, &file, error);
+    if (status != BERGY_OK) {
+        return status == BERGY_NO_SUCH_TABLE ? BERGY_OK : status;
+    }
+    swap->expected = file;
+    if (bg_metadata_file_read(session->catalog->storage, file, old, NULL) == BERGY_OK) {
+        swap->base = *old;
+    }
+    return BERGY_OK;
+}
+
+static bergy_status register_table(bergy_catalog *catalog, const char *name,
+                                          const char *metadata_location, bool overwrites, bergy_table **table,
                                           bergy_error *error) {
     if (catalog->kind->service) {
-        return get_served_table(catalog, name, metadata_location, table, error);
+        return get_served_table(catalog, name, metadata_location, overwrites, table, error);
     }
     bg_session *session;
     bg_name parsed;
@@ -243,18 +259,33 @@ bergy_status bergy_catalog_register_table(bergy_catalog *catalog, const char *na
 
     bergy_status status;
     bergy_metadata *metadata;
+    bergy_metadata *old = NULL;
     bergy_table *registered = NULL;
     bg_pointer_swap swap = {&parsed};
     BG_TRY_OR_DONE(bg_location_absolute(metadata_location, &session->arena, &swap.wanted, error));
     BG_TRY_OR_DONE(bg_metadata_file_read(catalog->storage, swap.wanted, &metadata, error));
     BG_TRY_OR_DONE(bg_table_create(catalog, catalog->storage, name, metadata, &registered, error));
     swap.metadata = metadata;
+    BG_TRY_OR_DONE(overwrites ? expect_old_table(session, &swap, &old, error) : BERGY_OK);
     BG_TRY_OR_DONE(catalog->kind->swap_pointer(session, &swap, error));
     *table = registered;
     registered = NULL;
 done:
+    bergy_metadata_free(old);
     bergy_table_free(registered);
     return bg_session_end(session, status);
+}
+
+bergy_status bergy_catalog_register_table(bergy_catalog *catalog, const char *name,
+                                          const char *metadata_location, bergy_table **table,
+                                          bergy_error *error) {
+    return register_table(catalog, name, metadata_location, false, table, error);
+}
+
+bergy_status bergy_catalog_reregister_table(bergy_catalog *catalog, const char *name,
+                                          const char *metadata_location, bergy_table **table,
+                                          bergy_error *error) {
+    return register_table(catalog, name, metadata_location, true, table, error);
 }
 
 bergy_status bergy_catalog_drop_table(bergy_catalog *catalog, const char *name, bergy_error *error) {
@@ -313,5 +344,16 @@ bergy_status bg_catalog_choose_location(bg_session *session, const bg_name *name
         *location = bg_arena_format(&session->arena, "%s-%.*s", *location, FOLDER_SUFFIX_SIZE, uuid);
         BG_TRY_ALLOC(*location, error);
     }
+    return BERGY_OK;
+}
+
+bergy_status bg_catalog_find_location(bg_session *session, const bg_name *name, const char *given,
+                                  const char **location, bergy_error *error) {
+    if (!given) {
+        return bg_catalog_choose_location(session, name, location, error);
+    }
+    BG_TRY(bg_location_absolute(given, &session->arena, location, error));
+    *location = bg_location_without_trailing_slash(&session->arena, *location);
+    BG_TRY_ALLOC(*location, error);
     return BERGY_OK;
 }

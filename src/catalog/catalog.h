@@ -20,6 +20,7 @@ typedef struct bg_name {
     const char *const *levels; /* of the namespace */
     size_t level_count;
     const char *table; /* NULL in a namespace's name */
+    bool is_view;      /* `table` names a view; of a namespace that is listed, its views are wanted */
 } bg_name;
 
 bergy_status bg_name_of_namespace(const char *text, bg_arena *arena, bg_name *name, bergy_error *error);
@@ -81,6 +82,7 @@ typedef struct bg_catalog_kind {
     /* BERGY_COMMIT_UNKNOWN is the only failure after which the pointer may have moved. */
     bergy_status (*swap_pointer)(bg_session *session, const bg_pointer_swap *swap, bergy_error *error);
     bool swaps_several; /* else no swap has a `next` */
+    bool has_views;     /* listing, dropping, and reading and making pointers heed `is_view` */
 
     void (*close)(bergy_catalog *catalog);
 
@@ -131,11 +133,23 @@ static inline bergy_status bg_session_end(bg_session *session, bergy_status stat
     return status;
 }
 
+typedef enum bg_listed {
+    BG_LIST_NAMESPACES,
+    BG_LIST_TABLES,
+    BG_LIST_VIEWS,
+} bg_listed;
+
+bergy_status bg_catalog_list(bergy_catalog *catalog, const char *parent, bg_listed listed, bergy_names **names,
+                             bergy_error *error);
+
 /* Makes a table's namespace and those above it, where they are missing. */
 bergy_status bg_session_make_namespace(bg_session *session, const bg_name *name, bergy_error *error);
 
 /* A folder for a new table that holds no other table's metadata, in the session's arena. */
 bergy_status bg_catalog_choose_location(bg_session *session, const bg_name *name, const char **location,
                                         bergy_error *error);
+/* That, or else `given`, made absolute. */
+bergy_status bg_catalog_find_location(bg_session *session, const bg_name *name, const char *given,
+                                      const char **location, bergy_error *error);
 
 #endif

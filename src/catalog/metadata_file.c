@@ -15,31 +15,44 @@
 #define GZIP_MAGIC "\x1F\x8B"
 #define NO_VERSION INT64_C(-1)
 
-static bergy_status decode(bg_bytes content, const char *file, bergy_metadata **metadata,
-                           bergy_error *error) {
-    if (!bg_bytes_starts_with(content, bg_bytes_of_text(GZIP_MAGIC))) {
-        return bg_metadata_parse(content, file, metadata, error);
+bergy_status bg_metadata_text_read(const bg_storage *storage, const char *file, bg_buffer *text,
+                                   bergy_error *error) {
+    BG_TRY(bg_storage_read_file(storage, file, BG_SIZE_UNKNOWN, text, error));
+    if (!bg_bytes_starts_with(bg_buffer_bytes(text), bg_bytes_of_text(GZIP_MAGIC))) {
+        return BERGY_OK;
     }
 
-    bg_buffer text = {0};
-    bergy_status status = bg_decompress_unsized(BG_CODEC_GZIP, content, BG_MAX_METADATA_SIZE, &text, error);
-    if (status == BERGY_OK) {
-        status = bg_metadata_parse(bg_buffer_bytes(&text), file, metadata, error);
-    } else {
-        bg_error_add_context(error, "metadata file %s", file);
+    bg_buffer gzipped = *text;
+    *text = (bg_buffer){0};
+    const bergy_status status =
+        bg_decompress_unsized(BG_CODEC_GZIP, bg_buffer_bytes(&gzipped), BG_MAX_METADATA_SIZE, text, error);
+    bg_buffer_release(&gzipped);
+    BG_TRY_IN(status, error, "metadata file %s", file);
+    return BERGY_OK;
+}
+
+bergy_status bg_metadata_text_write(const bg_storage *storage, const char *file, bg_bytes text,
+                                    bergy_error *error) {
+    if (!bg_text_ends_with(file, GZIP_SUFFIX SUFFIX)) {
+        return bg_storage_write_file(storage, file, text, error);
     }
-    bg_buffer_release(&text);
+    bg_buffer gzipped = {0};
+    bergy_status status = bg_compress(BG_CODEC_GZIP, BG_DEFAULT_LEVEL, text, &gzipped, error);
+    if (status == BERGY_OK) {
+        status = bg_storage_write_file(storage, file, bg_buffer_bytes(&gzipped), error);
+    }
+    bg_buffer_release(&gzipped);
     return status;
 }
 
 bergy_status bg_metadata_file_read(const bg_storage *storage, const char *file, bergy_metadata **metadata,
                                    bergy_error *error) {
-    bg_buffer content = {0};
-    bergy_status status = bg_storage_read_file(storage, file, BG_SIZE_UNKNOWN, &content, error);
+    bg_buffer text = {0};
+    bergy_status status = bg_metadata_text_read(storage, file, &text, error);
     if (status == BERGY_OK) {
-        status = decode(bg_buffer_bytes(&content), file, metadata, error);
+        status = bg_metadata_parse(bg_buffer_bytes(&text), file, metadata, error);
     }
-    bg_buffer_release(&content);
+    bg_buffer_release(&text);
     return status;
 }
 
@@ -64,11 +77,11 @@ const char *bg_metadata_folder(const bergy_metadata *table, bg_arena *arena) {
                   : bg_location_join(arena, table->location, METADATA_FOLDER);
 }
 
-static bergy_status name_next_file(const bergy_metadata *draft, const bergy_metadata *base, bg_arena *arena,
-                                   const char **file, bool *is_gzipped, bergy_error *error) {
+bergy_status bg_metadata_file_name(const bergy_metadata *draft, const bergy_metadata *base, bg_arena *arena,
+                                   const char **file, bergy_error *error) {
     const char *codec = bergy_properties_get(&draft->properties, BG_PROPERTY_METADATA_CODEC);
-    *is_gzipped = codec && bg_equal_ignoring_case(bg_bytes_of_text(codec), "gzip");
-    if (codec && !*is_gzipped && !bg_equal_ignoring_case(bg_bytes_of_text(codec), "none")) {
+    const bool is_gzipped = codec && bg_equal_ignoring_case(bg_bytes_of_text(codec), "gzip");
+    if (codec && !is_gzipped && !bg_equal_ignoring_case(bg_bytes_of_text(codec), "none")) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT,
                        "property " BG_PROPERTY_METADATA_CODEC " is '%s', but must be none or gzip", codec);
     }
@@ -78,7 +91,7 @@ static bergy_status name_next_file(const bergy_metadata *draft, const bergy_meta
     const int64_t version = (base ? version_of(bg_location_name(base->file)) : NO_VERSION) + 1;
     const char *folder = bg_metadata_folder(draft, arena);
     *file = folder ? bg_arena_format(arena, "%s/%05" PRId64 "-%s%s" SUFFIX, folder, version, uuid,
-                                     *is_gzipped ? GZIP_SUFFIX : "")
+                                     is_gzipped ? GZIP_SUFFIX : "")
                    : NULL;
     BG_TRY_ALLOC(*file, error);
     return BERGY_OK;
@@ -88,25 +101,18 @@ bergy_status bg_metadata_file_write(const bg_storage *storage, const bergy_metad
                                     const bergy_metadata *base, bergy_metadata **stored, bergy_error *error) {
     bg_arena arena = {0};
     bg_buffer text = {0};
-    bg_buffer gzipped = {0};
     bergy_metadata *parsed = NULL;
     const char *file;
-    bool is_gzipped;
     bergy_status status;
-    BG_TRY_OR_DONE(name_next_file(draft, base, &arena, &file, &is_gzipped, error));
+    BG_TRY_OR_DONE(bg_metadata_file_name(draft, base, &arena, &file, error));
 
     bg_metadata_put_json(&text, draft);
     BG_TRY_OR_DONE(bg_buffer_check(&text, error));
     BG_TRY_OR_DONE(bg_metadata_parse(bg_buffer_bytes(&text), file, &parsed, error));
-    if (is_gzipped) {
-        BG_TRY_OR_DONE(bg_compress(BG_CODEC_GZIP, BG_DEFAULT_LEVEL, bg_buffer_bytes(&text), &gzipped, error));
-    }
-    BG_TRY_OR_DONE(
-        bg_storage_write_file(storage, file, bg_buffer_bytes(is_gzipped ? &gzipped : &text), error));
+    BG_TRY_OR_DONE(bg_metadata_text_write(storage, file, bg_buffer_bytes(&text), error));
     *stored = bg_metadata_retain(parsed);
 done:
     bergy_metadata_free(parsed);
-    bg_buffer_release(&gzipped);
     bg_buffer_release(&text);
     bg_arena_release(&arena);
     return status;

@@ -5,6 +5,16 @@
 #include "spec/metadata.h"
 #include "storage/storage.h"
 
+/* The JSON in a table's or a view's file. `text` starts empty. Writing compresses as the name says. */
+bergy_status bg_metadata_text_read(const bg_storage *storage, const char *file, bg_buffer *text,
+                                   bergy_error *error);
+bergy_status bg_metadata_text_write(const bg_storage *storage, const char *file, bg_bytes text,
+                                    bergy_error *error);
+
+/* A new name for the version after `base`, which may be NULL. */
+bergy_status bg_metadata_file_name(const bergy_metadata *draft, const bergy_metadata *base, bg_arena *arena,
+                                   const char **file, bergy_error *error);
+
 bergy_status bg_metadata_file_read(const bg_storage *storage, const char *file, bergy_metadata **metadata,
                                    bergy_error *error);
 

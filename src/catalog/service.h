@@ -3,7 +3,7 @@
 #define BG_CATALOG_SERVICE_H
 
 #include "catalog/catalog.h"
-#include "spec/metadata.h"
+#include "spec/view.h"
 
 /* What a catalog gives for a table. The caller owns both. */
 typedef struct bg_served_table {
@@ -24,7 +24,7 @@ typedef struct bg_table_service {
     /* The service may choose other ids and properties than the draft's, and the location if that is "". */
     bergy_status (*create)(bg_session *session, const bg_name *name, const bergy_metadata *draft,
                            bg_creation creation, bg_served_table *table, bergy_error *error);
-    bergy_status (*register_table)(bg_session *session, const bg_name *name, const char *file,
+    bergy_status (*register_table)(bg_session *session, const bg_name *name, const char *file, bool overwrites,
                                    bg_served_table *table, bergy_error *error);
     bergy_status (*purge)(bg_session *session, const bg_name *name, bergy_error *error);
 
@@ -33,6 +33,12 @@ typedef struct bg_table_service {
      * BERGY_COMMIT_UNKNOWN is the only failure after which the service may have acted. */
     bergy_status (*commit)(bg_session *session, const bg_pointer_swap *swap, bergy_metadata **result,
                            bergy_error *error);
+
+    bergy_status (*load_view)(bg_session *session, const bg_name *name, bergy_view **view, bergy_error *error);
+    bergy_status (*create_view)(bg_session *session, const bg_name *name, const bg_view_draft *draft,
+                                bergy_view **view, bergy_error *error);
+    bergy_status (*register_view)(bg_session *session, const bg_name *name, const char *file,
+                                  bergy_view **view, bergy_error *error);
 } bg_table_service;
 
 #endif

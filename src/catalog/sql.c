@@ -15,6 +15,8 @@
 #define ITS_TABLES " WHERE catalog_name = ?1 AND table_namespace = ?2"
 #define THE_NAME ITS_TABLES " AND table_name = ?3"
 #define NO_VIEW " AND (iceberg_type IS NULL OR iceberg_type = 'TABLE')"
+#define ONLY_VIEWS " AND iceberg_type = 'VIEW'"
+#define NOTHING " AND 1 = 0"
 #define ALL_NAMESPACES                                                                                       \
     "SELECT name FROM (SELECT table_namespace AS name FROM " TABLES " WHERE catalog_name = ?1"               \
     " UNION SELECT namespace FROM " PROPERTIES " WHERE catalog_name = ?1) AS namespaces"
@@ -67,6 +69,8 @@ static bergy_status run(query *subject, const char *statement, const char *third
 }
 
 #define ON_TABLES(subject, statement) ((subject)->sql->has_type_column ? statement NO_VIEW : (statement))
+#define ON_VIEWS(subject, statement) ((subject)->sql->has_type_column ? statement ONLY_VIEWS : statement NOTHING)
+#define ON_ITS_KIND(subject, statement) ((subject)->name->is_view ? ON_VIEWS(subject, statement) : ON_TABLES(subject, statement))
 
 static bergy_status begin_transaction(bg_sql_session *sql, bergy_error *error) {
     if (!sql->is_in_transaction) {
@@ -243,7 +247,7 @@ static bergy_status list_tables(bg_session *session, const bg_name *parent, berg
     if (parent->level_count > 0) {
         BG_TRY(require_namespace(&subject));
     }
-    BG_TRY(run(&subject, ON_TABLES(&subject, "SELECT table_name FROM " TABLES ITS_TABLES), NULL, NULL, NULL));
+    BG_TRY(run(&subject, ON_ITS_KIND(&subject, "SELECT table_name FROM " TABLES ITS_TABLES), NULL, NULL, NULL));
     for (size_t i = 0; i < subject.cells.count; i++) {
         BG_TRY(add_child(parent, bg_bytes_of_text(subject.cells.items[i]), names, error));
     }
@@ -251,10 +255,11 @@ static bergy_status list_tables(bg_session *session, const bg_name *parent, berg
 }
 
 static bergy_status find_file(query *subject, const char **file) {
-    BG_TRY(run(subject, ON_TABLES(subject, "SELECT metadata_location FROM " TABLES THE_NAME),
+    BG_TRY(run(subject, ON_ITS_KIND(subject, "SELECT metadata_location FROM " TABLES THE_NAME),
                subject->name->table, NULL, NULL));
     if (subject->cells.count == 0) {
-        return BG_FAIL(subject->error, BERGY_NO_SUCH_TABLE, "Table does not exist: %s", subject->name->text);
+        const bool is_view = subject->name->is_view;
+        return BG_FAIL(subject->error, is_view ? BERGY_NO_SUCH_VIEW : BERGY_NO_SUCH_TABLE, "%s does not exist: %s", is_view ? "View" : "Table", subject->name->text);
     }
     *file = subject->cells.items[0];
     return BERGY_OK;
@@ -273,9 +278,9 @@ static bergy_status require_free_name(query *subject, bool makes_namespace) {
         return write_properties(subject, NULL, NULL, 0);
     }
     BG_TRY(status);
-    BG_TRY(run(subject, "SELECT table_name FROM " TABLES THE_NAME, subject->name->table, NULL, NULL));
+    BG_TRY(run(subject, subject->sql->has_type_column ? "SELECT iceberg_type FROM " TABLES THE_NAME : "SELECT '' FROM " TABLES THE_NAME, subject->name->table, NULL, NULL));
     if (subject->cells.count > 0) {
-        return BG_FAIL(subject->error, BERGY_TABLE_EXISTS, "Table %s already exists", subject->name->text);
+        return BG_FAIL(subject->error, subject->name->is_view ? BERGY_VIEW_EXISTS : BERGY_TABLE_EXISTS, "%s %s already exists", bg_text_equal(subject->cells.items[0], "VIEW") ? "View" : "Table", subject->name->text);
     }
     return BERGY_OK;
 }
@@ -325,9 +330,9 @@ static bergy_status write_pointer(query *subject, const bg_pointer_swap *swap) {
         BG_TRY(require_free_name(subject, swap->makes_namespace));
         return run(subject,
                    subject->sql->has_type_column ? INSERT_TABLE
-                       ", iceberg_type) VALUES (?1, ?2, ?3, ?4, 'TABLE')"
+                       ", iceberg_type) VALUES (?1, ?2, ?3, ?4, ?5)"
                                                  : INSERT_TABLE ") VALUES (?1, ?2, ?3, ?4)",
-                   swap->name->table, swap->wanted, NULL);
+                   swap->name->table, swap->wanted, swap->name->is_view ? "VIEW" : "TABLE");
     }
 
     BG_TRY(run(subject,
@@ -396,8 +401,19 @@ static bergy_status write_pointers(bg_sql_session *sql, bergy_error *error) {
     return BERGY_OK;
 }
 
+/* Outside any transaction, which MySQL would commit here. Another session may add the column first. */
+static bergy_status add_type_column(bg_sql_session *sql, bergy_error *error) {
+    const bergy_status status =
+        sql->run(sql, "ALTER TABLE " TABLES " ADD COLUMN iceberg_type VARCHAR(5)", NULL, 0, NULL, error);
+    sql->has_type_column = status == BERGY_OK || sql->run(sql, "SELECT iceberg_type FROM " TABLES " WHERE 1 = 0", NULL, 0, NULL, NULL) == BERGY_OK;
+    return sql->has_type_column ? BERGY_OK : status;
+}
+
 static bergy_status swap_pointer(bg_session *session, const bg_pointer_swap *swap, bergy_error *error) {
     bg_sql_session *sql = (bg_sql_session *)session;
+    if (swap->name->is_view && !sql->has_type_column) {
+        BG_TRY_IN(add_type_column(sql, error), error, "cannot give " TABLES " the column that views need");
+    }
     BG_TRY(keep_in_order(sql, swap, error));
     BG_TRY(begin_swapping(sql, error));
     return unlock(sql, write_pointers(sql, error), error);
@@ -460,4 +476,5 @@ void bg_sql_fill_kind(bg_catalog_kind *kind) {
     kind->lock = lock;
     kind->swap_pointer = swap_pointer;
     kind->swaps_several = true;
+    kind->has_views = true;
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "catalog/metadata_file.h"
+#include "storage/handle.h"
 #include "storage/location.h"
 #include "storage/router.h"
 
@@ -50,6 +51,10 @@ void bergy_table_metadata(bergy_table *table, bergy_metadata **metadata) {
     pthread_mutex_unlock(&table->lock);
 }
 
+bergy_status bergy_table_storage(bergy_table *table, bergy_storage **storage, bergy_error *error) {
+    return bg_storage_hand_out(table->storage, storage, error);
+}
+
 bergy_status bergy_table_describe_credentials(bergy_table *table, char **source, bergy_error *error) {
     const bg_storage *storage = table->storage;
     bg_arena arena = {0};
@@ -67,15 +72,20 @@ bergy_status bergy_table_describe_credentials(bergy_table *table, char **source,
     return status == BERGY_OK && named && !*source ? BG_FAIL_MEMORY(error) : status;
 }
 
-void bg_table_advance(bergy_table *table, bergy_metadata *metadata) {
+/* While the handle shows `outdated`, it also goes back, since an earlier version can be registered again. */
+static void move_handle(bergy_table *table, bergy_metadata *metadata, const bergy_metadata *outdated) {
     bergy_metadata *replaced = NULL;
     pthread_mutex_lock(&table->lock);
-    if (!bg_metadata_has_logged(table->metadata, metadata->file)) {
+    if (table->metadata == outdated || !bg_metadata_has_logged(table->metadata, metadata->file)) {
         replaced = table->metadata;
         table->metadata = bg_metadata_retain(metadata);
     }
     pthread_mutex_unlock(&table->lock);
     bergy_metadata_free(replaced);
+}
+
+void bg_table_advance(bergy_table *table, bergy_metadata *metadata) {
+    move_handle(table, metadata, NULL);
 }
 
 static bergy_status check_same_table(const bergy_metadata *known, const bergy_metadata *loaded,
@@ -196,7 +206,7 @@ bergy_status bergy_table_refresh(bergy_table *table, bergy_error *error) {
         table->catalog ? bg_catalog_load_metadata(table->catalog, table->name, known, &newest, error)
                        : load_by_location(table->storage, table->name, known, &newest, error);
     if (status == BERGY_OK) {
-        bg_table_advance(table, newest);
+        move_handle(table, newest, known);
     }
     bergy_metadata_free(newest);
     bergy_metadata_free(known);

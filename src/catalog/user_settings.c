@@ -95,6 +95,7 @@ static bergy_status take_from_file(const bg_yaml *root, bg_user_settings *settin
     BG_TRY(check_mapping(root, error));
     BG_TRY(check_mapping(catalogs, error));
     BG_TRY(check_mapping(own, error));
+    settings->catalogs = catalogs;
     return own ? flatten(own, "", settings, error) : BERGY_OK;
 }
 
@@ -171,4 +172,47 @@ bergy_status bg_user_settings_read(const char *name, bg_user_settings *settings,
     BG_TRY(read_first_file(settings, error));
     settings->name = settings->name ? settings->name : BG_DEFAULT_CATALOG_NAME;
     return read_variables(settings, error);
+}
+
+static bool add_name_of_variable(const char *variable, bergy_names *names) {
+    const char *start = after_folded(variable, BG_SETTINGS_VARIABLE_PREFIX);
+    const char *end = start ? strstr(start, "__") : NULL;
+    if (!end || end > start + strcspn(start, "=")) {
+        return true;
+    }
+    bg_buffer name = {0};
+    for (const char *at = start; at < end; at++) {
+        bg_buffer_append_byte(&name, (uint8_t)fold(*at));
+    }
+    if (!bg_names_add_buffer(names, &name)) {
+        return false;
+    }
+
+    /* The file may spell the same name otherwise. */
+    for (size_t i = 0; i + 1 < names->count; i++) {
+        if (bg_text_equal(after_folded(names->items[i], names->items[names->count - 1]), "")) {
+            names->items[names->count - 1] = names->items[i];
+        }
+    }
+    return true;
+}
+
+static bergy_status add_configured_names(bg_user_settings *settings, bergy_names *names, bergy_error *error) {
+    BG_TRY(read_first_file(settings, error));
+    for (const bg_yaml *own = settings->catalogs ? settings->catalogs->first : NULL; own; own = own->next) {
+        BG_TRY_ALLOC(bg_names_add(names, bg_bytes_of_text(own->key)), error);
+    }
+    for (char **variable = environ; *variable; variable++) {
+        BG_TRY_ALLOC(add_name_of_variable(*variable, names), error);
+    }
+    bg_names_sort(names);
+    return BERGY_OK;
+}
+
+bergy_status bergy_catalog_list_configured(bergy_names **names, bergy_error *error) {
+    BG_TRY(bg_names_create(names, error));
+    bg_user_settings settings = {0};
+    const bergy_status status = add_configured_names(&settings, *names, error);
+    bg_arena_release(&settings.arena);
+    return bg_names_finish(status, names);
 }

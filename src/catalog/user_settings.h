@@ -13,6 +13,7 @@ typedef struct bg_user_settings {
     const char *name;
     bergy_properties properties; /* none where the catalog is not configured */
     bool is_named_default;       /* `default-catalog` chose the name */
+    const struct bg_yaml *catalogs; /* all those in the file, or NULL */
 } bg_user_settings;
 
 /* A NULL name is the default catalog. Release the arena after a failure too. */

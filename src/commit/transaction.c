@@ -40,17 +40,6 @@ static bergy_status check_name(bg_session *session, const bg_name *name, bool ma
     return status == BERGY_NO_SUCH_TABLE ? BERGY_OK : status;
 }
 
-static bergy_status find_location(bg_session *session, const bg_name *name, const char *given,
-                                  const char **location, bergy_error *error) {
-    if (!given) {
-        return bg_catalog_choose_location(session, name, location, error);
-    }
-    BG_TRY(bg_location_absolute(given, &session->arena, location, error));
-    *location = bg_location_without_trailing_slash(&session->arena, *location);
-    BG_TRY_ALLOC(*location, error);
-    return BERGY_OK;
-}
-
 /* What is asked of a new table. */
 typedef struct new_table {
     bergy_table_definition definition;
@@ -63,7 +52,7 @@ static bergy_status draft_table(bg_session *session, const new_table *wanted, be
                                 bergy_error *error) {
     const char *location;
     bergy_metadata *draft;
-    BG_TRY(find_location(session, &wanted->name, wanted->definition.location, &location, error));
+    BG_TRY(bg_catalog_find_location(session, &wanted->name, wanted->definition.location, &location, error));
     BG_TRY(check_name(session, &wanted->name, wanted->makes_namespace, error));
     BG_TRY(bg_metadata_define(&wanted->definition, wanted->rows, location, &draft, error));
     return bg_table_create(session->catalog, session->catalog->storage, wanted->name.text, draft, table,
@@ -76,7 +65,7 @@ static bergy_status ask_for_table(bg_session *session, const new_table *wanted, 
     const char *location = "";
     bergy_metadata *draft;
     if (wanted->definition.location) {
-        BG_TRY(find_location(session, &wanted->name, wanted->definition.location, &location, error));
+        BG_TRY(bg_catalog_find_location(session, &wanted->name, wanted->definition.location, &location, error));
     }
     BG_TRY(bg_metadata_define(&wanted->definition, wanted->rows, location, &draft, error));
 

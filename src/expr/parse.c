@@ -279,6 +279,10 @@ static bergy_status parse_test(parser *in, const char *column, bergy_filter **fi
     } else {
         return fail(in, "a comparison, IS, IN, LIKE or BETWEEN");
     }
+    if (is_negated && (*filter)->kind == BG_EXPR_PREDICATE) {
+        (*filter)->operation = bg_operator_opposite((*filter)->operation);
+        return BERGY_OK;
+    }
     return is_negated ? negate(in, filter) : BERGY_OK;
 }
 

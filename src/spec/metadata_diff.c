@@ -1,7 +1,9 @@
 #include "spec/metadata_diff.h"
 
 #include "base/text.h"
+#include "spec/metadata_keys.h"
 #include "spec/metadata_refs.h"
+#include "spec/statistics_files.h"
 
 size_t bg_draft_first_new_snapshot(const bergy_metadata *base, const bergy_metadata *draft) {
     size_t kept = 0;
@@ -76,6 +78,18 @@ static bool shows_removals(const versions *all) {
     return true;
 }
 
+/* By the file's path, since a server spells the rest in its own way. */
+static bool shows_statistics(void *context, int64_t snapshot_id, const bg_json *wanted) {
+    const versions *all = context;
+    bg_arena arena = {0};
+    const bg_json *found;
+    const bool shows = bg_metadata_find_statistics(all->newest, snapshot_id, &arena, &found, NULL) == BERGY_OK &&
+                       bg_text_equal(bg_json_string(bg_json_member(found, KEY_STATISTICS_PATH)),
+                                     bg_json_string(bg_json_member(wanted, KEY_STATISTICS_PATH)));
+    bg_arena_release(&arena);
+    return shows;
+}
+
 static void put_changed_layout(bg_buffer *out, const versions *all, const bergy_metadata *table) {
     if (all->draft->schema->id != all->base->schema->id) {
         bg_schema_put_json(out, NULL, table->schema);
@@ -106,7 +120,8 @@ bool bg_draft_is_in_effect(const bergy_metadata *base, const bergy_metadata *dra
     if (bg_draft_first_new_snapshot(base, draft) < draft->snapshot_count) {
         return bg_draft_left_snapshot(base, draft, newest);
     }
-    const versions all = {base, draft, newest};
+    versions all = {base, draft, newest};
     return (!draft->uuid || bg_text_equal(draft->uuid, newest->uuid)) && shows_layout(&all) &&
-           shows_those_of(&all, base) && shows_those_of(&all, draft) && shows_removals(&all);
+           shows_those_of(&all, base) && shows_those_of(&all, draft) && shows_removals(&all) &&
+ bg_draft_visit_statistics(base, draft, shows_statistics, &all);
 }

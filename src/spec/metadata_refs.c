@@ -1,7 +1,6 @@
 #include "spec/metadata_refs.h"
 
-#include "base/text.h"
-#include "spec/metadata_keys.h"
+#include "spec/statistics_files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -60,44 +59,8 @@ static bool has_id(sorted_ids ids, int64_t id) {
     return bsearch(&id, ids.items, ids.count, sizeof id, compare_ids);
 }
 
-static bergy_status put_kept_statistics(bg_buffer *out, const bg_json *list, sorted_ids removed,
-                                        bergy_metadata *draft, bergy_error *error) {
-    bg_json_open(out, list->key, '[');
-    for (const bg_json *item = list->first; item; item = item->next) {
-        int64_t id;
-        BG_TRY(bg_json_get_int64(item, KEY_SNAPSHOT_ID, BG_REQUIRED, &id, error));
-        if (!has_id(removed, id)) {
-            bg_json_put_tree(out, NULL, item);
-            BG_TRY(bg_json_get_text(item, KEY_STATISTICS_PATH, BG_REQUIRED, &draft->arena,
-                                    &draft->statistics_files[draft->statistics_file_count++], error));
-        }
-    }
-    bg_json_close(out, ']');
-    return BERGY_OK;
-}
-
-/* Statistics are among the members that are kept as text. */
-static bergy_status remove_statistics(bergy_metadata *draft, sorted_ids removed, bergy_error *error) {
-    const char *object = bg_arena_format(&draft->arena, "{%s}", draft->other_members);
-    draft->statistics_files = BG_NEW(&draft->arena, const char *, draft->statistics_file_count);
-    draft->statistics_file_count = 0;
-    BG_TRY_ALLOC(object && draft->statistics_files, error);
-    const bg_json *root;
-    BG_TRY(bg_json_parse(bg_bytes_of_text(object), &draft->arena, &root, error));
-
-    bg_buffer out = {0};
-    bergy_status status = BERGY_OK;
-    for (const bg_json *member = root->first; member && status == BERGY_OK; member = member->next) {
-        const bool is_statistics = bg_text_equal(member->key, KEY_STATISTICS) ||
-                                   bg_text_equal(member->key, KEY_PARTITION_STATISTICS);
-        if (is_statistics && member->count > 0 && member == bg_json_member(root, member->key)) {
-            status = put_kept_statistics(&out, member, removed, draft, error);
-        } else {
-            bg_json_put_tree(&out, member->key, member);
-        }
-    }
-    draft->other_members = bg_buffer_move_to_arena(&out, &draft->arena);
-    return status == BERGY_OK && !draft->other_members ? BG_FAIL_MEMORY(error) : status;
+static bool is_among(const void *ids, int64_t id) {
+    return has_id(*(const sorted_ids *)ids, id);
 }
 
 static void cut_snapshot_log(bergy_metadata *draft, sorted_ids removed) {
@@ -136,5 +99,5 @@ bergy_status bg_metadata_remove_snapshots(bergy_metadata *draft, const int64_t *
         }
     }
     cut_snapshot_log(draft, removed);
-    return draft->statistics_file_count > 0 ? remove_statistics(draft, removed, error) : BERGY_OK;
+    return bg_metadata_remove_statistics(draft, is_among, &removed, error);
 }

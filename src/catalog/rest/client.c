@@ -18,6 +18,7 @@
 #define NAMESPACE_SLOT "{namespace}"
 #define TABLE_SLOT "{table}"
 #define NAMESPACE_PATH "/namespaces/" NAMESPACE_SLOT
+#define VIEW_PATH NAMESPACE_PATH "/views/{view}"
 #define TABLE_PATH NAMESPACE_PATH "/tables/" TABLE_SLOT
 
 static const struct {
@@ -45,6 +46,11 @@ static const struct {
     [BG_REST_RENAME_TABLE] = {"POST", "/tables/rename", BERGY_NO_SUCH_TABLE, BERGY_TABLE_EXISTS, true},
     [BG_REST_COMMIT_TABLES] = {"POST", "/transactions/commit", BERGY_NO_SUCH_TABLE, BERGY_COMMIT_CONFLICT,
                                true},
+    [BG_REST_LIST_VIEWS] = {"GET", NAMESPACE_PATH "/views", BERGY_NO_SUCH_NAMESPACE},
+    [BG_REST_CREATE_VIEW] = {"POST", NAMESPACE_PATH "/views", BERGY_NO_SUCH_NAMESPACE, BERGY_VIEW_EXISTS, true},
+    [BG_REST_LOAD_VIEW] = {"GET", VIEW_PATH, BERGY_NO_SUCH_VIEW},
+    [BG_REST_DROP_VIEW] = {"DELETE", VIEW_PATH, BERGY_NO_SUCH_VIEW, BERGY_OK, true},
+    [BG_REST_REGISTER_VIEW] = {"POST", NAMESPACE_PATH "/register-view", BERGY_NO_SUCH_NAMESPACE, BERGY_VIEW_EXISTS, true},
     [BG_REST_LOAD_CREDENTIALS] = {"GET", TABLE_PATH "/credentials", BERGY_NO_SUCH_TABLE},
     [BG_REST_SIGN] = {"POST", TABLE_PATH "/sign"},
 };
@@ -108,13 +114,14 @@ bergy_status bg_rest_client_configure(bergy_catalog *catalog, bergy_error *error
                                   &catalog->arena, error);
 }
 
-void bg_rest_client_offer(bg_rest_client *client, const bg_json *endpoints) {
+void bg_rest_client_offer(bg_rest_client *client, const bg_json *endpoints, bool assumes_views) {
     const bg_json *first = endpoints ? endpoints->first : NULL;
     /* AWS's services commit one table at a time, and may not say so. */
     const char *service = client->auth.signing_name;
     const bool is_aws = bg_text_equal(service, "glue") || bg_text_equal(service, "s3tables");
+    const size_t assumed_count = assumes_views ? BG_REST_LOAD_CREDENTIALS : BG_REST_LIST_VIEWS;
     for (size_t i = 0; i < BG_REST_ENDPOINT_COUNT; i++) {
-        client->offers[i] = !first && i < BG_REST_LOAD_CREDENTIALS && !(is_aws && i == BG_REST_COMMIT_TABLES);
+        client->offers[i] = !first && i < assumed_count && !(is_aws && i == BG_REST_COMMIT_TABLES);
         for (const bg_json *item = first; item; item = item->next) {
             const char *rest =
                 bg_json_string(item) ? bg_text_after(bg_json_string(item), ENDPOINTS[i].method) : NULL;
@@ -170,10 +177,10 @@ bergy_status bg_rest_append_url(bg_buffer *url, const bg_rest_client *client, bg
         if (name->level_count == 0) {
             return BG_FAIL(
                 error, ENDPOINTS[endpoint].if_missing ? ENDPOINTS[endpoint].if_missing : BERGY_NO_SUCH_TABLE,
-                "'%s' names no namespace, and every table of a REST catalog has one", name->text);
+                "'%s' names no namespace, and every %s of a REST catalog has one", name->text, name->is_view ? "view" : "table");
         }
-        BG_TRY(bg_text_after(at, TABLE_SLOT) ? append_segment(url, name->table, error)
-                                             : bg_rest_append_namespace(url, client, name, error));
+        BG_TRY(bg_text_after(at, NAMESPACE_SLOT) ? bg_rest_append_namespace(url, client, name, error)
+ : append_segment(url, name->table, error));
         at += strcspn(at, "}");
     }
     return BERGY_OK;

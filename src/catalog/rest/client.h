@@ -21,9 +21,14 @@ typedef enum bg_rest_endpoint {
     BG_REST_DROP_TABLE,
     BG_REST_RENAME_TABLE,
     BG_REST_COMMIT_TABLES,
-    /* A server that advertises nothing has only those above. */
+    /* A server that advertises nothing has only those above, and if the user says so, these four. */
+    BG_REST_LIST_VIEWS,
+    BG_REST_CREATE_VIEW,
+    BG_REST_LOAD_VIEW,
+    BG_REST_DROP_VIEW,
     BG_REST_LOAD_CREDENTIALS,
     BG_REST_SIGN,
+    BG_REST_REGISTER_VIEW,
     BG_REST_ENDPOINT_COUNT,
 } bg_rest_endpoint;
 
@@ -42,7 +47,7 @@ typedef struct bg_rest_client {
 /* From the catalog's properties. It may be called again, but only before threads share the catalog. */
 bergy_status bg_rest_client_configure(bergy_catalog *catalog, bergy_error *error);
 /* Takes the `endpoints` of the server's configuration, or NULL. */
-void bg_rest_client_offer(bg_rest_client *client, const bg_json *endpoints);
+void bg_rest_client_offer(bg_rest_client *client, const bg_json *endpoints, bool assumes_views);
 
 /* One request and its reply. Starts zeroed but for the client. */
 typedef struct bg_rest_call {

@@ -6,6 +6,7 @@
 #include "storage/http/url.h"
 
 #define KEY_PAGE_SIZE "rest-page-size"
+#define KEY_ASSUMES_VIEWS "view-endpoints-supported"
 
 static bergy_status begin(bergy_catalog *catalog, bg_access access, bg_session **session,
                           bergy_error *error) {
@@ -76,7 +77,7 @@ static const char *find_child(const bg_name *parent, const bg_json *levels) {
 }
 
 static bergy_status take_page(const listing *state, const bg_rest_call *call) {
-    const bool has_tables = state->endpoint == BG_REST_LIST_TABLES;
+    const bool has_tables = state->endpoint != BG_REST_LIST_NAMESPACES;
     const bg_json *items = bg_json_member(call->reply, has_tables ? "identifiers" : "namespaces");
     if (!call->reply || call->reply->kind != BG_JSON_OBJECT || (items && items->kind != BG_JSON_ARRAY)) {
         return bg_rest_call_lacks(call, "a list of names", state->error);
@@ -142,10 +143,12 @@ static bergy_status list_namespaces(bg_session *session, const bg_name *parent, 
 
 static bergy_status list_tables(bg_session *session, const bg_name *parent, bergy_names *names,
                                 bergy_error *error) {
-    /* No table lies outside a namespace. */
-    return parent->level_count == 0
+    const bg_rest_client *client = session->catalog->state;
+    const bg_rest_endpoint endpoint = parent->is_view ? BG_REST_LIST_VIEWS : BG_REST_LIST_TABLES;
+    /* No table lies outside a namespace, and no view on a server that has none. */
+    return parent->level_count == 0 || (parent->is_view && !client->offers[endpoint])
                ? BERGY_OK
-               : list_pages(&(listing){session, BG_REST_LIST_TABLES, parent, names, .error = error});
+               : list_pages(&(listing){session, endpoint, parent, names, .error = error});
 }
 
 static bergy_status rename_table(bg_session *session, const bg_name *from, const bg_name *to,
@@ -163,7 +166,7 @@ static bergy_status rename_table(bg_session *session, const bg_name *from, const
 static bergy_status drop_table(bg_session *session, const bg_name *name, const char **file,
                                bergy_error *error) {
     *file = NULL;
-    return bg_rest_drop(session, name, false, error);
+    return name->is_view ? bg_rest_call_make(&(bg_rest_call){session->catalog->state}, BG_REST_DROP_VIEW, name, error) : bg_rest_drop(session, name, false, error);
 }
 
 static void close_catalog(bergy_catalog *catalog) {
@@ -192,7 +195,10 @@ static bergy_status merge_configuration(bergy_catalog *catalog, const bg_rest_ca
                      (!warehouse || bg_properties_set(&merged, arena, BG_CATALOG_WAREHOUSE, warehouse)),
                  error);
     catalog->properties = merged;
-    bg_rest_client_offer(call->client, bg_json_member(call->reply, "endpoints"));
+
+    bool assumes_views = false;
+    BG_TRY(bg_properties_get_bool(&merged, KEY_ASSUMES_VIEWS, &assumes_views, error));
+    bg_rest_client_offer(call->client, bg_json_member(call->reply, "endpoints"), assumes_views);
     return BERGY_OK;
 }
 
@@ -226,6 +232,7 @@ bergy_status bg_rest_catalog_open(bergy_catalog *catalog, bergy_error *error) {
         .list_tables = list_tables,
         .rename_table = rename_table,
         .drop_table = drop_table,
+        .has_views = true,
         .close = close_catalog,
         .service = bg_rest_table_service(),
         .name_credentials = name_credentials,

@@ -3,11 +3,10 @@
 #include "base/text.h"
 #include "catalog/rest/lender.h"
 #include "catalog/rest/updates.h"
+#include "catalog/rest/views.h"
 #include "spec/table_properties.h"
 #include "storage/http/url.h"
 #include "storage/identity.h"
-
-#define KEY_METADATA_LOCATION "metadata-location"
 
 bergy_status bg_rest_check_new_name(const bg_rest_client *client, const bg_name *name, bergy_error *error) {
     bg_buffer url = {0};
@@ -20,9 +19,9 @@ bergy_status bg_rest_check_new_name(const bg_rest_client *client, const bg_name 
 static bergy_status read_metadata(const bg_rest_call *call, const bg_name *name, bool is_staged,
                                   bergy_metadata **metadata, bergy_error *error) {
     const bg_json *json = bg_json_member(call->reply, "metadata");
-    const char *file = bg_json_string(bg_json_member(call->reply, KEY_METADATA_LOCATION));
+    const char *file = bg_json_string(bg_json_member(call->reply, BG_REST_METADATA_LOCATION));
     if (!json || (!is_staged && !file)) {
-        return bg_rest_call_lacks(call, json ? "a " KEY_METADATA_LOCATION : "a table's metadata", error);
+        return bg_rest_call_lacks(call, json ? "a " BG_REST_METADATA_LOCATION : "a table's metadata", error);
     }
     BG_TRY_IN(bg_metadata_from_json(json, is_staged ? NULL : file, metadata, error), error,
               "the catalog's metadata for %s", name->text);
@@ -148,18 +147,29 @@ static bergy_status create(bg_session *session, const bg_name *name, const bergy
     return create_at(session, name, draft, *draft->location ? draft->location : NULL, creation, table, error);
 }
 
-static bergy_status register_table(bg_session *session, const bg_name *name, const char *file,
+void bg_rest_put_registration(bg_buffer *out, const bg_name *name, const char *file, bool overwrites) {
+    bg_json_open(out, NULL, '{');
+    bg_json_put_text(out, "name", name->table);
+    bg_json_put_text(out, BG_REST_METADATA_LOCATION, file);
+    if (overwrites) {
+        bg_json_put_bool(out, "overwrite", true);
+    }
+    bg_json_close(out, '}');
+}
+
+static bergy_status register_table(bg_session *session, const bg_name *name, const char *file, bool overwrites,
                                    bg_served_table *table, bergy_error *error) {
     bg_rest_call call = {session->catalog->state};
     bergy_status status;
     BG_TRY_OR_DONE(bg_rest_check_new_name(call.client, name, error));
     BG_TRY_OR_DONE(bg_rest_call_aim(&call, BG_REST_REGISTER_TABLE, name, error));
-    bg_json_open(&call.body, NULL, '{');
-    bg_json_put_text(&call.body, "name", name->table);
-    bg_json_put_text(&call.body, KEY_METADATA_LOCATION, file);
-    bg_json_close(&call.body, '}');
-    BG_TRY_OR_DONE(bg_rest_call_send(&call, error));
-    status = read_table(session, &call, name, false, table, error);
+    bg_rest_put_registration(&call.body, name, file, overwrites);
+    status = bg_rest_call_send(&call, error);
+    if (status == BERGY_OK) {
+        status = read_table(session, &call, name, false, table, error);
+    } else if (status == BERGY_TABLE_EXISTS && overwrites) {
+        bg_error_add_context(error, "the catalog does not overwrite, so drop %s first", name->text);
+    }
 done:
     return bg_rest_call_end(&call, status);
 }
@@ -221,6 +231,6 @@ done:
 }
 
 const bg_table_service *bg_rest_table_service(void) {
-    static const bg_table_service service = {load, create, register_table, purge, commit};
+    static const bg_table_service service = {load, create, register_table, purge, commit, bg_rest_load_view, bg_rest_create_view, bg_rest_register_view};
     return &service;
 }

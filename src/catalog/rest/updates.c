@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "spec/metadata_diff.h"
+#include "spec/statistics_files.h"
 
 /* In place of an id: the one that the server gave to what was last added. */
 #define LAST_ADDED (-1)
@@ -228,6 +229,17 @@ static void remove_snapshots(const script *state, const bergy_metadata *base, co
     }
 }
 
+/* Older servers want the snapshot's id beside the file too. */
+static bool put_statistics(void *out, int64_t snapshot_id, const bg_json *file) {
+    open_tagged(out, "action", file ? "set-statistics" : "remove-statistics");
+    bg_json_put_int(out, "snapshot-id", snapshot_id);
+    if (file) {
+        bg_json_put_tree(out, "statistics", file);
+    }
+    bg_json_close(out, '}');
+    return true;
+}
+
 static void set_properties(bg_buffer *out, const bergy_properties *from, const bergy_properties *to) {
     const size_t start = out->size;
     open_tagged(out, "action", "set-properties");
@@ -281,6 +293,9 @@ void bg_rest_put_updates(bg_buffer *out, const bergy_metadata *base, const bergy
     put_layout(&state, &(layouts){base, draft});
     (void)add_snapshots(&state, draft, next, INT32_MAX);
     put_refs(&state, base, draft);
+    if (!bg_draft_visit_statistics(base, draft, put_statistics, out)) {
+        out->failed = true;
+    }
     remove_snapshots(&state, base, draft);
     set_properties(out, &committed->properties, &draft->properties);
     remove_properties(out, &committed->properties, &draft->properties);
