@@ -33,6 +33,7 @@
 #include <bergy/storage.h>
 #include <bergy/strings.h>
 #include <bergy/table.h>
+#include <bergy/task.h>
 #include <bergy/transaction.h>
 #include <bergy/transform.h>
 #include <bergy/view.h>

@@ -12,9 +12,10 @@ PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void) {
     PyMethodDef *const groups[] = {
-        audit_functions,  catalog_functions, change_functions, cleanup_functions,    compact_functions,
-        filter_functions, handle_functions,  health_functions, plan_functions,       refs_functions,
-        scan_functions,   storage_functions, stream_functions,  table_functions,  transaction_functions, view_functions};
+        audit_functions,       catalog_functions, change_functions, cleanup_functions, compact_functions,
+        filter_functions,      handle_functions,  health_functions, plan_functions,    refs_functions,
+        scan_functions,        storage_functions, stream_functions, table_functions,   task_functions,
+        transaction_functions, view_functions};
 
     PyObject *module = PyModule_Create(&definition);
     if (!module) {

@@ -22,6 +22,7 @@ extern PyMethodDef scan_functions[];
 extern PyMethodDef storage_functions[];
 extern PyMethodDef stream_functions[];
 extern PyMethodDef table_functions[];
+extern PyMethodDef task_functions[];
 extern PyMethodDef transaction_functions[];
 extern PyMethodDef view_functions[];
 
