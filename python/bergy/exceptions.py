@@ -33,6 +33,14 @@ class NoSuchTableError(Exception):
     """The catalog has no table of that name."""
 
 
+class ViewAlreadyExistsError(Exception):
+    """The catalog already has a view, or a table, of that name."""
+
+
+class NoSuchViewError(Exception):
+    """The catalog has no view of that name."""
+
+
 class NoSuchPropertyException(Exception):
     """A required catalog property is not set."""
 

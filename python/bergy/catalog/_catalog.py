@@ -205,12 +205,9 @@ class Catalog:
     def register_table(
         self, identifier: str | Identifier, metadata_location: str | os.PathLike[str], overwrite: bool = False
     ) -> Table:
-        """Gives a name to the table that a metadata file describes."""
-        if overwrite:
-            raise NotImplementedError("register_table cannot overwrite; drop the table first")
-        handle = _native.catalog_register_table(
-            self._handle, dotted(identifier), os.fspath(metadata_location)
-        )
+        """Gives a name to the table that a metadata file describes. A table that it replaces keeps its files."""
+        file = os.fspath(metadata_location)
+        handle = _native.catalog_register_table(self._handle, dotted(identifier), file, overwrite)
         return Table(handle, self)
 
     def rename_table(self, from_identifier: str | Identifier, to_identifier: str | Identifier) -> Table:

@@ -70,26 +70,11 @@ class AlwaysFalse(_Constant):
     _value = False
 
 
-class ParsedFilter(BooleanExpression):
-    """A filter string. The library parses it, so its parts are not Python objects."""
-
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._filter = _native.filter_parse(text)
-
-    def _compile(self) -> _native.Filter:
-        return self._filter
-
-    def _arguments(self) -> tuple[Any, ...]:
-        return (self._text,)
-
-    def __repr__(self) -> str:
-        return repr(self._text)
-
-
 def as_expression(value: str | BooleanExpression) -> BooleanExpression:
     if isinstance(value, str):
-        return ParsedFilter(value)
+        from bergy.expressions.parser import parse
+
+        return parse(value)
     if not isinstance(value, BooleanExpression):
         raise ValueError(f"Expected BooleanExpression, got: {value}")
     return value
