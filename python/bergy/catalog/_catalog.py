@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from bergy import _arrow, _convert, _native
+from bergy import _convert, _native
 from bergy._convert import dotted
 from bergy.catalog._transaction import CatalogTransaction
 from bergy.exceptions import (
@@ -22,7 +22,7 @@ from bergy.expressions import BooleanExpression
 from bergy.partitioning import UNPARTITIONED_PARTITION_SPEC, PartitionSpec
 from bergy.schema import Schema
 from bergy.table import CreateTableTransaction, Table, WriteResult
-from bergy.table._row_changes import write_options
+from bergy.table._row_changes import write_data, write_options
 from bergy.table.maintenance._health import RunReport, run_report
 from bergy.table.refs import MAIN_BRANCH
 from bergy.table.sorting import UNSORTED_SORT_ORDER, SortOrder
@@ -254,10 +254,12 @@ class Catalog:
         options = write_options(
             branch, snapshot_properties, mode=mode, schema_mode=schema_mode, where=where, join_cols=join_cols
         )
-        counts = _arrow.write_rows(
+        counts = write_data(
             data,
             lambda rows: _native.catalog_write(self._handle, name, rows, definition, options),
             lambda: self._schema_for_no_batches(name),
+            mode,
+            schema_mode,
         )
         return WriteResult(*counts, seconds=time.perf_counter() - started)
 
