@@ -37,7 +37,8 @@ void print_help(const command *about, FILE *to) {
     print_to(to, "\nOptions:\n");
     print_options(global_options, to);
     print_to(to, "\nTABLE is namespace.name or, for reading, a table's folder or metadata file.\n"
-                 "`bergy COMMAND --help` shows a command's own options.\n");
+                 "`bergy COMMAND --help` shows a command's own options.\n"
+                 "Any other COMMAND runs the program bergy-COMMAND, from beside this one or from PATH.\n");
 }
 
 /* Takes --name, --name=value, -x and -xvalue. `*value` is NULL when the argument has none. */
@@ -98,6 +99,25 @@ static bergy_status take_operand(invocation *call, const char *argument) {
     return MISUSE(call, "unknown command '%s'", argument);
 }
 
+/* The program parses all that follows its name. Returns only if there is none, or it cannot be run. */
+static bergy_status try_external(invocation *call, char **arguments, char **name, int count) {
+    const char *path = find_external(call, *name);
+    if (!path) {
+        return BERGY_INVALID_ARGUMENT;
+    }
+    const char **passed = allocate(call, (size_t)count * sizeof *passed);
+    if (!passed) {
+        return BERGY_NO_MEMORY;
+    }
+    for (size_t from = 0, to = 0; arguments[from]; from++) {
+        if (&arguments[from] != name) {
+            passed[to++] = arguments[from];
+        }
+    }
+    call->is_misused = false;
+    return exec_external(call, path, passed);
+}
+
 /* Another command's option of the same name may have been found first. */
 static bool adopt(given_option *given, const option_spec *const *list) {
     while (*list && !is_option(given, *list)) {
@@ -135,7 +155,8 @@ bergy_status parse_arguments(invocation *call, int count, char **arguments) {
     for (char **next = arguments + (count > 0); *next;) {
         const char *argument = *next++;
         if (has_options_ended || argument[0] != '-' || !argument[1]) {
-            TRY(take_operand(call, argument));
+            const bergy_status status = take_operand(call, argument);
+            TRY(call->is_misused ? try_external(call, arguments, next - 1, count) : status);
         } else if (strcmp(argument, "--") == 0) {
             has_options_ended = true;
         } else {

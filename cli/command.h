@@ -77,7 +77,7 @@ typedef struct command {
 extern const command *const commands[];
 extern const command add_files_command, alter_command, changes_command, count_command, create_command,
     delete_command, describe_command, drop_command, inspect_command, load_command, log_command, ls_command,
-    plan_command, register_command, rename_command, scan_command, update_command;
+    plan_command, register_command, rename_command, scan_command, sql_command, update_command;
 extern const command compact_command, doctor_command, maintain_command, verify_command;
 extern const command branch_command, publish_command, rollback_command, tag_command;
 extern const command expire_command, orphans_command, sweep_command;
@@ -162,11 +162,21 @@ bergy_status publish_audit(invocation *call, const bergy_monitor *monitor);
 /* The member "checks", if there was an audit. */
 void json_checks(const invocation *call);
 
+/* external.c: commands that are programs of their own, called bergy-NAME. */
+/* Beside this program, or else on PATH. NULL when there is none. */
+const char *find_external(invocation *call, const char *name);
+/* Becomes the program, or fails. `arguments` ends with NULL, and its first place is left for the program. */
+bergy_status exec_external(invocation *call, const char *path, const char **arguments);
+/* Runs a command that is declared here, and so has had its usage checked, but comes with the Python package.
+ * The program gets each option as --name or --name=value, then --, then the operands. */
+bergy_status run_in_python(invocation *call);
+
 /* tables.c */
 bergy_status commit_and_report(invocation *call, const char *verb);
 
 /* output.c: where rows go, as --format, --output and --json say. */
 typedef struct row_output {
+    const char *name;
     bool is_parquet;
     bergy_text_format text_format;
 } row_output;

@@ -59,7 +59,7 @@ static bergy_status write_text(invocation *call, bergy_text_format format, const
 bergy_status choose_output(invocation *call, row_output *output) {
     const char *format = choose_format(call);
     const char *file = option(call, &output_option);
-    *output = (row_output){.is_parquet = strcasecmp(format, PARQUET) == 0};
+    *output = (row_output){.name = format, .is_parquet = strcasecmp(format, PARQUET) == 0};
     if (output->is_parquet) {
         return file && strcmp(file, "-") != 0 ? BERGY_OK
                                               : MISUSE(call, "Parquet goes to a file; name it with -o");

@@ -45,10 +45,14 @@ def import_schema(capsule: object) -> pa.Schema:
     return require("pyarrow").schema(_SchemaCapsule(capsule))
 
 
+def stream_schema(stream: object) -> pa.Schema:
+    return import_schema(_native.stream_schema(stream))
+
+
 def import_stream(stream: object) -> pa.RecordBatchReader:
     """Pulls the batches from Python, so that a failure keeps its type and Ctrl-C is heard."""
     pyarrow = require("pyarrow")
-    schema = import_schema(_native.stream_schema(stream))
+    schema = stream_schema(stream)
 
     def batches() -> Iterator[pa.RecordBatch]:
         while (capsule := _native.stream_next(stream)) is not None:
@@ -93,8 +97,22 @@ def _conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     return batch.select(schema.names).cast(schema)
 
 
+def _frames_of(lazy_frame: Any) -> Iterator[Any]:
+    """The first is empty, so that a query that gives no rows still has its columns."""
+    if hasattr(lazy_frame, "collect_batches"):
+        yield require("polars").DataFrame(schema=lazy_frame.collect_schema())
+        yield from lazy_frame.collect_batches()
+    else:
+        yield lazy_frame.collect()
+
+
+def _readers_of(items: Iterable[Any]) -> Iterator[pa.RecordBatchReader]:
+    for item in items:
+        yield from map(_as_reader, _frames_of(item) if _is_instance(item, "polars", "LazyFrame") else [item])
+
+
 def _chain_readers(items: Iterable[Any], schema_if_empty: Callable[[], pa.Schema]) -> pa.RecordBatchReader:
-    readers = map(_as_reader, items)
+    readers = _readers_of(items)
     first = next(readers, None)
     schema = schema_if_empty() if first is None else first.schema
     # An iterator over the first, since chain() would hold on to a list, and so to its rows.
@@ -111,6 +129,12 @@ def write_rows(
     Only an error code crosses a C stream, so what Python code raises while it makes the rows is kept
     here, and raised in place of the write's own error.
     """
+    if _is_instance(data, "polars", "LazyFrame"):
+        data = [data]
+    elif _is_instance(data, "duckdb", "DuckDBPyRelation"):
+        from bergy._duckdb._results import fitted
+
+        data = fitted(data, schema_if_empty)
     runs_python = _is_instance(data, "pyarrow", "RecordBatchReader") or _is_instance(
         data, "pandas", "DataFrame"
     )

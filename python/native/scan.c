@@ -22,10 +22,13 @@ PYTHON_FUNCTION(scan_create) {
     PyObject *from_snapshot_id = NULL;
     int kind = 0;
     int is_from_inclusive = 0;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&pOp(iOOzOp)", as_table, &table, as_metadata, &metadata,
+    int keep_column_order = 0;
+    PyObject *planned_from = Py_None;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&pOp(iOOzOp)|pO", as_table, &table, as_metadata, &metadata,
                           as_filter, &options.filter, as_text_list, &columns, &case_sensitive, &limit,
                           &keep_statistics, &kind, &snapshot_id, &as_of_ms, &options.ref, &from_snapshot_id,
-                          &is_from_inclusive) ||
+                          &is_from_inclusive, &keep_column_order, &planned_from) ||
+        (planned_from != Py_None && !as_scan(planned_from, &options.planned_from)) ||
         !parse_optional(from_snapshot_id, &options.has_from_snapshot_id, &options.from_snapshot_id) ||
         !parse_optional(limit, &options.has_limit, &options.limit) ||
         !parse_optional(snapshot_id, &options.has_snapshot_id, &options.snapshot_id) ||
@@ -36,6 +39,7 @@ PYTHON_FUNCTION(scan_create) {
     options.column_count = columns->count;
     options.ignore_case = !case_sensitive;
     options.keep_statistics = keep_statistics;
+    options.keep_column_order = keep_column_order;
     options.kind = (bergy_scan_kind)kind;
     options.is_from_inclusive = is_from_inclusive;
 

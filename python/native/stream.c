@@ -1,6 +1,9 @@
 /* Arrow's capsule protocol: schemas, arrays and streams in and out. */
 #include "native.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #define SCHEMA_CAPSULE "arrow_schema"
 #define ARRAY_CAPSULE "arrow_array"
 #define STREAM_CAPSULE "arrow_array_stream"
@@ -108,6 +111,70 @@ PYTHON_FUNCTION(schema_to_arrow) {
     return succeeded(status, &error) ? wrap_arrow_schema(&schema) : NULL;
 }
 
+PYTHON_FUNCTION(scan_arrow_schema) {
+    bergy_scan *scan = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&", as_scan, &scan)) {
+        return NULL;
+    }
+
+    bergy_error error;
+    struct ArrowSchema schema = {0};
+    bergy_status status = bergy_field_to_arrow(bergy_scan_schema(scan), &schema, &error);
+    return succeeded(status, &error) ? wrap_arrow_schema(&schema) : NULL;
+}
+
+PYTHON_FUNCTION(write_parquet) {
+    struct ArrowArrayStream *rows = NULL;
+    const char *location = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&s", as_arrow_stream, &rows, &location)) {
+        return NULL;
+    }
+
+    library_call call;
+    call_begin(&call);
+    return call_end(&call, bergy_io_write_parquet(rows, location, &call.error)) ? Py_NewRef(Py_None) : NULL;
+}
+
+typedef struct text_output {
+    int descriptor;
+    int failure; /* an errno */
+} text_output;
+
+static bool write_piece(void *context, const char *text, size_t size) {
+    text_output *output = context;
+    while (size > 0) {
+        const ssize_t written = write(output->descriptor, text, size);
+        if (written < 0) {
+            output->failure = errno;
+            return false;
+        }
+        text += written;
+        size -= (size_t)written;
+    }
+    return true;
+}
+
+PYTHON_FUNCTION(write_text) {
+    struct ArrowArrayStream *rows = NULL;
+    int format = 0;
+    text_output output = {0};
+    if (!PyArg_ParseTuple(arguments, "O&ii", as_arrow_stream, &rows, &format, &output.descriptor)) {
+        return NULL;
+    }
+
+    library_call call;
+    const bergy_text_options options = {sizeof options, (bergy_text_format)format, NULL, write_piece,
+                                        &output};
+    call_begin(&call);
+    const bergy_status status = bergy_io_write_text(rows, &options, &call.error);
+    if (!call_end(&call, output.failure ? BERGY_OK : status)) {
+        return NULL;
+    }
+    errno = output.failure;
+    return output.failure ? PyErr_SetFromErrno(PyExc_OSError) : Py_NewRef(Py_None);
+}
+
 PyMethodDef stream_functions[] = {
-    FUNCTION(stream_schema), FUNCTION(stream_next), FUNCTION(read_parquet), FUNCTION(schema_to_arrow), {NULL},
+    FUNCTION(stream_schema),     FUNCTION(stream_next),   FUNCTION(read_parquet), FUNCTION(schema_to_arrow),
+    FUNCTION(scan_arrow_schema), FUNCTION(write_parquet), FUNCTION(write_text),   {NULL},
 };

@@ -20,7 +20,9 @@ from bergy.table.snapshots import Snapshot
 from bergy.typedef import Properties
 
 if TYPE_CHECKING:
+    import duckdb
     import pandas as pd
+    import polars as pl
     import pyarrow as pa
     import ray.data
 
@@ -59,6 +61,7 @@ class BaseScan:
     case_sensitive: bool
     options: Properties
     limit: int | None
+    _last_query: _native.Scan | None = None  # if the last read was an engine's
 
     def __init__(self, table: _native.Table, table_metadata: TableMetadata, **settings: Any) -> None:
         self._table = table
@@ -89,7 +92,16 @@ class BaseScan:
     def _snapshots(self) -> _Snapshots:
         raise NotImplementedError
 
-    def _create(self, keep_statistics: bool) -> _native.Scan:
+    def _file_count(self) -> int | None:
+        """The most data files that a plan can have, where the metadata tells."""
+        return None
+
+    def _create(
+        self,
+        keep_statistics: bool = False,
+        keep_column_order: bool = False,
+        planned_from: _native.Scan | None = None,
+    ) -> _native.Scan:
         if not self.selected_fields:
             raise ValueError('the scan selects no columns; name some, or "*"')
         return _native.scan_create(
@@ -101,12 +113,18 @@ class BaseScan:
             self.limit,
             keep_statistics,
             self._snapshots(),
+            keep_column_order,
+            planned_from,
         )
 
     @cached_property
     def _handle(self) -> _native.Scan:
         # Not made at once, since with_case_sensitive or use_ref may yet change what the names mean.
-        return self._create(keep_statistics=False)
+        return self._create()
+
+    @cached_property
+    def _handle_with_statistics(self) -> _native.Scan:
+        return self._create(keep_statistics=True)
 
     def update(self: _ScanT, **overrides: Any) -> _ScanT:
         """A scan that differs in some settings."""
@@ -130,14 +148,16 @@ class BaseScan:
         return Schema._parse(json.loads(_native.scan_schema_json(self._handle)))
 
     def metrics(self) -> ScanMetrics:
-        """What the last read or count did."""
-        return ScanMetrics(**_native.scan_metrics(self._handle))
+        """What the last read or count did, one by DuckDB too."""
+        return ScanMetrics(**_native.scan_metrics(self._last_query or self._handle))
 
     def count(self) -> int:
         """The number of rows that a read would give. No file is opened where metadata decides."""
+        self._last_query = None
         return _native.scan_count(self._handle)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        self._last_query = None
         return _native.scan_read(self._handle)
 
     def to_arrow_batch_reader(self) -> pa.RecordBatchReader:
@@ -152,6 +172,28 @@ class BaseScan:
         _arrow.require("pandas")
         return self.to_arrow().to_pandas(**kwargs)
 
+    def to_duckdb(
+        self, table_name: str, connection: duckdb.DuckDBPyConnection | None = None
+    ) -> duckdb.DuckDBPyConnection:
+        """Makes the scan a view on the connection, or on a new one, and returns that.
+
+        Nothing is read until a query runs, and then only the columns and files that it needs.
+        """
+        from bergy._duckdb import register
+
+        return register(self, table_name, connection)
+
+    def to_polars(self) -> pl.DataFrame:
+        """Reads the rows. For a LazyFrame, see `Table.to_polars`."""
+        from bergy._polars import read_frame
+
+        return read_frame(self)
+
+    def _to_lazy_frame(self) -> pl.LazyFrame:
+        from bergy._polars import lazy_frame
+
+        return lazy_frame(self)
+
     def __repr__(self) -> str:
         settings = ((name, getattr(self, name)) for name in self._SETTINGS if name != "options")
         shown = ", ".join(f"{name}={value!r}" for name, value in settings if value is not None)
@@ -163,7 +205,7 @@ class _PlannedScan(BaseScan):
 
     def plan_files(self) -> list[FileScanTask]:
         """The data files that may hold matching rows."""
-        return Plan(self._handle, self.row_filter, lambda: self._create(keep_statistics=True)).tasks()
+        return Plan(self._handle, self.row_filter, lambda: self._handle_with_statistics).tasks()
 
     def to_ray(self, **kwargs: Any) -> ray.data.Dataset:
         """A lazy Ray dataset, whose workers read the planned files."""
@@ -186,6 +228,11 @@ class DataScan(_PlannedScan):
     def _snapshots(self) -> _Snapshots:
         as_of_ms = None if self.as_of is None else _convert.epoch_ms(self.as_of)
         return _Snapshots(_ROWS, self.snapshot_id, as_of_ms, self.ref)
+
+    def _file_count(self) -> int | None:
+        snapshot = self.snapshot()
+        total = snapshot.summary["total-data-files"] if snapshot and snapshot.summary else None
+        return int(total) if total and total.isdecimal() else None
 
     def use_ref(self, name: str) -> DataScan:
         """Reads a branch or a tag."""

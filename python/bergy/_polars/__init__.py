@@ -1,0 +1,46 @@
+"""Scans as Polars frames."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from bergy import _arrow
+from bergy._pushdown import ALL_ROWS
+from bergy.expressions import AlwaysTrue, BooleanExpression
+from bergy.table._source import Source
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from bergy.table._scan import BaseScan
+
+
+def read_frame(scan: BaseScan) -> pl.DataFrame:
+    return _arrow.require("polars").from_arrow(scan.to_arrow(), rechunk=False)
+
+
+def lazy_frame(scan: BaseScan) -> pl.LazyFrame:
+    polars = _arrow.require("polars")
+    from bergy._polars._predicates import translate
+
+    source = Source(scan)
+    schema = polars.from_arrow(source.arrow_schema().empty_table()).schema
+
+    def read(
+        with_columns: list[str] | None, predicate: pl.Expr | None, n_rows: int | None, batch_size: int | None
+    ) -> Iterator[pl.DataFrame]:
+        names = source.names if with_columns is None else with_columns
+        needed = list(dict.fromkeys([*names, *([] if predicate is None else predicate.meta.root_names())]))
+        row_filter = ALL_ROWS
+        # The limit counts rows before the predicate.
+        if predicate is not None and n_rows is None and source.takes_filters:
+            row_filter = translate(predicate, source)
+
+        yield polars.DataFrame(schema=schema)[names]
+        for batch in _arrow.import_stream(source.read(needed or source.names[:1], row_filter, n_rows)):
+            frame = polars.from_arrow(batch, rechunk=False)
+            yield (frame if predicate is None else frame.filter(predicate))[names]
+
+    return importlib.import_module("polars.io.plugins").register_io_source(read, schema=schema)
