@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from bergy import _arrow
 from bergy._pushdown import ALL_ROWS
-from bergy.expressions import AlwaysTrue, BooleanExpression
 from bergy.table._source import Source
 
 if TYPE_CHECKING:
