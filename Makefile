@@ -42,6 +42,7 @@ python: configure ## Build the package and the command, and make both usable fro
 	@cmake --build $(BUILD) --target bergy_extension bergy_command
 	@echo $(CURDIR)/python > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/bergy.pth"
 	@ln -sf $(abspath $(BUILD))/bergy $(BIN)/bergy
+	@$(BIN)/python tools/make_scripts.py
 
 demo: python $(VENV)/.group-demo ## Load 336,776 flights into a table, query it, append, and look back
 	@bash examples/demo.sh
