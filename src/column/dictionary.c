@@ -3,6 +3,7 @@
 #include "column/dictionary.h"
 
 #include "base/hash.h"
+#include "column/kernel.h"
 
 #define FIRST_SLOT_BITS 11
 #define SMALL_SLOT_BITS 14
@@ -10,7 +11,9 @@
 /* Numbers lie close together when their range is at most this, and this many times their count. */
 #define MAX_NEAR_RANGE ((uint64_t)1 << 18)
 #define NEAR_RANGE_PER_VALUE 64
-#define MIN_NEAR_COUNT 64
+#define NEAR_MARGIN 64
+#define FETCH_DISTANCE 32
+#define STRIDE ((size_t)64)
 #define KEY_WORDS 3
 #define KEY_SIZE (KEY_WORDS * sizeof(uint64_t))
 #define GOLDEN_RATIO UINT64_C(0x9E3779B97F4A7C15)
@@ -130,37 +133,102 @@ static bool make_room(bg_dictionary *dictionary, bg_span rows, size_t *count) {
     return has_room;
 }
 
-/* Looks at the first numbers, and gives them near slots if that suits them, with room on both sides. */
-static bool add_near_slots(bg_dictionary *dictionary, bg_span rows) {
-    const size_t width = rows.column->width;
-    const size_t count = BG_MIN(rows.count, (size_t)(MAX_NEAR_RANGE / NEAR_RANGE_PER_VALUE));
+/* Moves the known numbers to near slots if they lie close together, with room on both sides. */
+static bool gather_near(bg_dictionary *dictionary) {
+    const bg_column values = dictionary->values;
     int64_t lowest = INT64_MAX;
     int64_t highest = INT64_MIN;
-    for (size_t row = 0; row < count; row++) {
-        const int64_t number = (int64_t)number_at(rows.column->values, width, rows.start + row);
+    for (size_t code = 0; code < values.length; code++) {
+        const int64_t number = (int64_t)number_at(values.values, values.width, code);
         lowest = BG_MIN(lowest, number);
         highest = BG_MAX(highest, number);
     }
-
+    dictionary->gathered_count = values.length;
     const uint64_t range = (uint64_t)highest - (uint64_t)lowest;
-    if (count < MIN_NEAR_COUNT || range >= count * NEAR_RANGE_PER_VALUE) {
+    if (range >= BG_MIN((values.length + NEAR_MARGIN) * NEAR_RANGE_PER_VALUE, MAX_NEAR_RANGE)) {
         return true;
     }
-    const size_t margin = BG_MIN(range, count) + MIN_NEAR_COUNT;
+
+    const size_t margin = BG_MIN(range, values.length) + NEAR_MARGIN;
     const size_t size = (range + 2 * margin) * sizeof(uint32_t);
-    void *slots = bg_pile_reserve(&dictionary->near_slots, size);
-    if (slots) {
-        memset(slots, 0, size);
-        dictionary->near_slots.size = size;
-        dictionary->first_near = (uint64_t)lowest - margin;
+    bg_pile near_slots = {0};
+    uint32_t *slots = bg_pile_reserve(&near_slots, size);
+    if (!slots) {
+        return false;
     }
-    return slots != NULL;
+    memset(slots, 0, size);
+    near_slots.size = size;
+    bg_pile_release(&dictionary->near_slots);
+    dictionary->near_slots = near_slots;
+    dictionary->first_near = (uint64_t)lowest - margin;
+    for (size_t code = 0; code < values.length; code++) {
+        slots[number_at(values.values, values.width, code) - dictionary->first_near] = (uint32_t)code + 1;
+    }
+    memset(bg_pile_data(&dictionary->slots), 0, dictionary->slots.size);
+    dictionary->hashed_count = 0;
+    return true;
 }
 
-/* Returns how many rows it encoded before needing more than `room` new values. */
-BG_ALWAYS_INLINE size_t encode_numbers(bg_dictionary *dictionary, bg_span rows, size_t width, size_t room,
-                                       uint32_t *codes) {
-    const uint8_t *from = (const uint8_t *)rows.column->values + rows.start * width;
+/* The three functions below return how many rows in turn they encoded. This one takes whole strides of known
+ * numbers that have near slots, and tests for that only once a stride. */
+BG_ALWAYS_INLINE size_t encode_known_near(const bg_dictionary *dictionary, const uint8_t *from, size_t width,
+                                          size_t count, uint32_t *restrict codes) {
+    const uint32_t *slots = bg_pile_data(&dictionary->near_slots);
+    const uint64_t slot_count = dictionary->near_slots.size / sizeof *slots;
+    const uint64_t first = dictionary->first_near;
+    size_t row = 0;
+    for (; row + STRIDE <= count; row += STRIDE) {
+        uint32_t places[STRIDE];
+        uint64_t beyond = 0;
+        for (size_t i = 0; i < STRIDE; i++) {
+            const uint64_t place = number_at(from, width, row + i) - first;
+            beyond |= place | (slot_count - 1 - place);
+            places[i] = (uint32_t)place;
+        }
+        if (beyond >> 63) {
+            break;
+        }
+        uint32_t unknown = 0;
+        for (size_t i = 0; i < STRIDE; i++) {
+            codes[row + i] = slots[places[i]] - 1;
+            unknown |= codes[row + i];
+        }
+        if (unknown >> 31) {
+            break;
+        }
+    }
+    return row;
+}
+
+/* Takes numbers that have near slots. Whether one is new is no branch, since among many it is a toss-up. */
+BG_ALWAYS_INLINE size_t encode_near(bg_dictionary *dictionary, const uint8_t *from, size_t width,
+                                    size_t count, uint32_t *restrict codes) {
+    uint8_t *known = bg_pile_data(&dictionary->bytes);
+    uint32_t *slots = bg_pile_data(&dictionary->near_slots);
+    const uint64_t slot_count = dictionary->near_slots.size / sizeof *slots;
+    const uint64_t first = dictionary->first_near;
+    uint32_t known_count = (uint32_t)dictionary->values.length;
+    size_t row = 0;
+    for (; row < count; row++) {
+        const uint64_t number = number_at(from, width, row);
+        if (number - first >= slot_count) {
+            break;
+        }
+        const uint64_t ahead = number_at(from, width, BG_MIN(row + FETCH_DISTANCE, count - 1)) - first;
+        __builtin_prefetch(&slots[BG_MIN(ahead, slot_count)]);
+        const uint32_t is_new = slots[number - first] == 0;
+        memcpy(known + known_count * width, &number, width);
+        known_count += is_new;
+        slots[number - first] |= known_count & -is_new;
+        codes[row] = slots[number - first] - 1;
+    }
+    dictionary->values.length = known_count;
+    return row;
+}
+
+/* Takes any numbers, until the dictionary would have more than `end`. */
+BG_ALWAYS_INLINE size_t encode_any(bg_dictionary *dictionary, const uint8_t *from, size_t width,
+                                   size_t row_count, size_t end, uint32_t *codes) {
     uint8_t *known = bg_pile_data(&dictionary->bytes);
     uint32_t *slots = bg_pile_data(&dictionary->slots);
     uint32_t *near_slots = bg_pile_data(&dictionary->near_slots);
@@ -168,11 +236,10 @@ BG_ALWAYS_INLINE size_t encode_numbers(bg_dictionary *dictionary, bg_span rows, 
     const uint64_t first_near = dictionary->first_near;
     const unsigned shift = 64 - dictionary->slot_bits;
     const size_t mask = ((size_t)1 << dictionary->slot_bits) - 1;
-    const size_t end = dictionary->values.length + room;
     size_t count = dictionary->values.length;
 
     size_t row = 0;
-    for (; row < rows.count; row++) {
+    for (; row < row_count; row++) {
         const uint64_t number = number_at(from, width, row);
         uint32_t *slot = NULL;
         if (number - first_near < near_count) {
@@ -197,9 +264,33 @@ BG_ALWAYS_INLINE size_t encode_numbers(bg_dictionary *dictionary, bg_span rows, 
     }
 
     dictionary->values.length = count;
-    dictionary->bytes.size = count * width;
     return row;
 }
+
+/* Adds to `*done`. Stops before needing more than `room` new values. */
+BG_ALWAYS_INLINE void encode_numbers_of(size_t width, bg_dictionary *dictionary, bg_span rows, size_t room,
+                                        uint32_t *codes, size_t *done) {
+    const uint8_t *from = (const uint8_t *)rows.column->values + rows.start * width;
+    const size_t end = dictionary->values.length + room;
+    size_t row = encode_known_near(dictionary, from, width, rows.count, codes);
+    row += encode_near(dictionary, from + row * width, width, BG_MIN(rows.count - row, room), codes + row);
+    row += encode_any(dictionary, from + row * width, width, rows.count - row, end, codes + row);
+    dictionary->bytes.size = dictionary->values.length * width;
+    *done += row;
+}
+
+BG_ALWAYS_INLINE void encode_numbers_body(bg_dictionary *dictionary, bg_span rows, size_t room,
+                                          uint32_t *codes, size_t *done) {
+    if (rows.column->width == sizeof(uint32_t)) {
+        encode_numbers_of(sizeof(uint32_t), dictionary, rows, room, codes, done);
+    } else {
+        encode_numbers_of(sizeof(uint64_t), dictionary, rows, room, codes, done);
+    }
+}
+
+BG_KERNEL(encode_numbers, encode_numbers_body,
+          (bg_dictionary * dictionary, bg_span rows, size_t room, uint32_t *codes, size_t *done),
+          (dictionary, rows, room, codes, done))
 
 static bool add_value(bg_dictionary *dictionary, bg_bytes value, size_t readable, key value_key) {
     uint8_t *end = bg_pile_reserve(&dictionary->bytes, value.size);
@@ -244,10 +335,40 @@ BG_ALWAYS_INLINE size_t encode_known_within(const bg_dictionary *dictionary, bg_
             wanted = (key){{wanted.words[0]}, wanted.size};
         }
         const uint32_t entry = slots[hash_key(&wanted) >> shift];
-        if (!entry || !keys_equal(&keys[entry - 1], &wanted)) {
+        if (!entry) {
+            break;
+        }
+        const key *found = &keys[entry - 1];
+        if (longest == sizeof(uint64_t) ? (found->words[0] ^ wanted.words[0]) | (found->size ^ wanted.size)
+                                        : !keys_equal(found, &wanted)) {
             break;
         }
         codes[row] = entry - 1;
+    }
+    return row;
+}
+
+/* The same for strings of one byte, such as flags, when all the rows are such. */
+static size_t encode_known_letters(const bg_dictionary *dictionary, bg_span rows, uint32_t *codes) {
+    const int32_t *offsets = rows.column->offsets + rows.start;
+    int32_t other_sizes = 0;
+    for (size_t row = 0; row < rows.count; row++) {
+        other_sizes |= (offsets[row + 1] - offsets[row]) ^ 1;
+    }
+    if (other_sizes) {
+        return 0;
+    }
+
+    uint32_t entries[UINT8_MAX + 1] = {0};
+    const key *keys = bg_pile_data(&dictionary->keys);
+    for (size_t code = 0; code < dictionary->values.length; code++) {
+        entries[keys[code].words[0]] =
+            keys[code].size == 1 ? (uint32_t)code + 1 : entries[keys[code].words[0]];
+    }
+    const uint8_t *letters = (const uint8_t *)rows.column->values + offsets[0];
+    size_t row = 0;
+    for (; row < rows.count && entries[letters[row]]; row++) {
+        codes[row] = entries[letters[row]] - 1;
     }
     return row;
 }
@@ -272,7 +393,8 @@ static bool encode_bytes(bg_dictionary *dictionary, bg_span rows, size_t room, s
     const unsigned shift = 64 - dictionary->slot_bits;
     const size_t mask = ((size_t)1 << dictionary->slot_bits) - 1;
 
-    size_t row = 0;
+    const bool has_letters = column.offsets && dictionary->longest_size == 1 && rows.count > known_count;
+    size_t row = has_letters ? encode_known_letters(dictionary, rows, codes) : 0;
     for (; row < rows.count; row++) {
         const bg_bytes value = bg_column_bytes_at(&column, rows.start + row);
         const size_t readable = (size_t)(last.data + last.size - value.data);
@@ -313,14 +435,14 @@ bergy_status bg_dictionary_encode(bg_dictionary *dictionary, bg_span rows, size_
     dictionary->values.width = width;
     size_limit = BG_MIN(size_limit, (size_t)INT32_MAX);
 
-    if (!dictionary->slot_bits && !dictionary->near_slots.size && is_number(rows.column)) {
-        BG_TRY_ALLOC(add_near_slots(dictionary, rows), error);
-    }
-
     *done = 0;
     for (size_t before = SIZE_MAX; *done < rows.count && *done != before;) {
         const bg_span rest = {rows.column, rows.start + *done, rows.count - *done};
         size_t room = 0;
+        const bool has_doubled = dictionary->values.length > 2 * dictionary->gathered_count;
+        if (is_number(rows.column) && dictionary->hashed_count > 0 && has_doubled) {
+            BG_TRY_ALLOC(gather_near(dictionary), error);
+        }
         BG_TRY_ALLOC(make_room(dictionary, rest, &room), error);
 
         before = *done;
@@ -329,9 +451,7 @@ bergy_status bg_dictionary_encode(bg_dictionary *dictionary, bg_span rows, size_
             continue;
         }
         room = BG_MIN(room, (size_limit - BG_MIN(size_limit, dictionary->bytes.size)) / width);
-        *done += width == sizeof(uint32_t)
-                     ? encode_numbers(dictionary, rest, sizeof(uint32_t), room, codes + before)
-                     : encode_numbers(dictionary, rest, sizeof(uint64_t), room, codes + before);
+        encode_numbers(dictionary, rest, room, codes + before, done);
     }
     return BERGY_OK;
 }

@@ -15,9 +15,10 @@ typedef struct bg_dictionary {
     size_t hashed_count; /* of the values in those slots */
     size_t longest_size; /* of the values that have keys */
 
-    /* When the first numbers lie close together: a slot for each from `first_near` on, with no hash. */
+    /* When numbers lie close together: a slot for each from `first_near` on, with no hash. */
     bg_pile near_slots;
     uint64_t first_near;
+    size_t gathered_count; /* of the values, when that was last looked into */
 } bg_dictionary;
 
 /* The bytes of the values, with four more for each that has its own length. */

@@ -171,6 +171,80 @@ static void dictionaries_hold_each_value_once_and_obey_their_limit(void **state)
     }
 }
 
+#define CODED_COUNT ((size_t)60000)
+#define CODED_RANGE ((size_t)1 << 16)
+
+/* Each row's value is known by its `ordinal`, so that first appearances can be counted without a hash. */
+static void check_codes(const bg_column *values, const uint32_t *ordinals, size_t piece_size) {
+    uint32_t *expected = BG_NEW(test_arena(), uint32_t, CODED_RANGE);
+    uint32_t *codes = BG_NEW(test_arena(), uint32_t, values->length);
+    bg_dictionary dictionary = {0};
+    for (size_t start = 0, done = 0; start < values->length; start += done) {
+        const bg_span piece = {values, start, BG_MIN(piece_size, values->length - start)};
+        assert_ok(bg_dictionary_encode(&dictionary, piece, SIZE_MAX, codes + start, &done, &test_error));
+        assert_int_equal(done, piece.count);
+    }
+    uint32_t distinct = 0;
+    for (size_t row = 0; row < values->length; row++) {
+        expected[ordinals[row]] = expected[ordinals[row]] ? expected[ordinals[row]] : ++distinct;
+        assert_int_equal(codes[row], expected[ordinals[row]] - 1);
+        assert_true(bg_bytes_equal(bg_column_bytes_at(&dictionary.values, codes[row]),
+                                   bg_column_bytes_at(values, row)));
+    }
+    assert_int_equal(dictionary.values.length, distinct);
+    bg_dictionary_release(&dictionary);
+}
+
+static void check_number_codes(size_t width, uint64_t first, size_t spread, size_t drift) {
+    uint32_t *ordinals = BG_NEW(test_arena(), uint32_t, CODED_COUNT);
+    bg_column values = {BG_LAYOUT_FIXED, width, CODED_COUNT};
+    uint8_t *to = bg_column_new_values(&values, CODED_COUNT * width);
+    uint64_t seed = spread;
+    for (size_t row = 0; row < CODED_COUNT; row++) {
+        const bool is_outlier = drift && row % 9001 == 9000;
+        ordinals[row] =
+            is_outlier ? CODED_RANGE - 1 : (uint32_t)(test_random(&seed) % spread + row * drift / 4);
+        const uint64_t number = first + ordinals[row];
+        memcpy(to + row * width, &number, width);
+    }
+    check_codes(&values, ordinals, 3000);
+    check_codes(&values, ordinals, 67);
+    bg_column_release(&values);
+}
+
+static void close_numbers_get_codes_in_the_order_of_first_appearance(void **state) {
+    (void)state;
+    const uint64_t firsts[] = {0, (uint64_t)-20, INT32_MAX - 20, INT64_MAX - 20, (uint64_t)INT64_MIN};
+    const bg_simd best = bg_simd_level();
+    for (bg_simd level = BG_SIMD_NONE; level <= best && bg_simd_force(level); level++) {
+        for (size_t i = 0; i < 2 * BG_COUNT_OF(firsts); i++) {
+            const size_t width = i % 2 ? sizeof(uint32_t) : sizeof(uint64_t);
+            check_number_codes(width, firsts[i / 2], 50, 0);
+            check_number_codes(width, firsts[i / 2], 50, 1);
+            check_number_codes(width, firsts[i / 2], 40000, 0);
+        }
+    }
+}
+
+static void letters_get_codes_beside_empty_and_longer_strings(void **state) {
+    (void)state;
+    uint32_t *ordinals = BG_NEW(test_arena(), uint32_t, CODED_COUNT);
+    bg_column values = {BG_LAYOUT_BYTES, 0, CODED_COUNT};
+    int32_t *offsets = bg_column_new_offsets(&values);
+    uint8_t *to = bg_column_new_values(&values, 2 * CODED_COUNT);
+    uint64_t seed = 3;
+    offsets[0] = 0;
+    for (size_t row = 0; row < CODED_COUNT; row++) {
+        const uint8_t letter = (uint8_t)(test_random(&seed) % (2 + row / 5000));
+        const int32_t size = row == 7000 || row == 50001 ? 0 : 1 + (row == 50002);
+        ordinals[row] = size ? letter + (uint32_t)size * 256 : 0;
+        memset(to + offsets[row], letter, (size_t)size);
+        offsets[row + 1] = offsets[row] + size;
+    }
+    check_codes(&values, ordinals, 1000);
+    bg_column_release(&values);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(take_gives_the_rows_asked_for),
@@ -179,6 +253,8 @@ int main(void) {
         cmocka_unit_test(a_slice_spills_without_the_bytes_before_it),
         cmocka_unit_test(narrowing_is_exact_at_every_simd_level),
         cmocka_unit_test(dictionaries_hold_each_value_once_and_obey_their_limit),
+        cmocka_unit_test(close_numbers_get_codes_in_the_order_of_first_appearance),
+        cmocka_unit_test(letters_get_codes_beside_empty_and_longer_strings),
         cmocka_unit_test(a_bad_temporary_folder_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
