@@ -78,10 +78,10 @@ def connect_duckdb(access):
     return connection
 
 
-def scan_with_iceberg_api(package, table, access):
+def scan_with_iceberg_api(package, table, access, properties=()):
     importlib.import_module("pyarrow")
     open_table = importlib.import_module(f"{package}.table").StaticTable.from_metadata
-    return lambda: open_table(table.metadata, access.delayed).scan().to_arrow()
+    return lambda: open_table(table.metadata, access.delayed | dict(properties)).scan().to_arrow()
 
 
 def scan_with_polars(table, access):

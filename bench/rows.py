@@ -155,6 +155,9 @@ def scan_on_minio(name, writer, workspace):
     table = job.run(*job.prepare())
     readers = {
         "bergy": partial(remote.scan_with_iceberg_api, "bergy"),
+        "bergy, first scan": partial(
+            remote.scan_with_iceberg_api, "bergy", properties={"io.manifest.cache-enabled": "false"}
+        ),
         "pyiceberg": partial(remote.scan_with_iceberg_api, "pyiceberg"),
         "polars": remote.scan_with_polars,
         "duckdb": remote.scan_with_duckdb,

@@ -7,8 +7,6 @@
 #include <sys/random.h>
 #include <time.h>
 
-#define NANOS_PER_MILLI 1000000
-
 static _Atomic int64_t frozen_ms;
 
 void bg_clock_freeze(int64_t now_ms) {
@@ -18,13 +16,13 @@ void bg_clock_freeze(int64_t now_ms) {
 int64_t bg_clock_now_ms(void) {
     struct timespec now = {0};
     clock_gettime(CLOCK_REALTIME, &now);
-    return frozen_ms ? frozen_ms : now.tv_sec * BG_MILLIS_PER_SECOND + now.tv_nsec / NANOS_PER_MILLI;
+    return frozen_ms ? frozen_ms : now.tv_sec * BG_MILLIS_PER_SECOND + now.tv_nsec / BG_NANOS_PER_MILLI;
 }
 
 int64_t bg_clock_steady_ms(void) {
     struct timespec now = {0};
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * BG_MILLIS_PER_SECOND + now.tv_nsec / NANOS_PER_MILLI;
+    return now.tv_sec * BG_MILLIS_PER_SECOND + now.tv_nsec / BG_NANOS_PER_MILLI;
 }
 
 void bg_clock_sleep_ms(int64_t milliseconds) {
@@ -34,7 +32,7 @@ void bg_clock_sleep_ms(int64_t milliseconds) {
     }
     /* A signal may cut this short, which only brings a retry forward. */
     const struct timespec span = {milliseconds / BG_MILLIS_PER_SECOND,
-                                  milliseconds % BG_MILLIS_PER_SECOND * NANOS_PER_MILLI};
+                                  milliseconds % BG_MILLIS_PER_SECOND * BG_NANOS_PER_MILLI};
     nanosleep(&span, NULL);
 }
 

@@ -104,7 +104,8 @@ static bergy_status plan_manifest(void *context, size_t index, bergy_error *erro
         visitor.field_ids = &path_id;
         visitor.field_id_count = 1;
     }
-    return bg_manifest_read(request->storage, request->table, job->manifest, &visitor, error);
+    return bg_manifest_read(bg_storage_for_planning(request->storage), request->table, job->manifest,
+                            &visitor, error);
 }
 
 static bergy_status make_pruner(planner *state, int32_t spec_id, const char *path, bg_pruner *pruner,
@@ -228,8 +229,8 @@ static bergy_status list_manifests(planner *state, const bg_snapshot *snapshot, 
     const bg_plan_request *request = state->request;
     bg_arena arena = {0};
     bg_manifest_list list = {0};
-    bergy_status status =
-        bg_manifest_list_read(request->storage, request->table, snapshot, &arena, &list, error);
+    bergy_status status = bg_manifest_list_read(bg_storage_for_planning(request->storage), request->table,
+                                                snapshot, &arena, &list, error);
     for (size_t i = 0; status == BERGY_OK && i < list.count; i++) {
         bg_manifest *manifest = &list.items[i];
         const bool is_wanted =

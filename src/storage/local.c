@@ -17,7 +17,6 @@
 
 #define FILE_MODE 0666
 #define FOLDER_MODE 0777
-#define NANOS_PER_MILLI (BG_NANOS_PER_MICRO * BG_MICROS_PER_MILLI)
 
 typedef struct local_input {
     bg_input input;
@@ -294,7 +293,7 @@ static bergy_status walk_entry(const bg_storage *storage, const char *location,
     }
     const bg_listed_file file = {location, found.st_size,
                                  found.st_mtim.tv_sec * BG_MILLIS_PER_SECOND +
-                                     found.st_mtim.tv_nsec / NANOS_PER_MILLI};
+                                     found.st_mtim.tv_nsec / BG_NANOS_PER_MILLI};
     return S_ISREG(found.st_mode) ? visitor->visit(visitor->context, &file, error) : BERGY_OK;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "storage/azure/azure.h"
+#include "storage/file_cache.h"
 #include "storage/gcs/gcs.h"
 #include "storage/location.h"
 #include "storage/object/object_storage.h"
@@ -26,6 +27,7 @@ typedef struct router {
     bg_lender lender;
     pthread_mutex_t lock;
     bg_object_storage stores[BG_COUNT_OF(STORES)];
+    bg_cached_storage cached;
 } router;
 
 /* The count of stores when there is none. */
@@ -171,9 +173,13 @@ bergy_status bg_storage_create(const bergy_properties *properties, const bg_lend
                      1,
                      .lender = lender ? *lender : (bg_lender){0},
                      .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (!bg_properties_set_all(&self->properties, &self->arena, properties)) {
+    const bergy_status status =
+        bg_properties_set_all(&self->properties, &self->arena, properties)
+            ? bg_cached_storage_init(&self->cached, &self->storage, &self->properties, error)
+            : BG_FAIL_MEMORY(error);
+    if (status != BERGY_OK) {
         destroy(&self->storage);
-        return BG_FAIL_MEMORY(error);
+        return status;
     }
     *storage = &self->storage;
     return BERGY_OK;

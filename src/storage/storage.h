@@ -93,6 +93,7 @@ struct bg_storage {
     bergy_status (*name_credentials)(const bg_storage *storage, const char *location, bg_arena *arena,
                                      const char **source, bergy_error *error);
 
+    const bg_storage *cached; /* see bg_storage_for_planning */
     bg_references *references;
     void (*destroy)(const bg_storage *storage);
 };
@@ -104,6 +105,11 @@ const bg_storage *bg_storage_local(void);
 const bg_storage *bg_storage_retain(const bg_storage *storage);
 /* NULL is safe. */
 void bg_storage_release(const bg_storage *storage);
+
+/* For reading manifests and their lists, where it does not matter that they may just have been deleted. */
+static inline const bg_storage *bg_storage_for_planning(const bg_storage *storage) {
+    return storage->cached ? storage->cached : storage;
+}
 
 /* Whether a read costs a round trip. */
 static inline bool bg_input_is_remote(const bg_input *input) {

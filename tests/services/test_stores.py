@@ -187,3 +187,27 @@ def test_every_scheme_reaches_the_store(lake):
         table = lake.round_trip({"warehouse": re.sub(r"^\w+", scheme, lake.settings["warehouse"])})
         assert table.metadata_location.startswith(f"{scheme}://")
         assert lake.key(table.metadata_location) in lake.stored()
+
+
+def test_planning_again_fetches_no_manifest_unless_the_settings_differ(lake):
+    table = lake.round_trip()
+
+    def fetched_for_plan(changes=()):
+        loaded = lake.catalog(changes).load_table(table.name())
+        lake.proxy.requests.clear()
+        return len(loaded.scan().plan_files()), len(lake.sent("GET", ".avro"))
+
+    assert fetched_for_plan() == (1, 0)
+    assert fetched_for_plan({"another": "setting"}) == (1, 2)
+    for _ in range(2):
+        assert fetched_for_plan({"io.manifest.cache-enabled": "false"}) == (1, 2)
+    table.append(ROWS)
+    assert fetched_for_plan() == (2, 2)
+
+
+def test_verify_sees_damage_to_a_manifest_that_planning_has_kept(lake):
+    table = lake.round_trip()
+    (manifest,) = table.inspect.manifests()["path"].to_pylist()
+    lake.put(lake.key(manifest), b"damaged")
+
+    assert [problem.file for problem in table.maintenance.verify().problems] == [manifest]

@@ -1,5 +1,4 @@
 /* Brotli, which few files use, through libraries that are loaded on first use. */
-#include <dlfcn.h>
 #include <pthread.h>
 
 #include "format/codec/backend.h"
@@ -20,8 +19,8 @@ static struct {
 } brotli;
 
 static void load(void) {
-    void *decoder = dlopen(DECODER_LIBRARY, RTLD_NOW);
-    void *encoder = dlopen(ENCODER_LIBRARY, RTLD_NOW);
+    void *decoder = bg_load_library((const char *[]){DECODER_LIBRARY, NULL});
+    void *encoder = bg_load_library((const char *[]){ENCODER_LIBRARY, NULL});
     brotli.has_decoder = BG_LOAD_FUNCTION(decoder, brotli, BrotliDecoderDecompress);
     brotli.has_encoder = BG_LOAD_FUNCTION(encoder, brotli, BrotliEncoderMaxCompressedSize) &&
                          BG_LOAD_FUNCTION(encoder, brotli, BrotliEncoderCompress);
@@ -30,9 +29,7 @@ static void load(void) {
 static bergy_status require(const bool *is_loaded, const char *library, bergy_error *error) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (pthread_once(&once, load) != 0 || !*is_loaded) {
-        return BG_FAIL(error, BERGY_UNSUPPORTED,
-                       "brotli compression needs %s, which was not found: install it (libbrotli1 on Debian)",
-                       library);
+        return BG_FAIL_WITHOUT_LIBRARY(error, "brotli compression", library, "libbrotli1");
     }
     return BERGY_OK;
 }

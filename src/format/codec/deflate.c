@@ -1,6 +1,5 @@
 /* Deflate and gzip. libdeflate, when present, takes the usual case of one whole stream; zlib takes the
  * rest, and has the last word on damage. */
-#include <dlfcn.h>
 #include <pthread.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -29,7 +28,7 @@ static struct {
 } fast;
 
 static void load(void) {
-    void *library = dlopen("libdeflate.so.0", RTLD_NOW);
+    void *library = bg_load_library((const char *[]){"libdeflate.so.0", NULL});
     fast.is_present = BG_LOAD_FUNCTION(library, fast, libdeflate_alloc_compressor) &&
                       BG_LOAD_FUNCTION(library, fast, libdeflate_free_compressor) &&
                       BG_LOAD_FUNCTION(library, fast, libdeflate_gzip_compress_bound) &&

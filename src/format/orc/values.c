@@ -7,7 +7,6 @@
 #define SECONDS_TO_2015 INT64_C(1420070400)
 #define LONGEST_DECIMAL 19
 #define MAX_PRECISION 38
-#define NANOS_PER_MILLI 1000000
 #define ZERO_COUNT_BITS 3
 
 static bg_orc_kind kind_of(const bg_orc_values *values) {
@@ -235,7 +234,7 @@ static bergy_status read_timestamps(bg_orc_values *values, size_t count, uint8_t
             return fail_to_fit(error);
         }
         int64_t seconds = ticks[i] + epoch;
-        seconds -= seconds < 0 && nanos >= NANOS_PER_MILLI;
+        seconds -= seconds < 0 && nanos >= BG_NANOS_PER_MILLI;
         seconds += wanted->zone ? 0 : bg_time_zone_offset(zone, seconds);
 
         const bg_int128 exact = is_in_nanos ? (bg_int128)seconds * BG_NANOS_PER_SECOND + nanos
