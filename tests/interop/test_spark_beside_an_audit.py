@@ -3,9 +3,10 @@
 import pytest
 
 from bergy import checks
-from support.audits import ids, once, reloaded, rows
+from support.audits import once, reloaded, rows
 from support.random_tables import mode_properties
 from support.reachable import DAY_MS, aged
+from support.rows import ids
 
 
 @pytest.mark.parametrize("version", [2, 3])

@@ -14,6 +14,7 @@ from bergy.catalog import load_catalog
 from bergy.exceptions import AuditFailedError, NoSuchTableError, TableAlreadyExistsError
 from support.random_tables import mode_properties
 from support.reachable import soon
+from support.rows import ids
 from support.samples import orders, output_of, start_python
 from support.servers.process import Store
 
@@ -62,10 +63,6 @@ def name(catalog):
 @pytest.fixture
 def theirs(properties):
     return pyiceberg.catalog.load_catalog("shared", **properties)
-
-
-def ids(table, **options):
-    return sorted(table.scan(**options).to_arrow()["id"].to_pylist())
 
 
 def test_a_pickled_table_keeps_its_version_and_its_credentials(catalog, name):

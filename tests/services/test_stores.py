@@ -1,7 +1,9 @@
 """What S3, Azure and GCS all do, each against its server."""
 
 import io
+import os
 import re
+import threading
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -210,4 +212,24 @@ def test_verify_sees_damage_to_a_manifest_that_planning_has_kept(lake):
     (manifest,) = table.inspect.manifests()["path"].to_pylist()
     lake.put(lake.key(manifest), b"damaged")
 
-    assert [problem.file for problem in table.maintenance.verify().problems] == [manifest]
+    assert {problem.file for problem in table.maintenance.verify().problems} == {manifest}
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two threads")
+def test_compaction_rewrites_groups_side_by_side(lake):
+    table = lake.table(schema=pa.schema({"a#b": pa.string()}))
+    table.update_spec().add_identity("a#b").commit()
+    for _ in range(2):
+        table.append(pa.table({"a#b": ["x", "y"]}))
+    # Neither group's file is stored until the other's is on its way too.
+    both = threading.Barrier(2, timeout=20)
+
+    def hold(request):
+        if request.method != "GET" and ".parquet" in request.path:
+            both.wait()
+
+    with lake.answering(hold):
+        table.maintenance.rewrite_data_files(min_input_files=2)
+
+    assert not both.broken
+    assert (len(table.scan().plan_files()), values(table)) == (2, ["x", "x", "y", "y"])

@@ -3,15 +3,12 @@
 import pyarrow as pa
 
 from support.reachable import reachable
+from support.rows import ids
 from support.samples import files_of
 
 
 def rows(*ids, word="a"):
     return pa.table({"id": pa.array(ids, pa.int64()), "word": pa.array([word] * len(ids), pa.string())})
-
-
-def ids(scan):
-    return sorted(scan.to_arrow()["id"].to_pylist())
 
 
 def reloaded(table):

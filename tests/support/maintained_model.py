@@ -158,7 +158,30 @@ class MaintainedTable(ModelledTable):
         self.table.maintenance.remove_orphan_files(soon(), force=True)
         self._cleaned_up()
 
+    def maintain(self):
+        """It may make several snapshots, each with main's rows."""
+        self.log.append("run")
+        before, known = self.table.last_sequence_number, set(self._ancestors("main"))
+        assert self.table.maintenance.run().ok
+        self.branch = "main"
+        self._settle(self._present(), before)
+        for snapshot_id in set(self._ancestors("main")) - known:
+            self.past.setdefault(snapshot_id, self.rows["main"])
+            self._columns_of.setdefault(snapshot_id, self._columns())
+        self._cleaned_up()
+        assert {step.outcome for step in self.table.maintenance.run().steps} == {"unneeded"}
+
+    def examine(self):
+        self.log.append("health and verify")
+        verified, health = self.table.maintenance.verify(deep=True), self.table.maintenance.health()
+        assert verified.problems == ()
+        assert verified.snapshots == health.snapshots == len(self.table.snapshots())
+        files = [task.file for task in self.table.scan().plan_files()]
+        assert (health.data_files, health.data_rows) == (len(files), sum(file.record_count for file in files))
+        assert health.data_rows >= len(self.rows["main"])
+
     def steps(self):
         refs = [self.tag, self.move_branch, self.publish, self.cherry_pick, self.switch_branch]
         rewrites = [self.compact, self.compact, self.compact_deletes, self.compact_manifests]
-        return [*super().steps(), *refs, *rewrites, self.expire, self.sweep, self.remove_orphans]
+        upkeep = [self.expire, self.sweep, self.remove_orphans, self.maintain, self.examine]
+        return [*super().steps(), *refs, *rewrites, *upkeep]

@@ -13,10 +13,6 @@ def rows(*numbers):
     return pa.table({"id": pa.array(numbers, pa.int64())})
 
 
-def ids(table, **options):
-    return sorted(table.scan(**options).to_arrow()["id"].to_pylist())
-
-
 def as_json(value, status=200):
     return Reply(status, json.dumps(value).encode(), (("content-type", "application/json"),))
 

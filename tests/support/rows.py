@@ -206,5 +206,7 @@ def by_id(rows):
     return comparable(sorted(rows, key=lambda row: row["id"]))
 
 
-def ids(scan):
+def ids(source, **options):
+    """Of a scan, or of a table's scan with these options."""
+    scan = source.scan(**options) if hasattr(source, "scan") else source
     return sorted(scan.to_arrow()["id"].to_pylist())

@@ -7,8 +7,9 @@ import pytest
 from bergy import checks
 from bergy.exceptions import AuditFailedError, CommitFailedException
 from bergy.types import DoubleType
-from support.audits import assert_tidy, ids, once, reloaded, rows
+from support.audits import assert_tidy, once, reloaded, rows
 from support.reachable import DAY_MS, aged, soon
+from support.rows import ids
 from support.samples import local_path, output_of, start_python
 
 

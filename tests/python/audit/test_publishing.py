@@ -12,7 +12,8 @@ from bergy import checks
 from bergy.exceptions import AuditFailedError, NoSuchTableError
 from bergy.table._audit import publish_all
 from bergy.types import DoubleType
-from support.audits import assert_tidy, ids, once, reloaded, rows, state_of
+from support.audits import assert_tidy, once, reloaded, rows, state_of
+from support.rows import ids
 
 
 def test_the_checked_snapshot_is_published(versioned_table):

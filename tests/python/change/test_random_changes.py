@@ -20,6 +20,8 @@ def test_every_snapshot_equals_the_model(catalog, version, mode, seed):
         model.upgrade(version)
         model.play(35)
         model.check_the_past()
+        model.maintain()
+        model.examine()
         model.expire()
     except Exception:
         print(*model.log, sep="\n")

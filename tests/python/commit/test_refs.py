@@ -7,11 +7,8 @@ import pytest
 from bergy.exceptions import CommitFailedException
 from bergy.table.refs import SnapshotRef
 from support.reachable import aged
+from support.rows import ids
 from support.samples import orders
-
-
-def ids(table, **where):
-    return sorted(table.scan(**where).to_arrow()["id"].to_pylist())
 
 
 def head(table, name="main"):

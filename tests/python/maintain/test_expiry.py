@@ -9,13 +9,10 @@ import pytest
 
 from bergy.exceptions import CommitFailedException
 from support.reachable import DAY_MS, aged, edited, reachable, soon
+from support.rows import ids
 from support.samples import files_of, local_path, orders
 
 MERGE_ON_READ = {"write.delete.mode": "merge-on-read"}
-
-
-def ids(table, **where):
-    return sorted(table.scan(**where).to_arrow()["id"].to_pylist())
 
 
 def snapshot_ids(table):

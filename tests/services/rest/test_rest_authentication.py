@@ -10,7 +10,8 @@ import pytest
 
 from bergy.catalog import load_catalog
 from bergy.exceptions import OAuthError, RESTError, UnauthorizedError
-from support.rest_gateway import Gateway, as_json, ids, is_commit, refusal, rows
+from support.rest_gateway import Gateway, as_json, is_commit, refusal, rows
+from support.rows import ids
 from support.servers.install import run
 from support.servers.proxy import Reply, Server
 

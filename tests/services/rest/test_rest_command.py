@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.rest_gateway import ids
+from support.rows import ids
 
 
 @pytest.fixture

@@ -12,7 +12,8 @@ from bergy.exceptions import (
 )
 from bergy.types import LongType, StringType
 from support.reachable import reachable, soon
-from support.rest_gateway import amended, ids, is_commit, is_config, refusal, rows
+from support.rest_gateway import amended, is_commit, is_config, refusal, rows
+from support.rows import ids
 from support.samples import files_of
 from support.servers.proxy import Reply
 

@@ -10,7 +10,8 @@ from bergy import exceptions
 from bergy.catalog import load_catalog
 from bergy.catalog.rest import RestCatalog
 from support.reachable import soon
-from support.rest_gateway import amended, as_json, ids, is_config, query_of, refusal, rows
+from support.rest_gateway import amended, as_json, is_config, query_of, refusal, rows
+from support.rows import ids
 from support.servers.process import HOST, free_port
 from support.servers.proxy import Reply, Server
 

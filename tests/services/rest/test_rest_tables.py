@@ -12,7 +12,8 @@ from bergy.transforms import IdentityTransform
 from bergy.types import LongType
 from support.maintained_model import MaintainedTable
 from support.random_tables import MODES, mode_properties, seeds
-from support.rest_gateway import ids, rows
+from support.rest_gateway import rows
+from support.rows import ids
 from support.samples import files_of
 
 

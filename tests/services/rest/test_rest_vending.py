@@ -13,7 +13,8 @@ import pytest
 from bergy.catalog import load_catalog
 from bergy.exceptions import ForbiddenError
 from support.reachable import soon
-from support.rest_gateway import Gateway, amended, as_json, ids, query_of, refusal, rows
+from support.rest_gateway import Gateway, amended, as_json, query_of, refusal, rows
+from support.rows import ids
 from support.servers.minio import KEY_ID, SECRET
 from support.servers.proxy import Reply, Server
 from support.servers.vending import WRONG_KEYS, vending

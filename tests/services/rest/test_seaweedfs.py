@@ -6,7 +6,8 @@ from bergy import checks
 from bergy.catalog import load_catalog
 from bergy.types import LongType
 from support.reachable import soon
-from support.rest_gateway import ids, rows
+from support.rest_gateway import rows
+from support.rows import ids
 
 
 def test_a_table_is_written_audited_maintained_and_shared(seaweedfs_server):
