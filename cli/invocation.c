@@ -122,5 +122,7 @@ bergy_monitor watch_for_interrupt(void) {
                                      .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    return (bergy_monitor){should_go_on, NULL};
+    static const bergy_monitor monitor = {should_go_on, NULL};
+    bergy_runtime_watch(&monitor);
+    return monitor;
 }

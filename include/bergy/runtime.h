@@ -31,6 +31,11 @@ typedef struct bergy_monitor {
     void *context;
 } bergy_monitor;
 
+/* Watches every later call on this thread, until it is replaced; NULL is none. It is asked about 50 times a
+ * second, with no counts, also while a call plans or waits for the network or a lock. Once it returns false,
+ * calls fail early, and start no commit. Returns the previous one. The monitor is not copied. */
+BERGY_API const bergy_monitor *bergy_runtime_watch(const bergy_monitor *monitor);
+
 /* Frees text that a function gave out through a `char **`. */
 BERGY_API void bergy_text_free(char *text);
 

@@ -45,6 +45,24 @@ def import_schema(capsule: object) -> pa.Schema:
     return require("pyarrow").schema(_SchemaCapsule(capsule))
 
 
+def map_fields(schema: pa.Schema, change: Callable[[pa.Field], pa.Field]) -> pa.Schema:
+    """Changes every field, nested ones too, each before its children."""
+    pyarrow = require("pyarrow")
+
+    def visit(given: pa.Field) -> pa.Field:
+        field = change(given)
+        kind = field.type
+        if pyarrow.types.is_struct(kind):
+            return field.with_type(pyarrow.struct([visit(child) for child in kind]))
+        if pyarrow.types.is_map(kind):
+            return field.with_type(pyarrow.map_(visit(kind.key_field), visit(kind.item_field)))
+        return (
+            field.with_type(pyarrow.list_(visit(kind.value_field))) if pyarrow.types.is_list(kind) else field
+        )
+
+    return pyarrow.schema([visit(field) for field in schema])
+
+
 def stream_schema(stream: object) -> pa.Schema:
     return import_schema(_native.stream_schema(stream))
 
@@ -54,11 +72,20 @@ def import_stream(stream: object) -> pa.RecordBatchReader:
     pyarrow = require("pyarrow")
     schema = stream_schema(stream)
 
+    is_at_end = False
+
     def batches() -> Iterator[pa.RecordBatch]:
+        nonlocal is_at_end
         while (capsule := _native.stream_next(stream)) is not None:
             yield pyarrow.record_batch(_BatchCapsule(schema, capsule))
+        is_at_end = True
 
-    return pyarrow.RecordBatchReader.from_batches(schema, batches())
+    def end() -> None:
+        """A generator that has raised looks finished, and the rows after that would go missing unseen."""
+        if not is_at_end:
+            raise ValueError("the stream failed or was interrupted; read the scan again")
+
+    return pyarrow.RecordBatchReader.from_batches(schema, itertools.chain(batches(), iter(end, None)))
 
 
 def _is_instance(value: object, package: str, name: str) -> bool:

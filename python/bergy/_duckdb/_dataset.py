@@ -34,37 +34,31 @@ class _Scanner(NamedTuple):
 
 def _for_duckdb(field: pa.Field) -> pa.Field:
     """DuckDB has no geography, and refuses curved edges. It gets the same coordinates as a geometry."""
-    kind = field.type
-    if pa.types.is_struct(kind):
-        return field.with_type(pa.struct(map(_for_duckdb, kind)))
-    if pa.types.is_map(kind):
-        return field.with_type(pa.map_(kind.key_field, _for_duckdb(kind.item_field)))
-    if pa.types.is_list(kind):
-        return field.with_type(pa.list_(_for_duckdb(kind.value_field)))
-
     metadata = field.metadata or {}
     if metadata.get(_EXTENSION_NAME) != b"geoarrow.wkb":
         return field
     details = json.loads(metadata[_EXTENSION_METADATA])
-    details.pop("edges", None)
+    if details.pop("edges", None) is None:
+        return field
     return field.with_metadata(metadata | {_EXTENSION_METADATA: json.dumps(details)})
 
 
-def _finish(stream: object, names: list[str], row_filter: ds.Expression | None) -> pa.RecordBatchReader:
+def _finish(stream: object, schema: pa.Schema, row_filter: ds.Expression | None) -> pa.RecordBatchReader:
     reader = _arrow.import_stream(stream)
+    names = schema.names
 
     def batches() -> Iterator[pa.RecordBatch]:
         for batch in reader:
             rows = pa.table(batch)
             yield from (rows if row_filter is None else rows.filter(row_filter)).select(names).to_batches()
 
-    return pa.RecordBatchReader.from_batches(pa.schema(map(reader.schema.field, names)), batches())
+    return pa.RecordBatchReader.from_batches(schema, batches())
 
 
 class ScanDataset(ds.Dataset):  # type: ignore[misc]
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._schema = pa.schema(map(_for_duckdb, source.arrow_schema()))
+        self._schema = _arrow.map_fields(source.arrow_schema(), _for_duckdb)
 
     @property
     def schema(self) -> pa.Schema:
@@ -74,6 +68,7 @@ class ScanDataset(ds.Dataset):  # type: ignore[misc]
         """DuckDB does not apply the filter again."""
         source = self._source
         names = columns or source.names
+        schema = pa.schema(map(self._schema.field, names))
         # What reaches a source that takes no filters are hints from joins, which DuckDB does not rely on.
         if filter is None or not source.takes_filters:
             row_filter, is_exact = ALL_ROWS, True
@@ -82,9 +77,9 @@ class ScanDataset(ds.Dataset):  # type: ignore[misc]
 
         if not is_exact:
             # A form that we do not know. DuckDB wrote it for pyarrow to apply.
-            return _Scanner(_finish(source.read(source.names, row_filter), names, filter))
+            return _Scanner(_finish(source.read(source.names, row_filter), schema, filter))
         stream = source.read(names, row_filter)
-        if _arrow.stream_schema(stream).names != names:
-            return _Scanner(_finish(stream, names, None))
+        if not _arrow.stream_schema(stream).equals(schema, check_metadata=True):
+            return _Scanner(_finish(stream, schema, None))
         # With no Python in the stream, DuckDB's threads never wait for the GIL.
         return _Scanner(pa.RecordBatchReader.from_stream(_Stream(stream)))

@@ -12,12 +12,21 @@ from bergy.table._source import Source
 
 if TYPE_CHECKING:
     import polars as pl
+    import pyarrow as pa
 
     from bergy.table._scan import BaseScan
 
 
-def read_frame(scan: BaseScan) -> pl.DataFrame:
-    return _arrow.require("polars").from_arrow(scan.to_arrow(), rechunk=False)
+def _as_stored(field: pa.Field) -> pa.Field:
+    return field.with_type(getattr(field.type, "storage_type", field.type)).remove_metadata()
+
+
+def to_frame(rows: pa.Table | pa.RecordBatch) -> pl.DataFrame:
+    polars = _arrow.require("polars")
+    # Releases that have no extension types fail on one, such as a UUID.
+    if not hasattr(polars, "Extension"):
+        rows = rows.cast(_arrow.map_fields(rows.schema, _as_stored))
+    return polars.from_arrow(rows, rechunk=False)
 
 
 def lazy_frame(scan: BaseScan) -> pl.LazyFrame:
@@ -25,7 +34,7 @@ def lazy_frame(scan: BaseScan) -> pl.LazyFrame:
     from bergy._polars._predicates import translate
 
     source = Source(scan)
-    schema = polars.from_arrow(source.arrow_schema().empty_table()).schema
+    schema = to_frame(source.arrow_schema().empty_table()).schema
 
     def read(
         with_columns: list[str] | None, predicate: pl.Expr | None, n_rows: int | None, batch_size: int | None
@@ -39,7 +48,7 @@ def lazy_frame(scan: BaseScan) -> pl.LazyFrame:
 
         yield polars.DataFrame(schema=schema)[names]
         for batch in _arrow.import_stream(source.read(needed or source.names[:1], row_filter, n_rows)):
-            frame = polars.from_arrow(batch, rechunk=False)
+            frame = to_frame(batch)
             yield (frame if predicate is None else frame.filter(predicate))[names]
 
     return importlib.import_module("polars.io.plugins").register_io_source(read, schema=schema)

@@ -185,9 +185,10 @@ class BaseScan:
 
     def to_polars(self) -> pl.DataFrame:
         """Reads the rows. For a LazyFrame, see `Table.to_polars`."""
-        from bergy._polars import read_frame
+        from bergy._polars import to_frame
 
-        return read_frame(self)
+        _arrow.require("polars")
+        return to_frame(self.to_arrow())
 
     def _to_lazy_frame(self) -> pl.LazyFrame:
         from bergy._polars import lazy_frame

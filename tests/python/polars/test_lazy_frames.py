@@ -11,6 +11,7 @@ from polars.io.plugins import register_io_source
 from polars.testing import assert_frame_equal
 
 import bergy
+from bergy._polars import to_frame
 from support.edge_table import PATHS, random_condition, write_edge_table
 from support.random_tables import seeds
 from support.samples import files_of
@@ -22,7 +23,7 @@ EARLY = dt.datetime(2026, 1, 1)
 @pytest.fixture(scope="module")
 def twins(tmp_path_factory):
     table, rows = write_edge_table(bergy.connect(tmp_path_factory.mktemp("warehouse")))
-    return table.to_polars(), pl.from_arrow(rows).lazy()
+    return table.to_polars(), to_frame(rows).lazy()
 
 
 def agree(twins, predicate):
