@@ -1,4 +1,5 @@
-/* Changing a table's columns, sort order and statistics. No file is rewritten, and a failure stages nothing. */
+/* Changing a table's columns, sort order and statistics. No file is rewritten, and a failure stages nothing.
+ */
 #ifndef BERGY_ALTER_H
 #define BERGY_ALTER_H
 
@@ -61,13 +62,17 @@ BERGY_API bergy_status bergy_transaction_update_sort_order(bergy_transaction *tr
 BERGY_API bergy_status bergy_transaction_update_sort_order_json(bergy_transaction *transaction,
                                                                 const char *json, bergy_error *error);
 
-/* Lists a table statistics file, given in the spec's JSON form, in place of any that its snapshot has. The
- * file itself is not read. Once listed it is the table's, and goes when its snapshot expires. */
-BERGY_API bergy_status bergy_transaction_set_statistics(bergy_transaction *transaction, const char *json,
-                                                        bergy_error *error);
-/* The snapshot must have one. The file stays, as an orphan. */
-BERGY_API bergy_status bergy_transaction_remove_statistics(bergy_transaction *transaction, int64_t snapshot_id,
-                                                           bergy_error *error);
+typedef struct bergy_statistics_change {
+    /* A table statistics file in the spec's JSON form, to list in place of any that its snapshot has. The
+     * file itself is not read. Once listed it is the table's, and goes when its snapshot expires. */
+    const char *json;
+    /* With no `json`: the snapshot whose statistics to forget. It must have some, and their file stays. */
+    int64_t snapshot_id;
+} bergy_statistics_change;
+
+BERGY_API bergy_status bergy_transaction_update_statistics(bergy_transaction *transaction,
+                                                           const bergy_statistics_change *changes,
+                                                           size_t change_count, bergy_error *error);
 
 BERGY_END_DECLARATIONS
 

@@ -1,5 +1,5 @@
-/* A snapshot's manifests and their entries, as they are stored. To find a table's rows, use a scan, which also
- * matches delete files to data files. */
+/* A snapshot's manifests and their entries, as they are stored. To find a table's rows, use a scan, which
+ * also matches delete files to data files. */
 #ifndef BERGY_MANIFEST_H
 #define BERGY_MANIFEST_H
 
@@ -11,8 +11,9 @@ BERGY_BEGIN_DECLARATIONS
 /* It never changes, and what it lends lives as long as it does. */
 typedef struct bergy_manifests bergy_manifests;
 
-BERGY_API bergy_status bergy_manifests_read(bergy_storage *storage, bergy_metadata *metadata, int64_t snapshot_id,
-                                            bergy_manifests **manifests, bergy_error *error);
+BERGY_API bergy_status bergy_manifests_read(bergy_storage *storage, bergy_metadata *metadata,
+                                            int64_t snapshot_id, bergy_manifests **manifests,
+                                            bergy_error *error);
 BERGY_API void bergy_manifests_free(bergy_manifests *manifests);
 
 typedef enum bergy_entry_status {
@@ -57,10 +58,11 @@ typedef struct bergy_entry {
     int64_t snapshot_id;
     int64_t sequence_number;
     int64_t file_sequence_number;
-    const bergy_file *file; /* bergy_file_delete_at does not apply to it */
+    const bergy_file *file; /* it lists no delete files */
 } bergy_entry;
 
-/* Reads one manifest. An entry lasts only for its visit. Returning false ends the call with BERGY_CANCELLED. */
+/* Reads one manifest. An entry lasts only for its visit. Returning false ends the call with BERGY_CANCELLED.
+ */
 BERGY_API bergy_status bergy_manifests_visit(const bergy_manifests *manifests, size_t index,
                                              bool (*visit)(void *context, const bergy_entry *entry),
                                              void *context, bergy_error *error);

@@ -5,7 +5,19 @@
 >>> catalog.load_table("shop.orders").scan("amount > 100").to_arrow()
 """
 
-from bergy import catalog, checks, exceptions, expressions, io, partitioning, schema, table, transforms, types
+from bergy import (
+    catalog,
+    checks,
+    exceptions,
+    expressions,
+    io,
+    partitioning,
+    schema,
+    table,
+    transforms,
+    types,
+    view,
+)
 from bergy._native import VERSION as __version__
 from bergy.catalog import connect
 
@@ -22,4 +34,5 @@ __all__ = [
     "table",
     "transforms",
     "types",
+    "view",
 ]

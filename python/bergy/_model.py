@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 from enum import Enum
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
+
+_DocumentT = TypeVar("_DocumentT", bound="Document")
 
 
 def dump(value: Any) -> Any:
@@ -53,6 +55,26 @@ class Model:
     def __repr__(self) -> str:
         members = ", ".join(f"{name}={getattr(self, name)!r}" for name in self._fields)
         return f"{type(self).__name__}({members})"
+
+
+class Document(Model):
+    """A model that can also be read from its JSON form."""
+
+    @classmethod
+    def _parse(cls: type[_DocumentT], document: dict[str, Any]) -> _DocumentT:
+        return cls(**cls._arguments(document))
+
+    @classmethod
+    def model_validate(cls: type[_DocumentT], value: Any) -> _DocumentT:
+        """From the specification's JSON form, as Python values. An instance is returned as it is."""
+        try:
+            return value if isinstance(value, cls) else cls._parse(value)
+        except (AttributeError, KeyError, TypeError) as error:
+            raise ValueError(f"{value!r} is no {cls.__name__}: {error!r}") from None
+
+    @classmethod
+    def model_validate_json(cls: type[_DocumentT], text: str | bytes) -> _DocumentT:
+        return cls.model_validate(json.loads(text))
 
 
 def bracketed_lines(items: Any) -> str:

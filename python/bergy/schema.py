@@ -7,12 +7,14 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from bergy import _arrow, _native
-from bergy._model import Model
+from bergy import _arrow, _html, _native
+from bergy._model import Document
 from bergy.types import IcebergType, ListType, MapType, NestedField, StructType, _parse_field
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from bergy.table.name_mapping import NameMapping
 
 __all__ = ["Schema"]
 
@@ -29,6 +31,13 @@ def _walk(
         is_skipped = not parent.is_struct and field.name != "key" and field.field_type.is_struct
         yield from _walk(field.field_type, f"{name}.", short_prefix if is_skipped else f"{short_name}.")
         yield name, short_name, field
+
+
+def _in_order(fields: Iterable[NestedField], prefix: str = "") -> Iterator[tuple[str, NestedField]]:
+    """Every field, before its children, with its full name."""
+    for field in fields:
+        yield prefix + field.name, field
+        yield from _in_order(field.field_type._children(), f"{prefix}{field.name}.")
 
 
 def _prune(field: NestedField, ids: set[int]) -> NestedField | None:
@@ -52,7 +61,7 @@ def _prune(field: NestedField, ids: set[int]) -> NestedField | None:
     return pruned
 
 
-class Schema(Model):
+class Schema(Document):
     """Two schemas are equal when their fields and identifier fields are, whatever their ids."""
 
     _fields = ("type", "fields", "schema_id", "identifier_field_ids")
@@ -64,7 +73,9 @@ class Schema(Model):
         fields: Iterable[NestedField] = (),
         schema_id: int = 0,
         identifier_field_ids: Iterable[int] = (),
+        required: bool = False,
     ) -> None:
+        """`required` has no effect. PyIceberg's guide passes it."""
         self.fields = (*columns, *fields)
         self.schema_id = schema_id
         self.identifier_field_ids = list(identifier_field_ids)
@@ -109,6 +120,13 @@ class Schema(Model):
     @property
     def highest_field_id(self) -> int:
         return max(self._by_id, default=0)
+
+    @property
+    def name_mapping(self) -> NameMapping:
+        """The mapping that gives each field its own name."""
+        from bergy.table.name_mapping import create_mapping_from_schema
+
+        return create_mapping_from_schema(self)
 
     def as_struct(self) -> StructType:
         return StructType(*self.fields)
@@ -160,6 +178,15 @@ class Schema(Model):
 
     def __len__(self) -> int:
         return len(self.fields)
+
+    def _repr_html_(self) -> str:
+        rows = []
+        for name, field in _in_order(self.fields):
+            is_key = field.field_id in self.identifier_field_ids
+            presence = "identifier" if is_key else "required" if field.required else "optional"
+            kind = getattr(field.field_type, "type", field.field_type)
+            rows.append((str(field.field_id), name, kind, presence, field.doc))
+        return _html.grid(("Id", "Column", "Type", "Presence", "Description"), rows)
 
     def __str__(self) -> str:
         return "table {\n" + "\n".join(f"  {field}" for field in self.fields) + "\n}"

@@ -6,8 +6,31 @@
 /* Taking the GIL can mean waiting for other threads, so it is not done for every batch. */
 #define SIGNAL_CHECK_INTERVAL_MS 20
 
+/* In bergy.exceptions, by status. */
+static const char *const own_exceptions[] = {
+    [BERGY_CORRUPT] = "CorruptFileError",
+    [BERGY_NO_SUCH_NAMESPACE] = "NoSuchNamespaceError",
+    [BERGY_NAMESPACE_EXISTS] = "NamespaceAlreadyExistsError",
+    [BERGY_NAMESPACE_NOT_EMPTY] = "NamespaceNotEmptyError",
+    [BERGY_NO_SUCH_TABLE] = "NoSuchTableError",
+    [BERGY_TABLE_EXISTS] = "TableAlreadyExistsError",
+    [BERGY_NO_SUCH_VIEW] = "NoSuchViewError",
+    [BERGY_VIEW_EXISTS] = "ViewAlreadyExistsError",
+    [BERGY_COMMIT_CONFLICT] = "CommitFailedException",
+    [BERGY_COMMIT_UNKNOWN] = "CommitStateUnknownException",
+    [BERGY_CHECK_FAILED] = "AuditFailedError",
+    [BERGY_REQUEST_FAILED] = "RESTError",
+    [BERGY_BAD_REQUEST] = "BadRequestError",
+    [BERGY_UNAUTHORIZED] = "UnauthorizedError",
+    [BERGY_FORBIDDEN] = "ForbiddenError",
+    [BERGY_AUTHORIZATION_EXPIRED] = "AuthorizationExpiredError",
+    [BERGY_TOO_MANY_REQUESTS] = "TooManyRequestsError",
+    [BERGY_SERVER_FAILED] = "ServerError",
+    [BERGY_SERVICE_UNAVAILABLE] = "ServiceUnavailableError",
+    [BERGY_OAUTH_FAILED] = "OAuthError",
+};
+
 static PyObject *exception_class(bergy_status status) {
-    const char *name = NULL;
     switch (status) {
     case BERGY_NO_MEMORY:
         return Py_NewRef(PyExc_MemoryError);
@@ -20,72 +43,15 @@ static PyObject *exception_class(bergy_status status) {
         return Py_NewRef(PyExc_FileNotFoundError);
     case BERGY_UNSUPPORTED:
         return Py_NewRef(PyExc_NotImplementedError);
-    case BERGY_CORRUPT:
-        name = "CorruptFileError";
-        break;
-    case BERGY_NO_SUCH_NAMESPACE:
-        name = "NoSuchNamespaceError";
-        break;
-    case BERGY_NAMESPACE_EXISTS:
-        name = "NamespaceAlreadyExistsError";
-        break;
-    case BERGY_NAMESPACE_NOT_EMPTY:
-        name = "NamespaceNotEmptyError";
-        break;
-    case BERGY_NO_SUCH_TABLE:
-        name = "NoSuchTableError";
-        break;
-    case BERGY_TABLE_EXISTS:
-        name = "TableAlreadyExistsError";
-        break;
-    case BERGY_NO_SUCH_VIEW:
-        name = "NoSuchViewError";
-        break;
-    case BERGY_VIEW_EXISTS:
-        name = "ViewAlreadyExistsError";
-        break;
-    case BERGY_COMMIT_CONFLICT:
-        name = "CommitFailedException";
-        break;
-    case BERGY_COMMIT_UNKNOWN:
-        name = "CommitStateUnknownException";
-        break;
-    case BERGY_CHECK_FAILED:
-        name = "AuditFailedError";
-        break;
-    case BERGY_REQUEST_FAILED:
-        name = "RESTError";
-        break;
-    case BERGY_BAD_REQUEST:
-        name = "BadRequestError";
-        break;
-    case BERGY_UNAUTHORIZED:
-        name = "UnauthorizedError";
-        break;
-    case BERGY_FORBIDDEN:
-        name = "ForbiddenError";
-        break;
-    case BERGY_AUTHORIZATION_EXPIRED:
-        name = "AuthorizationExpiredError";
-        break;
-    case BERGY_TOO_MANY_REQUESTS:
-        name = "TooManyRequestsError";
-        break;
-    case BERGY_SERVER_FAILED:
-        name = "ServerError";
-        break;
-    case BERGY_SERVICE_UNAVAILABLE:
-        name = "ServiceUnavailableError";
-        break;
-    case BERGY_OAUTH_FAILED:
-        name = "OAuthError";
-        break;
     default:
+        break;
+    }
+    if ((size_t)status >= sizeof own_exceptions / sizeof *own_exceptions || !own_exceptions[status]) {
         return Py_NewRef(PyExc_RuntimeError);
     }
 
     PyObject *exceptions = PyImport_ImportModule("bergy.exceptions");
-    PyObject *found = exceptions ? PyObject_GetAttrString(exceptions, name) : NULL;
+    PyObject *found = exceptions ? PyObject_GetAttrString(exceptions, own_exceptions[status]) : NULL;
     Py_XDECREF(exceptions);
     return found;
 }

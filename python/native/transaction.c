@@ -170,31 +170,37 @@ PYTHON_FUNCTION(transaction_update_sort_order) {
     return succeeded(status, &error) ? Py_NewRef(Py_None) : NULL;
 }
 
-/* Sets a file, given as JSON, or removes that of a snapshot. */
 PYTHON_FUNCTION(transaction_update_statistics) {
     bergy_transaction *transaction = NULL;
-    const char *json = NULL;
-    long long snapshot_id = 0;
-    if (!PyArg_ParseTuple(arguments, "O&zL", as_transaction, &transaction, &json, &snapshot_id)) {
+    PyObject *pairs = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O!", as_transaction, &transaction, &PyTuple_Type, &pairs)) {
         return NULL;
     }
 
-    library_call call;
-    call_begin(&call);
-    bergy_status status = json ? bergy_transaction_set_statistics(transaction, json, &call.error)
-                               : bergy_transaction_remove_statistics(transaction, snapshot_id, &call.error);
-    return call_end(&call, status) ? Py_NewRef(Py_None) : NULL;
+    size_t count = (size_t)PyTuple_Size(pairs);
+    bergy_statistics_change *changes = PyMem_Calloc(count, sizeof *changes);
+    if (!changes) {
+        return PyErr_NoMemory();
+    }
+    bool done = true;
+    for (size_t i = 0; done && i < count; i++) {
+        done = PyArg_ParseTuple(PyTuple_GetItem(pairs, (Py_ssize_t)i), "zL", &changes[i].json,
+                                &changes[i].snapshot_id);
+    }
+
+    if (done) {
+        library_call call;
+        call_begin(&call);
+        done = call_end(&call, bergy_transaction_update_statistics(transaction, changes, count, &call.error));
+    }
+    PyMem_Free(changes);
+    return done ? Py_NewRef(Py_None) : NULL;
 }
 
 PyMethodDef transaction_functions[] = {
-    FUNCTION(transaction_update_statistics),
-    FUNCTION(transaction_begin),
-    FUNCTION(transaction_begin_create),
-    FUNCTION(transaction_commit),
-    FUNCTION(transaction_metadata),
-    FUNCTION(transaction_update_properties),
-    FUNCTION(transaction_update_spec),
-    FUNCTION(transaction_update_schema),
-    FUNCTION(transaction_update_sort_order),
-    {NULL},
+    FUNCTION(transaction_update_statistics), FUNCTION(transaction_begin),
+    FUNCTION(transaction_begin_create),      FUNCTION(transaction_commit),
+    FUNCTION(transaction_metadata),          FUNCTION(transaction_update_properties),
+    FUNCTION(transaction_update_spec),       FUNCTION(transaction_update_schema),
+    FUNCTION(transaction_update_sort_order), {NULL},
 };

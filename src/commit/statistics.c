@@ -27,8 +27,7 @@ static bergy_status stage(bergy_transaction *transaction, int64_t snapshot_id, c
     return bg_transaction_stage(transaction, &update->operation, error);
 }
 
-bergy_status bergy_transaction_set_statistics(bergy_transaction *transaction, const char *json,
-                                              bergy_error *error) {
+static bergy_status set_file(bergy_transaction *transaction, const char *json, bergy_error *error) {
     const char *text = bg_arena_text(&transaction->arena, json);
     BG_TRY_ALLOC(text, error);
     const bg_json *file = NULL;
@@ -41,8 +40,7 @@ bergy_status bergy_transaction_set_statistics(bergy_transaction *transaction, co
     return stage(transaction, snapshot_id, file, error);
 }
 
-bergy_status bergy_transaction_remove_statistics(bergy_transaction *transaction, int64_t snapshot_id,
-                                                 bergy_error *error) {
+static bergy_status remove_file(bergy_transaction *transaction, int64_t snapshot_id, bergy_error *error) {
     const bg_json *file;
     BG_TRY(bg_metadata_find_statistics(transaction->current, snapshot_id, &transaction->arena, &file, error));
     if (!file) {
@@ -50,4 +48,17 @@ bergy_status bergy_transaction_remove_statistics(bergy_transaction *transaction,
                        transaction->table->name, snapshot_id);
     }
     return stage(transaction, snapshot_id, NULL, error);
+}
+
+bergy_status bergy_transaction_update_statistics(bergy_transaction *transaction,
+                                                 const bergy_statistics_change *changes, size_t change_count,
+                                                 bergy_error *error) {
+    BG_TRY(bg_transaction_check_open(transaction, error));
+    const bg_savepoint point = bg_transaction_save(transaction);
+    bergy_status status = BERGY_OK;
+    for (size_t i = 0; status == BERGY_OK && i < change_count; i++) {
+        status = changes[i].json ? set_file(transaction, changes[i].json, error)
+                                 : remove_file(transaction, changes[i].snapshot_id, error);
+    }
+    return bg_transaction_keep_if_done(transaction, &point, status);
 }

@@ -11,7 +11,8 @@ typedef struct typed_transform {
     const bg_type *source;
 } typed_transform;
 
-static bergy_status parse(const char *transform, const char *type, typed_transform *parsed, bergy_error *error) {
+static bergy_status parse(const char *transform, const char *type, typed_transform *parsed,
+                          bergy_error *error) {
     BG_TRY(bg_error_blame_argument(bg_transform_parse(transform, &parsed->arena, &parsed->transform, error),
                                    error, "the transform"));
     BG_TRY(bg_type_from_text(type, &parsed->arena, &parsed->source, error));
@@ -46,6 +47,11 @@ static bergy_status apply(typed_transform *parsed, const bergy_literal *given, c
     if ((unsigned)given->kind > BERGY_LITERAL_TIMESTAMP_NS) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "%d is no kind of literal", (int)given->kind);
     }
+    const bg_type_id id = parsed->source->id;
+    if (given->kind == BERGY_LITERAL_STRING && (id == BG_BINARY || id == BG_FIXED)) {
+        return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "a binary value is given as bytes, not as text");
+    }
+
     bg_value value;
     bg_literal_fit fit;
     BG_TRY(bg_literal_convert(given, parsed->source, &parsed->arena, &value, &fit, error));

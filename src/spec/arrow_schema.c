@@ -229,12 +229,12 @@ bergy_status bg_struct_from_arrow(const bg_arrow_field *arrow, bg_arena *arena, 
     return bg_struct_from_arrow_keeping(arrow, 0, arena, type, error);
 }
 
-bergy_status bg_schema_import(const struct ArrowSchema *arrow, bg_arena *arena, bg_schema *schema,
-                              bergy_error *error) {
+bergy_status bg_schema_import(const struct ArrowSchema *arrow, unsigned kept, bg_arena *arena,
+                              bg_schema *schema, bergy_error *error) {
     bg_arrow_field imported;
     const bg_type *columns;
     BG_TRY(bg_arrow_field_import(arrow, arena, &imported, error));
-    BG_TRY(bg_struct_from_arrow(&imported, arena, &columns, error));
+    BG_TRY(bg_struct_from_arrow_keeping(&imported, kept, arena, &columns, error));
     *schema = (bg_schema){.root = bg_root_field(columns)};
     return BERGY_OK;
 }

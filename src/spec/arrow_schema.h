@@ -48,7 +48,7 @@ static inline unsigned bg_kept_types(int64_t format_version) {
 bergy_status bg_struct_from_arrow_keeping(const bg_arrow_field *arrow, unsigned kept, bg_arena *arena,
                                           const bg_type **type, bergy_error *error);
 
-bergy_status bg_schema_import(const struct ArrowSchema *arrow, bg_arena *arena, bg_schema *schema,
-                              bergy_error *error);
+bergy_status bg_schema_import(const struct ArrowSchema *arrow, unsigned kept, bg_arena *arena,
+                              bg_schema *schema, bergy_error *error);
 
 #endif

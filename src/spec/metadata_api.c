@@ -99,13 +99,11 @@ bergy_status bergy_schema_from_arrow(const struct ArrowSchema *schema, char **sc
 bergy_status bergy_schema_from_arrow_in_version(const struct ArrowSchema *schema, int format_version,
                                                 char **schema_json, bergy_error *error) {
     bg_arena arena = {0};
-    bg_arrow_field imported;
-    const bg_type *columns;
-    bergy_status status;
-    BG_TRY_OR_DONE(bg_arrow_field_import(schema, &arena, &imported, error));
-    BG_TRY_OR_DONE(bg_struct_from_arrow_keeping(&imported, bg_kept_types(format_version), &arena, &columns, error));
-    status = bg_schema_to_text(&(bg_schema){.root = bg_root_field(columns)}, schema_json, error);
-done:
+    bg_schema imported;
+    bergy_status status = bg_schema_import(schema, bg_kept_types(format_version), &arena, &imported, error);
+    if (status == BERGY_OK) {
+        status = bg_schema_to_text(&imported, schema_json, error);
+    }
     bg_arena_release(&arena);
     return status;
 }

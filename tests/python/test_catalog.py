@@ -252,3 +252,26 @@ def test_a_catalog_in_memory_has_a_default_warehouse():
 
     staged = catalog.create_table_transaction("db.t", orders().schema).table_metadata
     assert staged.location.startswith("file:///tmp/iceberg/warehouse/db/t")
+
+
+def test_registering_an_earlier_version_takes_open_handles_back_to_it(catalog):
+    catalog.write("db.t", pa.table({"id": [1]}))
+    table = catalog.load_table("db.t")
+    earlier = table.metadata_location
+    table.append(pa.table({"id": [2]}))
+    catalog.register_table("db.t", earlier, overwrite=True)
+    assert table.refresh().scan().count() == 1
+
+
+def test_registering_mends_a_table_whose_metadata_is_lost_and_a_bad_file_changes_nothing(catalog, tmp_path):
+    table = catalog.create_table("db.t", pa.schema([("id", pa.int64())]))
+    earlier = table.metadata_location
+    table.append(pa.table({"id": [1]}))
+    with pytest.raises(FileNotFoundError):
+        catalog.register_table("db.t", tmp_path / "missing.metadata.json", overwrite=True)
+    assert catalog.load_table("db.t") == table
+
+    table.io.delete(table.metadata_location)
+    for name in ("db.t", "db.new"):
+        catalog.register_table(name, earlier, overwrite=True)
+        assert catalog.load_table(name).metadata_location == earlier

@@ -17,6 +17,7 @@ from support.reachable import soon
 from support.rows import ids
 from support.samples import orders, output_of, start_python
 from support.servers.process import Store
+from support.shared_catalogs import SCHEMA, check_views, statistics_file, view_version
 
 SETUPS = [
     ("sqlite", "minio"),
@@ -76,6 +77,55 @@ def test_a_pickled_table_keeps_its_version_and_its_credentials(catalog, name):
     assert (restored.catalog, restored, ids(restored)) == (own_catalog, table, [1])
     restored.append(pa.table({"id": [3]}))
     assert (ids(table.refresh()), scan.to_arrow()["id"].to_pylist()) == ([1, 2, 3], [1])
+
+
+def test_views_work_or_are_refused_by_name(catalog, name, properties):
+    if properties.get("type") not in ("glue", "hive"):
+        check_views(catalog, name.split(".")[0])
+        return
+    with pytest.raises(NotImplementedError, match=f"views are not supported .* {properties['type']}"):
+        catalog.create_view(name, SCHEMA, view_version())
+    for call in (catalog.load_view, catalog.list_views, catalog.drop_view, catalog.view_exists):
+        with pytest.raises(NotImplementedError, match="views are not supported"):
+            call(name)
+
+
+def test_statistics_are_set_and_removed_beside_another_writer(catalog, name):
+    catalog.write(name, pa.table({"id": [1]}))
+    table = catalog.load_table(name)
+    first = table.current_snapshot().snapshot_id
+    second = catalog.write(name, pa.table({"id": [2]})).snapshot_id
+    table.update_statistics().set_statistics(statistics_file(first)).commit()
+    assert (catalog.load_table(name).metadata.statistics, ids(table)) == ([statistics_file(first)], [1, 2])
+
+    table.update_statistics().set_statistics(statistics_file(second)).remove_statistics(first).commit()
+    table.update_statistics().set_statistics(statistics_file(second, "better.puffin")).commit()
+    assert catalog.load_table(name).metadata.statistics == [statistics_file(second, "better.puffin")]
+
+
+def test_files_are_reached_with_the_tables_credentials(catalog, name):
+    catalog.write(name, pa.table({"id": [1, 2]}))
+    table = catalog.load_table(name)
+    note = table.io.new_output(f"{table.location()}/metadata/note.txt")
+    with note.create() as stream:
+        stream.write(b"checked by hand")
+    with note.to_input_file().open() as stream:
+        assert (stream.seek(8), stream.read()) == (8, b"by hand")
+    table.io.delete(note)
+    assert not note.exists()
+    assert [manifest.added_rows_count for manifest in table.current_snapshot().manifests(table.io)] == [2]
+
+
+def test_a_table_is_registered_in_place_of_another(catalog, name, properties):
+    catalog.write(name, pa.table({"id": [1]}))
+    catalog.write(f"{name}_other", pa.table({"id": [2]}))
+    file = catalog.load_table(f"{name}_other").metadata_location
+    if properties.get("type") == "rest":
+        with pytest.raises(NotImplementedError, match="overwrite is not supported"):
+            catalog.register_table(name, file, overwrite=True)
+        return
+    catalog.register_table(name, file, overwrite=True).append(pa.table({"id": [3]}))
+    assert ids(catalog.load_table(name)) == [2, 3]
 
 
 def orphans(table):

@@ -7,6 +7,8 @@ import pyarrow as pa
 import pytest
 
 from bergy import exceptions
+from bergy.table.statistics import BlobMetadata, StatisticsFile
+from bergy.view import SQLViewRepresentation, ViewVersion
 
 SCHEMA = pa.schema([("id", pa.int64())])
 
@@ -99,3 +101,63 @@ def check_table_names(catalog, other, namespace):
     catalog.purge_table(first)
     assert catalog.list_tables(namespace) == [third]
     assert files_of(table, "*.parquet") == files_of(table, "*.json") == []
+
+
+def view_version(sql="SELECT 1 AS id", dialects=("spark",), **more):
+    queries = [SQLViewRepresentation(type="sql", sql=sql, dialect=dialect) for dialect in dialects]
+    return ViewVersion(schema_id=1, representations=queries, **{"default_namespace": ["db"]} | more)
+
+
+def check_views(catalog, namespace):
+    name, table = (namespace, "recent ü"), (namespace, "plain")
+    catalog.create_table(table, SCHEMA)
+    version = view_version("SELECT 'é\"' AS id", ("spark", "trino"), default_catalog="lake")
+    created = catalog.create_view(name, SCHEMA, version, properties={"comment": "new rows"})
+
+    view = catalog.load_view(name)
+    assert (view, view.name(), view.properties["comment"]) == (created, name, "new rows")
+    assert (view.sql_for("TRINO").sql, view.sql_for("hive")) == ("SELECT 'é\"' AS id", None)
+    assert (view.current_version().default_catalog, view.current_version().default_namespace) == (
+        "lake",
+        ("db",),
+    )
+    assert view.schema() == catalog.load_table(table).schema()
+    assert (catalog.list_views(namespace), catalog.list_tables(namespace)) == ([name], [table])
+    assert [catalog.view_exists(name), catalog.view_exists(table), catalog.table_exists(name)] == [
+        True,
+        False,
+        False,
+    ]
+
+    for failure, call in [
+        (exceptions.ViewAlreadyExistsError, lambda: catalog.create_view(name, SCHEMA, version)),
+        (exceptions.ViewAlreadyExistsError, lambda: catalog.create_view(table, SCHEMA, version)),
+        (exceptions.TableAlreadyExistsError, lambda: catalog.create_table(name, SCHEMA)),
+        (exceptions.TableAlreadyExistsError, lambda: catalog.rename_table(table, name)),
+        (exceptions.NoSuchViewError, lambda: catalog.drop_view(table)),
+        (exceptions.NoSuchTableError, lambda: catalog.drop_table(name)),
+        (exceptions.NoSuchNamespaceError, lambda: catalog.create_view("nowhere.v", SCHEMA, version)),
+        (exceptions.NoSuchNamespaceError, lambda: catalog.list_views("nowhere")),
+    ]:
+        with pytest.raises(failure):
+            call()
+
+    catalog.drop_view(name)
+    assert (catalog.list_views(namespace), catalog.list_tables(namespace)) == ([], [table])
+    for call in (catalog.load_view, catalog.drop_view):
+        with pytest.raises(exceptions.NoSuchViewError):
+            call(name)
+
+
+def statistics_file(snapshot_id, path="stats.puffin", **more):
+    blob = BlobMetadata(
+        type="apache-datasketches-theta-v1",
+        snapshot_id=snapshot_id,
+        sequence_number=1,
+        fields=[1],
+        properties={"ndv": "2"},
+    )
+    sizes = {"file_size_in_bytes": 90, "file_footer_size_in_bytes": 40}
+    return StatisticsFile(
+        snapshot_id=snapshot_id, statistics_path=str(path), blob_metadata=[blob], **sizes | more
+    )

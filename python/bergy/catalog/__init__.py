@@ -10,13 +10,26 @@ from bergy.catalog._catalog import Catalog, PropertiesUpdateSummary, catalog_pro
 from bergy.catalog._transaction import CatalogTransaction
 from bergy.catalog.glue import GlueCatalog
 from bergy.catalog.hive import HiveCatalog
+from bergy.catalog.memory import InMemoryCatalog
 from bergy.catalog.rest import RestCatalog
 from bergy.catalog.sql import SqlCatalog
 
-__all__ = ["Catalog", "CatalogTransaction", "PropertiesUpdateSummary", "connect", "load_catalog"]
+__all__ = [
+    "Catalog",
+    "CatalogTransaction",
+    "PropertiesUpdateSummary",
+    "connect",
+    "list_catalogs",
+    "load_catalog",
+]
 
 
-_CLASSES: dict[str, type[Catalog]] = {"rest": RestCatalog, "glue": GlueCatalog, "hive": HiveCatalog}
+_CLASSES: dict[str, type[Catalog]] = {
+    "rest": RestCatalog,
+    "glue": GlueCatalog,
+    "hive": HiveCatalog,
+    "in-memory": InMemoryCatalog,
+}
 
 
 def _wrap(handle: _native.Catalog) -> Catalog:
@@ -31,6 +44,11 @@ def load_catalog(name: str | None = None, **properties: Any) -> Catalog:
     PYICEBERG_CATALOG__<NAME>__<KEY> variables, and then .pyiceberg.yaml, supply those that are left out.
     """
     return _wrap(_native.catalog_load(name, catalog_properties(properties)))
+
+
+def list_catalogs() -> list[str]:
+    """The names that .pyiceberg.yaml and the PYICEBERG_CATALOG__ variables configure, sorted."""
+    return list(_native.catalog_list_configured())
 
 
 def connect(target: str | os.PathLike[str] | None = None, **properties: Any) -> Catalog:

@@ -11,7 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bergy import _convert, _native
 from bergy._convert import dotted
+from bergy.catalog._definition import define_table
+from bergy.catalog._notebook import catalog_html
 from bergy.catalog._transaction import CatalogTransaction
+from bergy.catalog._views import Views
 from bergy.exceptions import (
     NamespaceAlreadyExistsError,
     NoSuchNamespaceError,
@@ -58,28 +61,7 @@ def open_as(catalog_type: str, name: str, *properties: Mapping[str, Any]) -> _na
     return _native.catalog_open(name, catalog_properties(merged | {"type": catalog_type}))
 
 
-def _define_table(
-    schema: Schema | pa.Schema,
-    location: str | os.PathLike[str] | None,
-    partition_spec: PartitionSpec,
-    sort_order: SortOrder,
-    properties: Properties,
-) -> _native.Definition:
-    if not hasattr(schema, "__arrow_c_schema__"):
-        raise ValueError(f"expected a bergy.schema.Schema or an Arrow schema, got {type(schema).__name__}")
-    return _native.table_definition(
-        schema.model_dump_json() if isinstance(schema, Schema) else None,
-        None if isinstance(schema, Schema) else schema.__arrow_c_schema__(),
-        partition_spec.model_dump_json() if partition_spec.fields else None,
-        _native.texts(),
-        sort_order.model_dump_json() if sort_order.fields else None,
-        _native.texts(),
-        None if location is None else os.fspath(location),
-        _convert.properties(properties),
-    )
-
-
-class Catalog:
+class Catalog(Views):
     """Open one with `bergy.connect` or `load_catalog`. Threads may share it."""
 
     def __init__(self, handle: _native.Catalog) -> None:
@@ -152,7 +134,7 @@ class Catalog:
         properties: Properties = EMPTY_DICT,
     ) -> Table:
         """Field ids are assigned afresh, and the spec and the order follow them."""
-        definition = _define_table(schema, location, partition_spec, sort_order, properties)
+        definition = define_table(schema, location, partition_spec, sort_order, properties)
         return Table(_native.catalog_create_table(self._handle, dotted(identifier), definition), self)
 
     def create_table_if_not_exists(
@@ -179,7 +161,7 @@ class Catalog:
         properties: Properties = EMPTY_DICT,
     ) -> CreateTableTransaction:
         """The table appears at the commit, with the changes made until then."""
-        definition = _define_table(schema, location, partition_spec, sort_order, properties)
+        definition = define_table(schema, location, partition_spec, sort_order, properties)
         handle = _native.transaction_begin_create(self._handle, dotted(identifier), definition)
         return CreateTableTransaction(handle, cache(lambda: self.load_table(identifier)))
 
@@ -205,7 +187,7 @@ class Catalog:
     def register_table(
         self, identifier: str | Identifier, metadata_location: str | os.PathLike[str], overwrite: bool = False
     ) -> Table:
-        """Gives a name to the table that a metadata file describes. A table that it replaces keeps its files."""
+        """Gives a name to the table that a metadata file describes. One that it replaces keeps its files."""
         file = os.fspath(metadata_location)
         handle = _native.catalog_register_table(self._handle, dotted(identifier), file, overwrite)
         return Table(handle, self)
@@ -293,6 +275,29 @@ class Catalog:
     def namespace_from(identifier: str | Identifier) -> Identifier:
         return Catalog.identifier_to_tuple(identifier)[:-1]
 
+    @staticmethod
+    def namespace_to_string(identifier: str | Identifier, err: type[Exception] = ValueError) -> str:
+        levels = [level.strip() for level in Catalog.identifier_to_tuple(identifier)]
+        if not levels or "" in levels:
+            raise err(f"{identifier!r} is no namespace: it has no level, or a blank one")
+        return ".".join(levels)
+
+    @staticmethod
+    def identifier_to_database(identifier: str | Identifier, err: type[Exception] = ValueError) -> str:
+        match Catalog.identifier_to_tuple(identifier):
+            case (database,):
+                return database
+        raise err(f"{identifier!r} is no database, whose name has one level")
+
+    @staticmethod
+    def identifier_to_database_and_table(
+        identifier: str | Identifier, err: type[Exception] = ValueError
+    ) -> tuple[str, str]:
+        match Catalog.identifier_to_tuple(identifier):
+            case (database, table):
+                return database, table
+        raise err(f"{identifier!r} is not a database and a table, as in shop.orders")
+
     def close(self) -> None:
         """Never needed: the connection closes with the last object that uses it."""
 
@@ -301,6 +306,9 @@ class Catalog:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _repr_html_(self) -> str:
+        return catalog_html(self)
 
     def __repr__(self) -> str:
         return f"{self.name} ({type(self)})"

@@ -6,7 +6,7 @@ from typing import Any
 
 from bergy.catalog._catalog import Catalog, open_as
 from bergy.exceptions import NoSuchPropertyException
-from bergy.typedef import EMPTY_DICT, Properties
+from bergy.typedef import EMPTY_DICT, Identifier, Properties
 
 __all__ = ["SqlCatalog"]
 
@@ -20,3 +20,9 @@ class SqlCatalog(Catalog):
                 "a SQL catalog needs the property uri, such as sqlite:///catalog.db"
             )
         super().__init__(open_as("sql", name, properties, more_properties))
+
+    def namespace_exists(
+        self, namespace: str | Identifier = (), *, identifier: str | Identifier = ()
+    ) -> bool:
+        """PyIceberg names the argument `identifier` in this class."""
+        return super().namespace_exists(namespace or identifier)

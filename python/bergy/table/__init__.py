@@ -2,6 +2,7 @@
 
 from bergy.table._audit import Audit
 from bergy.table._plan import FileScanTask
+from bergy.table._properties import TableProperties
 from bergy.table._reports import ScanExplanation, ScanMetrics, UpsertResult, WriteResult
 from bergy.table._scan import ALWAYS_TRUE, ChangesScan, DataScan, IncrementalAppendScan
 from bergy.table._table import StaticTable, Table
@@ -19,6 +20,7 @@ __all__ = [
     "ScanMetrics",
     "StaticTable",
     "Table",
+    "TableProperties",
     "Transaction",
     "UpsertResult",
     "WriteResult",

@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterable
 from datetime import date
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from bergy import _convert, _native
+from bergy import _convert, _html, _native
 from bergy.expressions import BooleanExpression
+from bergy.io import FileIO
 from bergy.partitioning import PartitionSpec
 from bergy.schema import Schema
 from bergy.table._audit import Audit, CheckLike
+from bergy.table._notebook import table_html
 from bergy.table._origin import Origin
 from bergy.table._row_changes import RowChanges
 from bergy.table._scan import ALWAYS_TRUE, ChangesScan, DataScan, IncrementalAppendScan
@@ -27,6 +29,7 @@ from bergy.table.update.schema import UpdateSchema
 from bergy.table.update.snapshot import ExpireSnapshots, ManageSnapshots
 from bergy.table.update.sorting import UpdateSortOrder
 from bergy.table.update.spec import UpdateSpec
+from bergy.table.update.statistics import UpdateStatistics
 from bergy.typedef import EMPTY_DICT, Identifier, Properties
 
 if TYPE_CHECKING:
@@ -69,6 +72,13 @@ class Table(RowChanges):
     @property
     def metadata_location(self) -> str:
         return self.metadata._file
+
+    @property
+    def io(self) -> FileIO:
+        """Files, with this table's credentials."""
+        return FileIO(
+            self.catalog.properties if self.catalog else self._origin.storage_properties, _table=self
+        )
 
     def name(self) -> Identifier:
         return _native.names_split(_native.table_name(self._handle))
@@ -201,6 +211,9 @@ class Table(RowChanges):
     def maintenance(self) -> MaintenanceTable:
         return MaintenanceTable(self)
 
+    def update_statistics(self) -> UpdateStatistics:
+        return UpdateStatistics(Transaction(self, autocommit=True))
+
     def manage_snapshots(self) -> ManageSnapshots:
         return ManageSnapshots(Transaction(self, autocommit=True))
 
@@ -284,6 +297,9 @@ class Table(RowChanges):
     def __hash__(self) -> int:
         return hash(self.name())
 
+    def _repr_html_(self) -> str:
+        return table_html(_html.shown_location(self._origin.name), self.metadata)
+
     def __repr__(self) -> str:
         columns = ",\n  ".join(map(str, self.schema().columns))
         return (
@@ -304,7 +320,7 @@ class StaticTable(Table):
         """Opens a metadata file, gzipped or not, or the newest version in a table's folder."""
         location = os.fspath(metadata_location)
         if "://" not in location and not location.startswith("file:"):
-            location = os.path.join(os.getcwd(), location) if not os.path.isabs(location) else location
+            location = location if os.path.isabs(location) else os.path.join(os.getcwd(), location)
         return cls(_native.table_open(location, _convert.properties(properties)), None, properties)
 
     def name(self) -> Identifier:

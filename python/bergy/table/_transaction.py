@@ -14,6 +14,7 @@ from bergy.table.update.schema import UpdateSchema
 from bergy.table.update.snapshot import ManageSnapshots
 from bergy.table.update.sorting import UpdateSortOrder
 from bergy.table.update.spec import UpdateSpec
+from bergy.table.update.statistics import UpdateStatistics
 from bergy.typedef import EMPTY_DICT, Properties
 
 if TYPE_CHECKING:
@@ -110,6 +111,9 @@ class Transaction(RowChanges):
 
     def update_spec(self, case_sensitive: bool = True) -> UpdateSpec:
         return UpdateSpec(self, case_sensitive)
+
+    def update_statistics(self) -> UpdateStatistics:
+        return UpdateStatistics(self)
 
     def manage_snapshots(self) -> ManageSnapshots:
         return ManageSnapshots(self)

@@ -15,6 +15,7 @@ from bergy.table.name_mapping import NameMapping, parse_mapping_from_json
 from bergy.table.refs import SnapshotRef
 from bergy.table.snapshots import MetadataLogEntry, Snapshot, SnapshotLogEntry
 from bergy.table.sorting import SortOrder
+from bergy.table.statistics import PartitionStatisticsFile, StatisticsFile
 
 __all__ = ["TableMetadata"]
 
@@ -118,7 +119,18 @@ class TableMetadata:
 
     @cached_property
     def snapshots(self) -> list[Snapshot]:
-        return self._parse_list(Snapshot, "snapshots")
+        snapshots = self._parse_list(Snapshot, "snapshots")
+        for snapshot in snapshots:
+            snapshot._table_metadata = self._handle
+        return snapshots
+
+    @cached_property
+    def statistics(self) -> list[StatisticsFile]:
+        return self._parse_list(StatisticsFile, "statistics")
+
+    @cached_property
+    def partition_statistics(self) -> list[PartitionStatisticsFile]:
+        return self._parse_list(PartitionStatisticsFile, "partition-statistics")
 
     @cached_property
     def snapshot_log(self) -> list[SnapshotLogEntry]:
@@ -140,7 +152,7 @@ class TableMetadata:
         return {snapshot.snapshot_id: snapshot for snapshot in self.snapshots}
 
     def _parse_list(self, kind: Any, key: str) -> list[Any]:
-        return [kind(**kind._arguments(item)) for item in self._document.get(key, ())]
+        return [kind(**kind._arguments(item)) for item in self._document.get(key) or ()]
 
     def schema(self) -> Schema:
         return next(schema for schema in self.schemas if schema.schema_id == self.current_schema_id)

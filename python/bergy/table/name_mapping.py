@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bergy._model import Model, bracketed_lines, dump
 
-__all__ = ["MappedField", "NameMapping", "parse_mapping_from_json"]
+if TYPE_CHECKING:
+    from bergy.schema import Schema
+    from bergy.types import NestedField
+
+__all__ = ["MappedField", "NameMapping", "create_mapping_from_schema", "parse_mapping_from_json"]
 
 
 class MappedField(Model):
@@ -62,3 +66,13 @@ def _parse_fields(items: list[dict[str, Any]] | None) -> Iterator[MappedField]:
 
 def parse_mapping_from_json(mapping: str) -> NameMapping:
     return NameMapping(_parse_fields(json.loads(mapping)))
+
+
+def _map_fields(fields: Iterable[NestedField]) -> Iterator[MappedField]:
+    for field in fields:
+        children = _map_fields(field.field_type._children())
+        yield MappedField(field_id=field.field_id, names=[field.name], fields=children)
+
+
+def create_mapping_from_schema(schema: Schema) -> NameMapping:
+    return NameMapping(_map_fields(schema.fields))

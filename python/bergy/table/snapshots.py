@@ -5,12 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from enum import Enum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bergy._convert import EPOCH
 from bergy._model import Model
+from bergy.manifest import ManifestFile, _read_manifests
 
-__all__ = ["MetadataLogEntry", "Operation", "Snapshot", "SnapshotLogEntry", "Summary"]
+if TYPE_CHECKING:
+    from bergy import _native
+    from bergy.io import FileIO
+    from bergy.table.metadata import TableMetadata
+
+__all__ = [
+    "MetadataLogEntry",
+    "Operation",
+    "Snapshot",
+    "SnapshotLogEntry",
+    "Summary",
+    "ancestors_between",
+    "ancestors_of",
+]
 
 
 class Operation(Enum):
@@ -60,6 +74,7 @@ class Summary(Model, Mapping[str, Any]):
 class Snapshot(Model):
     _always_shown = ("snapshot_id", "parent_snapshot_id", "sequence_number", "timestamp_ms", "manifest_list")
     _fields = (*_always_shown, "summary", "schema_id", "first_row_id", "added_rows")
+    _table_metadata: _native.Metadata | None = None  # that it was read from
 
     def __init__(
         self,
@@ -83,6 +98,18 @@ class Snapshot(Model):
         self.schema_id = schema_id
         self.first_row_id = first_row_id
         self.added_rows = added_rows
+
+    def manifests(self, io: FileIO) -> list[ManifestFile]:
+        """Reads the manifest list. `io` is the table's, as a rule."""
+        metadata = self._table_metadata
+        if metadata is None:
+            if io._table is None:
+                raise ValueError(f"snapshot {self.snapshot_id} came from no table, so pass its table's io")
+            metadata = io._table.metadata._handle
+        return _read_manifests(io._storage, metadata, self.snapshot_id)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._fields}
 
     def __str__(self) -> str:
         operation = f"{self.summary.operation}: " if self.summary else ""
@@ -120,3 +147,22 @@ class MetadataLogEntry(Model):
     def __init__(self, metadata_file: str, timestamp_ms: int) -> None:
         self.metadata_file = metadata_file
         self.timestamp_ms = timestamp_ms
+
+
+def ancestors_of(current_snapshot: Snapshot | None, table_metadata: TableMetadata) -> Iterator[Snapshot]:
+    """The snapshot itself, then its parent, and so on as far as the table keeps them."""
+    seen = set()
+    while current_snapshot and current_snapshot.snapshot_id not in seen:
+        seen.add(current_snapshot.snapshot_id)
+        yield current_snapshot
+        current_snapshot = table_metadata._snapshots_by_id.get(current_snapshot.parent_snapshot_id)
+
+
+def ancestors_between(
+    from_snapshot: Snapshot | None, to_snapshot: Snapshot, table_metadata: TableMetadata
+) -> Iterator[Snapshot]:
+    """The ancestors of `to_snapshot`, back to and with `from_snapshot`."""
+    for ancestor in ancestors_of(to_snapshot, table_metadata):
+        yield ancestor
+        if ancestor == from_snapshot:
+            return

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from enum import Enum
 from typing import Any
 
-from bergy._model import Model, bracketed_lines
+from bergy._model import Document, Model, bracketed_lines
 from bergy.transforms import IdentityTransform, Transform, parse_transform
 
 __all__ = ["UNSORTED_SORT_ORDER", "NullOrder", "SortDirection", "SortField", "SortOrder"]
@@ -56,7 +56,7 @@ class SortField(Model):
         return f"{term} {self.direction} {self.null_order}"
 
 
-class SortOrder(Model):
+class SortOrder(Document):
     _fields = ("order_id", "fields")
 
     def __init__(self, *members: SortField, fields: Iterable[SortField] = (), order_id: int = 1) -> None:

@@ -27,7 +27,7 @@ def _backing(folder, warehouse, store_properties):
         "clients": 1,
         "warehouse": warehouse,
     }
-    properties["jdbc.strict-mode"] = "true"
+    properties |= {"jdbc.strict-mode": "true", "jdbc.schema-version": "V1"}
     if not warehouse.startswith("s3"):
         return properties
     return properties | {

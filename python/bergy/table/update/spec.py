@@ -39,6 +39,9 @@ class UpdateSpec(Builder):
     def add_identity(self, source_column_name: str) -> UpdateSpec:
         return self.add_field(source_column_name, IdentityTransform())
 
+    # As PyIceberg's guide spells it.
+    identity = add_identity
+
     def remove_field(self, name: str) -> UpdateSpec:
         self._changes.append((_REMOVE, name, None, None))
         return self

@@ -1,12 +1,10 @@
-"""Plain files, outside any table."""
+"""Parquet files as Arrow streams."""
 
 from __future__ import annotations
 
 import os
 
 from bergy import _native
-
-__all__ = ["read_parquet"]
 
 
 class _ParquetRows:

@@ -3,6 +3,7 @@
 
 #include "base/sized.h"
 #include "manifest/manifest_list.h"
+#include "scan/task.h"
 #include "storage/handle.h"
 
 #include <inttypes.h>
@@ -88,10 +89,13 @@ typedef struct caller {
     void *context;
 } caller;
 
-static bergy_status pass_on(void *context, bg_entry_status status, const bergy_file *file, bergy_error *error) {
+static bergy_status pass_on(void *context, bg_entry_status status, const bergy_file *file,
+                            bergy_error *error) {
     const caller *to = context;
+    /* Every data file that is handed out starts a task. */
+    const bg_scan_task task = {*file};
     const bergy_entry entry = {(bergy_entry_status)status, file->snapshot_id, file->sequence_number,
-                               file->file_sequence_number, file};
+                               file->file_sequence_number, &task.file};
     return to->visit(to->context, &entry) ? BERGY_OK : BG_FAIL(error, BERGY_CANCELLED, "cancelled");
 }
 
@@ -99,9 +103,10 @@ bergy_status bergy_manifests_visit(const bergy_manifests *manifests, size_t inde
                                    bool (*visit)(void *context, const bergy_entry *entry), void *context,
                                    bergy_error *error) {
     if (index >= manifests->list.count) {
-        return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "there is no manifest %zu among the snapshot's %zu", index,
-                       manifests->list.count);
+        return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "there is no manifest %zu among the snapshot's %zu",
+                       index, manifests->list.count);
     }
     const bg_entry_visitor visitor = {pass_on, &(caller){visit, context}, .wants_all_metrics = true};
-    return bg_manifest_read(manifests->storage, manifests->table, &manifests->list.items[index], &visitor, error);
+    return bg_manifest_read(manifests->storage, manifests->table, &manifests->list.items[index], &visitor,
+                            error);
 }
