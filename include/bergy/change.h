@@ -48,6 +48,8 @@ typedef struct bergy_write_options {
     bool uses_equality_deletes;
     /* Has more rows written elsewhere, beside those of the stream, which may be none. Not for upserts. */
     const bergy_executor *executor;
+    /* A row to write that does not match it fails the write, with BERGY_INVALID_DATA. */
+    const bergy_filter *constraint;
 } bergy_write_options;
 
 typedef struct bergy_write_result {

@@ -13,10 +13,10 @@ PYTHON_FUNCTION(write_options) {
     int updates = 0;
     int inserts = 0;
     int equality_deletes = 0;
-    if (!PyArg_ParseTuple(arguments, "zO&piiO&O&ppp", &given.branch, as_properties,
+    if (!PyArg_ParseTuple(arguments, "zO&piiO&O&ppp|O&", &given.branch, as_properties,
                           &given.snapshot_properties, &case_sensitive, &mode, &schema_mode,
                           as_optional_filter, &given.filter, as_text_list, &keys, &updates, &inserts,
-                          &equality_deletes)) {
+                          &equality_deletes, as_optional_filter, &given.constraint)) {
         return NULL;
     }
     given.moves_no_branch = !given.branch;

@@ -2,6 +2,7 @@
 
 #include "base/resources.h"
 #include "base/sized.h"
+#include "change/constraint.h"
 #include "change/job.h"
 #include "column/stream.h"
 #include "spec/table_properties.h"
@@ -90,7 +91,8 @@ static bergy_status own_inserted(bg_change *change, bg_written_files written) {
     for (size_t i = 0; i < written.count; i++) {
         change->result.rows_inserted += written.files[i].record_count;
     }
-    return bg_change_own_files(change, written);
+    BG_TRY(bg_change_own_files(change, written));
+    return bg_constraint_check_files(change, written);
 }
 
 bergy_status bg_change_insert(bg_change *change, struct ArrowArrayStream *rows) {

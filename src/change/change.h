@@ -15,6 +15,7 @@ typedef struct bg_change {
     bg_snapshot_request snapshot; /* grows as the change goes on */
     bergy_write_result result;
     bergy_error *error;
+    bg_bound_filter constraint; /* of a write */
 } bg_change;
 
 /* Checks that the table can be changed. End the change after a failure too. */

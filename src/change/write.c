@@ -1,6 +1,7 @@
 /* Writing rows in any mode, to a table or to a name that may have none yet. */
 #include "base/sized.h"
 #include "base/text.h"
+#include "change/constraint.h"
 #include "change/modes.h"
 #include "commit/alter.h"
 #include "spec/table_properties.h"
@@ -54,6 +55,7 @@ static bergy_status write_in_mode(bg_target *target, struct ArrowArrayStream *ro
         return BG_FAIL(change->error, BERGY_INVALID_ARGUMENT, "%s", contradiction);
     }
     BG_TRY(change->options.schema_mode == BERGY_SCHEMA_KEEP ? BERGY_OK : evolve_schema(change, rows));
+    BG_TRY(bg_constraint_bind(change));
 
     if (mode == BERGY_WRITE_APPEND) {
         BG_TRY(bg_change_insert(change, rows));

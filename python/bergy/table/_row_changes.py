@@ -43,6 +43,7 @@ def write_options(
     updates: bool = True,
     inserts: bool = True,
     equality_deletes: bool = False,
+    constraint: BooleanExpression | None = None,
 ) -> _native.WriteOptions:
     return _native.write_options(
         branch,
@@ -55,6 +56,7 @@ def write_options(
         updates,
         inserts,
         equality_deletes,
+        None if constraint is None else constraint._compile(),
     )
 
 

@@ -1,6 +1,7 @@
 #include "change/upsert/block.h"
 
 #include "base/resources.h"
+#include "change/constraint.h"
 #include "column/take.h"
 
 /* The shares of the budget. The rest is for the scan and the writer. */
@@ -132,6 +133,7 @@ static bergy_status index_keys(bg_upsert_input *input, const bg_column *view, si
 static bergy_status add_parcel(bg_upsert_input *input, bg_parcel *parcel) {
     bergy_error *error = input->change->error;
     BG_TRY(parcel->fill(parcel, error));
+    BG_TRY(bg_constraint_check_rows(input->change, &parcel->rows));
     BG_TRY(use_keys(input, &parcel->rows, index_keys, input->row_count));
     BG_TRY_ALLOC(bg_buffer_reserve(&input->batches, sizeof(bg_block_batch)), error);
 
