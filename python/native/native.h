@@ -39,6 +39,8 @@ typedef struct library_call {
     bergy_error error;
     PyThreadState *thread;
     int64_t next_signal_check_ms;
+    bergy_monitor watch;
+    const bergy_monitor *outer_watch;
     /* What a signal handler raised during the call. */
     PyObject *interrupt_type;
     PyObject *interrupt_value;
