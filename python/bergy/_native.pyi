@@ -158,6 +158,7 @@ def write_options(
     updates: bool,
     inserts: bool,
     equality_deletes: bool,
+    constraint: Filter | None,
     /,
 ) -> WriteOptions: ...
 def catalog_write(
