@@ -48,8 +48,10 @@ typedef struct library_call {
 } library_call;
 
 void call_begin(library_call *self);
-/* Takes the GIL back. False, with an exception set, if the call failed or was interrupted. */
+/* Takes the GIL back. False, with an exception set, if the call failed or was cut short. */
 bool call_end(library_call *self, bergy_status status);
+/* The same, and an interrupt that came too late says so. */
+bool call_end_commit(library_call *self, bergy_status status);
 /* Runs Python's signal handlers during the call, and cancels it when one raises. */
 bergy_monitor call_monitor(library_call *self);
 /* For calls that only work on a little memory, and so keep the GIL. */
