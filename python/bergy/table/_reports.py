@@ -3,9 +3,19 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from bergy import _html
+
+
+def _values(report: NamedTuple) -> list[str]:
+    return [f"{value:,}" if isinstance(value, int) else f"{value:.4f}" for value in report]
+
+
+def _as_html(title: str, report: NamedTuple) -> str:
+    return _html.titled(title, _html.facts(zip(report._fields, _values(report), strict=True)))
+
 
 def _aligned(report: NamedTuple) -> str:
-    values = [f"{value:,}" if isinstance(value, int) else f"{value:.4f}" for value in report]
+    values = _values(report)
     name_width, value_width = max(map(len, report._fields)), max(map(len, values))
     lines = zip(report._fields, values, strict=True)
     return "\n".join(f"{name:<{name_width}}  {value:>{value_width}}" for name, value in lines)
@@ -48,6 +58,9 @@ class ScanExplanation(NamedTuple):
     def __str__(self) -> str:
         return _aligned(self)
 
+    def _repr_html_(self) -> str:
+        return _as_html("What planning kept", self)
+
 
 class ScanMetrics(NamedTuple):
     """What a scan's last read or count did, so far."""
@@ -65,3 +78,6 @@ class ScanMetrics(NamedTuple):
 
     def __str__(self) -> str:
         return _aligned(self)
+
+    def _repr_html_(self) -> str:
+        return _as_html("What the last read did", self)
