@@ -142,6 +142,9 @@ static void json_plan(const bergy_plan_summary *plan) {
     json_integer("rows_planned", plan->rows_planned);
     json_integer("bytes_planned", plan->bytes_planned);
     json_real("planning_ratio", plan->planning_ratio);
+    json_integer("files_without_statistics", plan->files_without_statistics);
+    json_text("cause", bergy_pruning_cause_name(plan->cause));
+    json_text("remedy", plan->remedy);
 }
 
 static void print_plan(const bergy_plan_summary *plan) {
@@ -155,6 +158,11 @@ static void print_plan(const bergy_plan_summary *plan) {
           spell_size(plan->bytes_planned).text, plan->planning_ratio * PERCENT);
     if (plan->delete_files > 0) {
         print("Delete files to apply   %10s\n", spell_count(plan->delete_files).text);
+    }
+    if (plan->remedy) {
+        print("\nLittle is skipped, because of %s. ", bergy_pruning_cause_name(plan->cause));
+        print_escaped(stdout, plan->remedy);
+        print("\n");
     }
 }
 

@@ -50,6 +50,9 @@ typedef enum bergy_operator {
     /* Any number of literals. */
     BERGY_IN = 12,
     BERGY_NOT_IN = 13,
+    /* Four numbers, as bergy_filter_box_intersects takes them, on a geometry or geography. */
+    BERGY_BOX_INTERSECTS = 14,
+    BERGY_NOT_BOX_INTERSECTS = 15,
 } bergy_operator;
 
 /* Filters never change, and keep what they are made from: free every one that you are given. */
@@ -63,6 +66,12 @@ BERGY_API bergy_status bergy_filter_constant(bool value, bergy_filter **filter, 
 BERGY_API bergy_status bergy_filter_predicate(const char *column, bergy_operator operation,
                                               const bergy_literal *literals, size_t literal_count,
                                               bergy_filter **filter, bergy_error *error);
+/* Keeps the rows whose bounding box meets or touches `box`, which is xmin, ymin, xmax and ymax. The columns
+ * are one geometry or geography, or four numbers in that order. An xmin above xmax crosses the antimeridian,
+ * which a geometry refuses. */
+BERGY_API bergy_status bergy_filter_box_intersects(const char *const *columns, size_t column_count,
+                                                   const double box[4], bergy_filter **filter,
+                                                   bergy_error *error);
 BERGY_API bergy_status bergy_filter_and(bergy_filter *const *terms, size_t count, bergy_filter **filter,
                                         bergy_error *error);
 BERGY_API bergy_status bergy_filter_or(bergy_filter *const *terms, size_t count, bergy_filter **filter,

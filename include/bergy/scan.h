@@ -78,6 +78,16 @@ BERGY_API bergy_status bergy_scan_read(bergy_scan *scan, struct ArrowArrayStream
 BERGY_API bergy_status bergy_scan_count(bergy_scan *scan, const bergy_monitor *monitor, int64_t *count,
                                         bergy_error *error);
 
+/* Why a filter skips little. */
+typedef enum bergy_pruning_cause {
+    BERGY_PRUNING_FINE = 0, /* it skips enough, or no rewrite would help */
+    BERGY_PRUNING_MISSING_STATISTICS = 1,
+    BERGY_PRUNING_UNSORTED = 2,
+} bergy_pruning_cause;
+
+/* "missing statistics" or "unsorted files", and NULL for no cause. */
+BERGY_API const char *bergy_pruning_cause_name(bergy_pruning_cause cause);
+
 /* What planning kept. Totals are of the snapshot's live data. */
 typedef struct bergy_plan_summary {
     size_t size;
@@ -92,7 +102,10 @@ typedef struct bergy_plan_summary {
     int64_t rows_total;
     int64_t rows_planned;
     int64_t bytes_planned;
-    double planning_ratio; /* files_planned / files_total; 0 for no files */
+    double planning_ratio;            /* files_planned / files_total; 0 for no files */
+    int64_t files_without_statistics; /* planned, with no bounds for a column of the filter */
+    bergy_pruning_cause cause;
+    const char *remedy; /* for people, and the scan's; NULL without a cause */
 } bergy_plan_summary;
 
 BERGY_API bergy_status bergy_scan_explain(bergy_scan *scan, bergy_plan_summary *summary, bergy_error *error);
@@ -109,7 +122,9 @@ typedef struct bergy_read_metrics {
     int64_t rows_read; /* those that no pruning removed */
     int64_t rows_returned;
     int64_t bytes_read;
-    double refinement_ratio; /* rows_returned / rows_read; 0 for no rows */
+    double refinement_ratio;   /* rows_returned / rows_read; 0 for no rows */
+    bergy_pruning_cause cause; /* the plan's, or disorder inside the files */
+    const char *remedy;
 } bergy_read_metrics;
 
 BERGY_API void bergy_scan_metrics(bergy_scan *scan, bergy_read_metrics *metrics);

@@ -31,7 +31,8 @@ PYTHON_FUNCTION(filter_parse) {
 
     bergy_error error;
     bergy_filter *filter = NULL;
-    PyObject *tree = succeeded(bergy_filter_parse(text, &filter, &error), &error) ? tree_of_filter(filter) : NULL;
+    PyObject *tree =
+        succeeded(bergy_filter_parse(text, &filter, &error), &error) ? tree_of_filter(filter) : NULL;
     bergy_filter_free(filter);
     return tree;
 }
@@ -100,6 +101,20 @@ PYTHON_FUNCTION(filter_predicate) {
     return done ? wrap_filter(filter) : NULL;
 }
 
+PYTHON_FUNCTION(filter_box_intersects) {
+    const text_list *columns = NULL;
+    double box[4];
+    if (!PyArg_ParseTuple(arguments, "O&(dddd)", as_text_list, &columns, &box[0], &box[1], &box[2],
+                          &box[3])) {
+        return NULL;
+    }
+
+    bergy_error error;
+    bergy_filter *filter = NULL;
+    bergy_status status = bergy_filter_box_intersects(columns->items, columns->count, box, &filter, &error);
+    return succeeded(status, &error) ? wrap_filter(filter) : NULL;
+}
+
 static PyObject *join_filters(PyObject *capsules, filter_joiner *join) {
     size_t count = (size_t)PyTuple_Size(capsules);
     bergy_filter **terms = PyMem_Calloc(count, sizeof(bergy_filter *));
@@ -159,7 +174,8 @@ PYTHON_FUNCTION(transform_result_type) {
 
     bergy_error error;
     char *name = NULL;
-    return succeeded(bergy_transform_result_type(transform, type, &name, &error), &error) ? take_text(name) : NULL;
+    return succeeded(bergy_transform_result_type(transform, type, &name, &error), &error) ? take_text(name)
+                                                                                          : NULL;
 }
 
 PYTHON_FUNCTION(transform_apply) {
@@ -167,7 +183,8 @@ PYTHON_FUNCTION(transform_apply) {
     const char *type = NULL;
     PyObject *pair = NULL;
     bergy_literal value = {0};
-    if (!PyArg_ParseTuple(arguments, "ssO!", &transform, &type, &PyTuple_Type, &pair) || !parse_literal(pair, &value)) {
+    if (!PyArg_ParseTuple(arguments, "ssO!", &transform, &type, &PyTuple_Type, &pair) ||
+        !parse_literal(pair, &value)) {
         return NULL;
     }
 
@@ -179,6 +196,15 @@ PYTHON_FUNCTION(transform_apply) {
 }
 
 PyMethodDef filter_functions[] = {
-    FUNCTION(filter_parse), FUNCTION(filter_constant), FUNCTION(filter_predicate), FUNCTION(filter_and),
-    FUNCTION(filter_or),    FUNCTION(filter_not),      FUNCTION(time_parse), FUNCTION(transform_result_type), FUNCTION(transform_apply),     {NULL},
+    FUNCTION(filter_parse),
+    FUNCTION(filter_constant),
+    FUNCTION(filter_predicate),
+    FUNCTION(filter_box_intersects),
+    FUNCTION(filter_and),
+    FUNCTION(filter_or),
+    FUNCTION(filter_not),
+    FUNCTION(time_parse),
+    FUNCTION(transform_result_type),
+    FUNCTION(transform_apply),
+    {NULL},
 };

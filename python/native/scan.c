@@ -131,12 +131,14 @@ PYTHON_FUNCTION(scan_explain) {
     if (!call_end(&call, bergy_scan_explain(scan, &plan, &call.error))) {
         return NULL;
     }
-    return Py_BuildValue("{sLsLsLsLsLsLsLsLsLsLsLsd}", COUNTER(plan, manifests_total),
+    return Py_BuildValue("{sLsLsLsLsLsLsLsLsLsLsLsdsLszsz}", COUNTER(plan, manifests_total),
                          COUNTER(plan, manifests_read), COUNTER(plan, files_total),
                          COUNTER(plan, files_skipped_by_manifest), COUNTER(plan, files_skipped_by_partition),
                          COUNTER(plan, files_skipped_by_statistics), COUNTER(plan, files_planned),
                          COUNTER(plan, delete_files), COUNTER(plan, rows_total), COUNTER(plan, rows_planned),
-                         COUNTER(plan, bytes_planned), "planning_ratio", plan.planning_ratio);
+                         COUNTER(plan, bytes_planned), "planning_ratio", plan.planning_ratio,
+                         COUNTER(plan, files_without_statistics), "cause",
+                         bergy_pruning_cause_name(plan.cause), "remedy", plan.remedy);
 }
 
 PYTHON_FUNCTION(scan_metrics) {
@@ -152,11 +154,11 @@ PYTHON_FUNCTION(scan_metrics) {
     PyEval_RestoreThread(thread);
 
     return Py_BuildValue(
-        "{sLsLsLsLsLsLsLsLsLsd}", COUNTER(read, files_opened), COUNTER(read, row_groups_read),
+        "{sLsLsLsLsLsLsLsLsLsdszsz}", COUNTER(read, files_opened), COUNTER(read, row_groups_read),
         COUNTER(read, row_groups_skipped_by_statistics), COUNTER(read, row_groups_skipped_by_dictionary),
         COUNTER(read, row_groups_skipped_by_bloom_filter), COUNTER(read, rows_skipped_by_page_index),
         COUNTER(read, rows_read), COUNTER(read, rows_returned), COUNTER(read, bytes_read), "refinement_ratio",
-        read.refinement_ratio);
+        read.refinement_ratio, "cause", bergy_pruning_cause_name(read.cause), "remedy", read.remedy);
 }
 
 PyMethodDef scan_functions[] = {

@@ -11,9 +11,8 @@
 static bergy_status convert_exactly(const bergy_literal *literal, const bg_type *type, bg_arena *arena,
                                     bg_value *value, bergy_error *error) {
     bg_literal_fit fit;
-    BG_TRY(bg_literal_convert(
-        literal, type->id == BG_GEOMETRY || type->id == BG_GEOGRAPHY ? bg_type_of(BG_BINARY) : type, arena,
-        value, &fit, error));
+    BG_TRY(bg_literal_convert(literal, bg_type_is_shape(type) ? bg_type_of(BG_BINARY) : type, arena, value,
+                              &fit, error));
     if (bg_type_is_floating(type) && literal->kind == BERGY_LITERAL_DOUBLE && literal->real == 0) {
         value->real = literal->real;
     }

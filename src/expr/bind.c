@@ -1,5 +1,6 @@
 #include "expr/filter.h"
 
+#include "expr/spatial.h"
 #include "spec/metadata_columns.h"
 #include "spec/schema.h"
 
@@ -85,10 +86,17 @@ static bergy_status check_operand(const binder *state, const bergy_filter *filte
     const bool wants_text =
         filter->operation == BERGY_STARTS_WITH || filter->operation == BERGY_NOT_STARTS_WITH;
     char name[BG_TYPE_NAME_SIZE];
+    if (bg_operator_is_spatial(filter->operation)) {
+        return bg_type_is_shape(type) ? BERGY_OK
+                                      : BG_FAIL(state->error, BERGY_INVALID_ARGUMENT,
+                                                "a box needs a geometry or geography, or four columns of "
+                                                "numbers, and its type is %s",
+                                                bg_type_name(type, name));
+    }
     if (bg_type_is_opaque(type) && filter->operation != BERGY_IS_NULL &&
         filter->operation != BERGY_NOT_NULL) {
-        return BG_FAIL(state->error, BERGY_INVALID_ARGUMENT, "a %s can be tested only for being null",
-                       bg_type_name(type, name));
+        return BG_FAIL(state->error, BERGY_INVALID_ARGUMENT, "a %s can be tested only for being null%s",
+                       bg_type_name(type, name), bg_type_is_shape(type) ? ", or against a box" : "");
     }
     if (wants_text && type->id != BG_STRING && type->id != BG_BINARY) {
         return BG_FAIL(state->error, BERGY_INVALID_ARGUMENT,
@@ -102,6 +110,15 @@ static bergy_status bind_predicate(binder *state, const bergy_filter *filter, co
     BG_TRY(check_operand(state, filter, column));
     bg_value *values = BG_NEW(state->arena, bg_value, filter->literal_count);
     BG_TRY_ALLOC(values, state->error);
+    const bergy_operator operation = is_negated ? bg_operator_opposite(filter->operation) : filter->operation;
+    if (bg_operator_is_spatial(operation)) {
+        BG_TRY(bg_box_from_literals(filter->literals, column->type->id == BG_GEOGRAPHY, state->arena, values,
+                                    state->error));
+        *expr = make_predicate(state, column, operation, values, BG_BOX_NUMBERS);
+        BG_TRY_ALLOC(*expr, state->error);
+        return BERGY_OK;
+    }
+
     size_t exact_count = 0;
     bg_literal_fit fit = BG_FIT_EXACT;
     for (size_t i = 0; i < filter->literal_count; i++) {
@@ -110,7 +127,6 @@ static bergy_status bind_predicate(binder *state, const bergy_filter *filter, co
         exact_count += fit == BG_FIT_EXACT;
     }
 
-    const bergy_operator operation = is_negated ? bg_operator_opposite(filter->operation) : filter->operation;
     if (operation >= BERGY_LESS && operation <= BERGY_LESS_OR_EQUAL) {
         *expr = make_comparison(state, column, filter->operation, is_negated, values, fit);
     } else if (operation == BERGY_EQUAL || operation == BERGY_NOT_EQUAL || operation >= BERGY_IN) {

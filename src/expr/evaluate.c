@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "column/compare.h"
+#include "expr/spatial.h"
 
 #include <math.h>
 
@@ -226,6 +227,17 @@ static bergy_status select_listed(bg_matcher *matcher, const bg_column *column, 
     return BERGY_OK;
 }
 
+static bergy_status select_shapes(const bg_expr *predicate, const bg_column *column, uint64_t *rows,
+                                  bergy_error *error) {
+    for (size_t row = bg_mask_next(rows, 0, column->length); row < column->length;
+         row = bg_mask_next(rows, row + 1, column->length)) {
+        bool matches = false;
+        BG_TRY(bg_shape_matches(predicate, bg_column_bytes_at(column, row), &matches, error));
+        rows[row / BG_WORD_BITS] ^= (uint64_t)!matches << row % BG_WORD_BITS;
+    }
+    return BERGY_OK;
+}
+
 /* Keeps the valid rows, or the null ones. */
 static void select_by_validity(const bg_column *column, bool valid, uint64_t *rows) {
     if (column->validity) {
@@ -250,6 +262,9 @@ bergy_status bg_matcher_select(bg_matcher *matcher, const bg_column *column, uin
     }
 
     const bg_value_kind kind = bg_value_kind_of(predicate->type);
+    if (bg_operator_is_spatial(predicate->operation)) {
+        return select_shapes(predicate, column, rows, error);
+    }
     if (predicate->type->id == BG_BOOLEAN) {
         select_booleans(predicate, column, rows);
     } else if (predicate->operation == BERGY_IN || predicate->operation == BERGY_NOT_IN) {

@@ -5,7 +5,8 @@
  * - A NaN matches IS_NAN, NOT_NULL, NOT_EQUAL and NOT_IN, and nothing else. -0.0 equals +0.0.
  * - Values have the column's type, and are never null, NaN or -0.0. Those of IN and NOT_IN are sorted
  *   and distinct, and there are at least two.
- * - The field is a column or lies in structs. Only IS_NULL and NOT_NULL take a nested or variant type. */
+ * - The field is a column or lies in structs. Only IS_NULL and NOT_NULL take a nested or variant type.
+ * - The values of a spatial predicate are doubles instead, and its column's bounds are corners. */
 #ifndef BG_EXPR_EXPR_H
 #define BG_EXPR_EXPR_H
 

@@ -2,6 +2,7 @@
 
 #include "base/calendar.h"
 #include "base/limits.h"
+#include "expr/spatial.h"
 
 static bergy_status create(bg_expr_kind kind, bergy_filter **filter, bergy_error *error) {
     *filter = bg_calloc(1, sizeof **filter);
@@ -59,11 +60,11 @@ bergy_status bergy_filter_predicate(const char *column, bergy_operator operation
                                     const bergy_literal *literals, size_t literal_count,
                                     bergy_filter **filter, bergy_error *error) {
     *filter = NULL;
-    if (!column || (unsigned)operation > BERGY_NOT_IN) {
+    if (!column || (unsigned)operation > BERGY_NOT_BOX_INTERSECTS) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "a predicate needs a column and an operator");
     }
-    const size_t expected = operation >= BERGY_EQUAL;
-    if (operation < BERGY_IN && literal_count != expected) {
+    const size_t expected = bg_operator_is_spatial(operation) ? BG_BOX_NUMBERS : operation >= BERGY_EQUAL;
+    if (operation != BERGY_IN && operation != BERGY_NOT_IN && literal_count != expected) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "the predicate on %s has %zu values, but takes %zu",
                        column, literal_count, expected);
     }
@@ -134,7 +135,6 @@ bergy_status bergy_time_parse(const char *text, int64_t *epoch_ms, bergy_error *
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "'%s' is not a time such as 2026-07-01T12:00:00Z",
                        text);
     }
-    *epoch_ms =
-        instant.seconds * millis_per_second + instant.nanos / (BG_NANOS_PER_MICRO * BG_MICROS_PER_MILLI);
+    *epoch_ms = instant.seconds * millis_per_second + instant.nanos / BG_NANOS_PER_MILLI;
     return BERGY_OK;
 }

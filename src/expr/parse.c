@@ -3,6 +3,7 @@
  *   any       = all {OR all}
  *   all       = factor {AND factor}
  *   factor    = NOT factor | "(" any ")" | TRUE | FALSE | literal comparer column | column [test]
+ *             | BBOX_INTERSECTS "(" column {"," column} 4 * ("," number) ")"
  *   test      = comparer literal | IS [NOT] (NULL | NAN)
  *             | [NOT] (IN "(" literal {"," literal} ")" | LIKE string | BETWEEN literal AND literal)
  *   literal   = [DATE | TIME | TIMESTAMP] string | number | TRUE | FALSE */
@@ -10,6 +11,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "expr/spatial.h"
 
 typedef struct parser {
     const char *at;
@@ -286,7 +288,34 @@ static bergy_status parse_test(parser *in, const char *column, bergy_filter **fi
     return is_negated ? negate(in, filter) : BERGY_OK;
 }
 
+static bergy_status parse_box(parser *in, bergy_filter **filter) {
+    const char *columns[BG_BOX_NUMBERS];
+    bergy_literal literals[BG_BOX_NUMBERS];
+    size_t count = 0;
+    while (!take_number(in, &literals[0])) {
+        BG_TRY(count < BG_BOX_NUMBERS ? parse_column(in, &columns[count++]) : fail(in, "a number"));
+        BG_TRY(take_symbol(in, ",") ? BERGY_OK : fail(in, "a comma"));
+    }
+    for (size_t i = 1; i < BG_BOX_NUMBERS; i++) {
+        if (!take_symbol(in, ",") || !take_number(in, &literals[i])) {
+            return fail(in, "four numbers: xmin, ymin, xmax, ymax");
+        }
+    }
+    BG_TRY(take_symbol(in, ")") ? BERGY_OK : fail(in, "a closing parenthesis"));
+
+    bg_value values[BG_BOX_NUMBERS];
+    BG_TRY(bg_box_from_literals(literals, true, &in->arena, values, in->error));
+    const double box[] = {values[0].real, values[1].real, values[2].real, values[3].real};
+    return bergy_filter_box_intersects(columns, count, box, filter, in->error);
+}
+
 static bergy_status parse_predicate(parser *in, bergy_filter **filter) {
+    const char *start = in->at;
+    if (take_word(in, "bbox_intersects") && take_symbol(in, "(")) {
+        return parse_box(in, filter);
+    }
+    in->at = start;
+
     bergy_literal literal;
     const char *column;
     BG_TRY(try_literal(in, &literal));

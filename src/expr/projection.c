@@ -40,7 +40,8 @@ static void project(void *context, const bg_expr *predicate) {
     projector *state = context;
     const bg_partition_spec *spec = state->projection->spec;
     const bergy_operator operation = predicate->operation;
-    if (operation != BERGY_EQUAL && operation != BERGY_NOT_EQUAL && operation < BERGY_IN) {
+    if (operation != BERGY_EQUAL && operation != BERGY_NOT_EQUAL && operation != BERGY_IN &&
+        operation != BERGY_NOT_IN) {
         return;
     }
     for (size_t i = 0; i < spec->field_count; i++) {

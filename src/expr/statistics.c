@@ -1,6 +1,7 @@
 /* Predicates on single values and on statistics. The rows fall into three kinds: nulls, NaNs and the
  * rest, which the bounds cover. Each kind that may be present gets its own verdict. */
 #include "expr/expr.h"
+#include "expr/spatial.h"
 
 #include <math.h>
 
@@ -70,6 +71,9 @@ static bg_match judge_bounds(const bg_expr *predicate, const bg_value *lower, co
     case BERGY_STARTS_WITH:
         match = judge_prefix(predicate->values->bytes, lower, upper);
         break;
+    case BERGY_BOX_INTERSECTS:
+        match = bg_judge_corners(predicate, lower, upper);
+        break;
     default:
         break;
     }
@@ -87,6 +91,10 @@ bool bg_predicate_matches(const bg_expr *predicate, const bg_value *value) {
     }
     if (is_nan(predicate->type, value)) {
         return bg_operator_matches_nan(predicate->operation);
+    }
+    if (bg_operator_is_spatial(predicate->operation)) {
+        bool matches = false;
+        return bg_shape_matches(predicate, value->bytes, &matches, NULL) == BERGY_OK && matches;
     }
     return judge_bounds(predicate, value, value) == BG_MATCH_ALL;
 }
@@ -112,7 +120,7 @@ bg_match bg_predicate_judge_statistics(const bg_expr *predicate, const bg_statis
         const bg_value *upper = statistics->has_upper ? &statistics->upper : NULL;
         /* A writer that let a NaN into one bound, or crossed them, cannot be trusted with either. */
         const bool is_sound = !(lower && is_nan(type, lower)) && !(upper && is_nan(type, upper)) &&
-                              !(lower && upper && compare(type, lower, upper) > 0);
+                              !(lower && upper && !bg_type_is_shape(type) && compare(type, lower, upper) > 0);
         const bg_match match = judge_bounds(predicate, is_sound ? lower : NULL, is_sound ? upper : NULL);
         any_may_match |= match != BG_MATCH_NONE;
         any_may_fail |= match != BG_MATCH_ALL;

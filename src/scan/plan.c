@@ -69,6 +69,7 @@ static bergy_status plan_data_file(manifest_job *job, const bergy_file *file, be
         job->skipped_by_statistics++;
         return BERGY_OK;
     }
+    bg_pruning_note(&job->planner->plan->diagnosis, &job->pruner, task.residual);
     BG_TRY(keep_file(job, &task.file, error));
     BG_TRY(bg_delete_index_match(&job->planner->plan->deletes, &task, &job->arena, error));
     bg_buffer_append(&job->found, &task, sizeof task);
@@ -295,6 +296,7 @@ static bergy_status narrow_plan(planner *state, const bg_plan *wider, bergy_erro
         if (task.residual->kind == BG_EXPR_FALSE) {
             plan->summary.files_skipped_by_statistics++;
         } else {
+            bg_pruning_note(&plan->diagnosis, &pruner, task.residual);
             kept[plan->summary.files_planned++] = task;
         }
     }
@@ -305,8 +307,15 @@ static bergy_status narrow_plan(planner *state, const bg_plan *wider, bergy_erro
 bergy_status bg_plan_make(const bg_plan_request *request, bg_plan *plan, bergy_error *error) {
     *plan = (bg_plan){0};
     planner state = {request, plan};
-    const bergy_status status =
-        request->wider ? narrow_plan(&state, request->wider, error) : make_plan(&state, error);
+    bergy_status status = bg_pruning_begin(&plan->diagnosis, &request->filter, &plan->arena, error);
+    if (status == BERGY_OK) {
+        status = request->wider ? narrow_plan(&state, request->wider, error) : make_plan(&state, error);
+    }
+    if (status == BERGY_OK) {
+        status =
+            bg_pruning_judge_plan(&plan->diagnosis, request->filter.root, request->table->schema->root.type,
+                                  &plan->arena, &plan->summary, error);
+    }
     release_jobs(&state);
     bg_arena_release(&state.scratch);
     if (status != BERGY_OK) {

@@ -4,6 +4,7 @@
 
 #include "expr/filter.h"
 #include "scan/delete_index.h"
+#include "scan/diagnosis.h"
 #include "spec/metadata.h"
 #include "storage/storage.h"
 
@@ -25,6 +26,7 @@ typedef struct bg_plan {
     const bg_scan_task *tasks; /* in the order of the manifest list, and of each manifest */
     bg_delete_index deletes;
     bergy_plan_summary summary;
+    bg_pruning_diagnosis diagnosis;
 } bg_plan;
 
 /* The plan refers to the request's table and filter. A failure leaves it empty. */

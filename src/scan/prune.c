@@ -1,6 +1,7 @@
 #include "scan/prune.h"
 
 #include "base/text.h"
+#include "expr/spatial.h"
 #include "format/orc/statistics.h"
 #include "spec/metadata_columns.h"
 
@@ -118,6 +119,37 @@ static bg_match judge_file(void *context, const bg_expr *predicate) {
     }
     const bg_match match = judge_partition(context, predicate);
     return match == BG_MATCH_SOME ? judge_metrics(context, predicate) : match;
+}
+
+static bool straddles(const bg_expr *predicate, const bg_statistics *statistics) {
+    if (!bg_operator_is_spatial(predicate->operation)) {
+        return bg_value_compare(predicate->type, &statistics->lower, predicate->values) < 0 &&
+               bg_value_compare(predicate->type, predicate->values, &statistics->upper) < 0;
+    }
+    const bg_box wanted = bg_box_of_predicate(predicate);
+    const double x = bg_box_centre(&wanted, BG_AXIS_X);
+    const double y = bg_box_centre(&wanted, BG_AXIS_Y);
+    bg_box bounds;
+    return bg_box_from_corners(statistics->lower.bytes, statistics->upper.bytes, &bounds) &&
+           bg_boxes_meet(predicate->type, &bounds, &(bg_box){{x, y}, {x, y}});
+}
+
+bg_doubt bg_pruner_doubt(const bg_pruner *pruner, const bg_expr *predicate) {
+    const bergy_operator operation = predicate->operation;
+    const bool is_negative = operation == BERGY_NOT_EQUAL || operation == BERGY_NOT_IN ||
+                             operation == BERGY_NOT_STARTS_WITH || operation == BERGY_NOT_BOX_INTERSECTS;
+    if (predicate->value_count == 0 || is_negative || bg_is_metadata_id(predicate->field_id)) {
+        return BG_DOUBT_OTHER;
+    }
+    const bg_column_metrics *metrics = bg_file_metrics(pruner->file, predicate->field_id);
+    bg_statistics statistics = {0};
+    if (metrics) {
+        read_bounds(predicate->type, metrics->lower_bound, metrics->upper_bound, &statistics);
+    }
+    if (!statistics.has_lower || !statistics.has_upper) {
+        return BG_DOUBT_NO_BOUNDS;
+    }
+    return straddles(predicate, &statistics) ? BG_DOUBT_STRADDLES : BG_DOUBT_OTHER;
 }
 
 const bg_expr *bg_pruner_residual(bg_pruner *pruner, const bg_expr *filter, bg_arena *arena) {

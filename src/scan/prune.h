@@ -21,4 +21,13 @@ bool bg_pruner_may_match_partition(bg_pruner *pruner, const bg_expr *filter, con
 /* What the file's partition and metrics leave of the filter. NULL when out of memory. */
 const bg_expr *bg_pruner_residual(bg_pruner *pruner, const bg_expr *filter, bg_arena *arena);
 
+typedef enum bg_doubt {
+    BG_DOUBT_OTHER = 0, /* neither bounds nor an order would settle it */
+    BG_DOUBT_NO_BOUNDS = 1,
+    BG_DOUBT_STRADDLES = 2, /* they lie on both sides of what is looked for, as few sorted files' can */
+} bg_doubt;
+
+/* Why the file's metrics leave a predicate of its residual open. */
+bg_doubt bg_pruner_doubt(const bg_pruner *pruner, const bg_expr *predicate);
+
 #endif

@@ -345,6 +345,7 @@ void bergy_scan_metrics(bergy_scan *scan, bergy_read_metrics *metrics) {
             .rows_returned = counters->rows_returned,
             .bytes_read = counters->bytes_read,
         };
+        bg_pruning_judge_read(&scan->plan.diagnosis, &scan->plan.summary, &full);
     }
     pthread_mutex_unlock(&scan->lock);
     full.refinement_ratio = full.rows_read ? (double)full.rows_returned / (double)full.rows_read : 0;

@@ -65,7 +65,7 @@ bergy_status bg_field_to_arrow(const bergy_field *field, bg_arena *arena, bg_arr
     arrow->scale = type->scale;
     arrow->per_second = bg_type_per_second(type);
 
-    if (type->id == BG_GEOMETRY || type->id == BG_GEOGRAPHY) {
+    if (bg_type_is_shape(type)) {
         BG_TRY(bg_mark_as_geoarrow(type, arena, arrow, error));
     } else if (type->id == BG_VARIANT) {
         arrow->children = bg_arena_copy(arena, variant_parts, sizeof variant_parts);

@@ -97,7 +97,6 @@ bergy_status bg_sort_order_from_terms(const char *const *terms, size_t count, co
             BG_TRY_ALLOC(term, error);
         }
         BG_TRY(bg_term_parse(term, columns, arena, &column, &fields[i].transform, error));
-        BG_TRY(bg_term_check(columns, column, &fields[i].transform, error));
         fields[i].source_id = column->id;
     }
     return BERGY_OK;

@@ -27,7 +27,7 @@ void bg_sort_order_put_json(bg_buffer *out, const bg_sort_order *order);
 bergy_status bg_sort_order_parse(const char *json, bg_arena *arena, bg_sort_order *order, bergy_error *error);
 
 /* From terms such as "id", "day(ts)" or "ts desc nulls last". Nulls are smallest unless a term says
- * otherwise. */
+ * otherwise. Whether the columns can be sorted by is left to the caller. */
 bergy_status bg_sort_order_from_terms(const char *const *terms, size_t count, const bg_type *columns,
                                       bg_arena *arena, bg_sort_order *order, bergy_error *error);
 

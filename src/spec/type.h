@@ -62,9 +62,13 @@ static inline bool bg_type_is_nested(const bg_type *type) {
     return type->id >= BG_STRUCT;
 }
 
+static inline bool bg_type_is_shape(const bg_type *type) {
+    return type->id == BG_GEOMETRY || type->id == BG_GEOGRAPHY;
+}
+
 /* Their values have no order, and equal ones may differ in their bytes. */
 static inline bool bg_type_is_opaque(const bg_type *type) {
-    return type->id == BG_VARIANT || type->id == BG_GEOMETRY || type->id == BG_GEOGRAPHY;
+    return type->id == BG_VARIANT || bg_type_is_shape(type);
 }
 
 static inline bool bg_type_is_floating(const bg_type *type) {

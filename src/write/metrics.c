@@ -100,10 +100,10 @@ static bergy_status describe_bounds(const bg_type *type, const bg_written_statis
 }
 
 /* A corner is x and y, then z if the shapes have z or m, then m. */
-static bergy_status describe_corner(const bg_extent *extent, const double *corner, bg_arena *arena,
-                                    bg_bytes *bound, bergy_error *error) {
+static bergy_status describe_corner(const bg_extent *extent, const double *plane, const double *corner,
+                                    bg_arena *arena, bg_bytes *bound, bergy_error *error) {
     const bool has_z = extent->has_axis[BG_AXIS_Z];
-    const double point[] = {corner[BG_AXIS_X], corner[BG_AXIS_Y], has_z ? corner[BG_AXIS_Z] : (double)NAN,
+    const double point[] = {plane[BG_AXIS_X], plane[BG_AXIS_Y], has_z ? corner[BG_AXIS_Z] : (double)NAN,
                             corner[BG_AXIS_M]};
     const size_t count = extent->has_axis[BG_AXIS_M] ? BG_AXIS_COUNT : (size_t)BG_AXIS_Z + has_z;
     return keep_bound(bg_bytes_of(point, count * sizeof *point), arena, bound, error);
@@ -111,8 +111,12 @@ static bergy_status describe_corner(const bg_extent *extent, const double *corne
 
 static bergy_status describe_box(const bg_extent *extent, bg_arena *arena, bg_column_metrics *metrics,
                                  bergy_error *error) {
-    BG_TRY(describe_corner(extent, extent->lowest, arena, &metrics->lower_bound, error));
-    return describe_corner(extent, extent->highest, arena, &metrics->upper_bound, error);
+    bg_box box;
+    if (!bg_extent_box(extent, &box)) {
+        return BERGY_OK;
+    }
+    BG_TRY(describe_corner(extent, box.lowest, extent->lowest, arena, &metrics->lower_bound, error));
+    return describe_corner(extent, box.highest, extent->highest, arena, &metrics->upper_bound, error);
 }
 
 bergy_status bg_metrics_describe(const bg_parquet_layout *layout, const bg_metrics_mode *modes,
@@ -149,7 +153,7 @@ bergy_status bg_metrics_describe(const bg_parquet_layout *layout, const bg_metri
         if (modes[i].bound_length && statistics->has_bounds) {
             BG_TRY(
                 describe_bounds(leaf->field->type, statistics, modes[i].bound_length, arena, metrics, error));
-        } else if (modes[i].bound_length && bg_box_is_sound(leaf->field->type, &statistics->extent)) {
+        } else if (modes[i].bound_length) {
             BG_TRY(describe_box(&statistics->extent, arena, metrics, error));
         }
     }

@@ -2,11 +2,15 @@
 
 #include "column/quantiles.h"
 #include "spec/schema.h"
+#include "spec/wkb.h"
 #include "write/partitioner.h"
+
+#include <math.h>
 
 typedef struct term {
     bg_sort_field field;
     const bg_type *source_type;
+    size_t axis; /* a shape is two terms: the x and the y of its box's centre */
 } term;
 
 typedef struct order_keys {
@@ -19,7 +23,8 @@ typedef struct order_keys {
     bg_quantiles *axes;
 } order_keys;
 
-static bergy_status check_field(const bg_sort_field *field, const bg_type *schema, bergy_error *error) {
+static bergy_status check_field(const bg_sort_field *field, const bg_type *schema, bool has_curve,
+                                bergy_error *error) {
     const bergy_field *source = bg_type_find_field(schema, field->source_id);
     if (!source) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT,
@@ -28,6 +33,13 @@ static bergy_status check_field(const bg_sort_field *field, const bg_type *schem
     if (!bg_schema_is_in_structs(schema, source->id)) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "cannot sort by '%s', which is inside a list or map",
                        source->name);
+    }
+    if (bg_type_is_shape(source->type) && field->transform.kind == BG_IDENTITY) {
+        return has_curve ? BERGY_OK
+                         : BG_FAIL(error, BERGY_INVALID_ARGUMENT,
+                                   "cannot sort by '%s', since shapes have no order; the strategy hilbert "
+                                   "clusters them",
+                                   source->name);
     }
     if (!bg_transform_accepts(&field->transform, source->type)) {
         char name[BG_TYPE_NAME_SIZE];
@@ -44,7 +56,7 @@ bergy_status bg_row_order_check(const bg_row_order *order, const bg_type *schema
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "clustering needs at least one column");
     }
     for (size_t i = 0; i < order->field_count; i++) {
-        BG_TRY(check_field(&order->fields[i], schema, error));
+        BG_TRY(check_field(&order->fields[i], schema, order->curve != BG_CURVE_NONE, error));
     }
     return BERGY_OK;
 }
@@ -86,6 +98,23 @@ static bergy_status transform_to_numbers(const term *own, const bg_column *sourc
     return BERGY_OK;
 }
 
+/* A shape with no box comes last, as NaN. */
+static bergy_status find_centres(const term *own, const bg_column *source, bg_column *centres,
+                                 bergy_error *error) {
+    *centres = (bg_column){BG_LAYOUT_FIXED, sizeof(double), source->length};
+    double *values = bg_column_new_values(centres, source->length * sizeof *values);
+    BG_TRY_ALLOC(values, error);
+    for (size_t row = 0; row < source->length; row++) {
+        bg_extent extent = {0};
+        bg_box box;
+        if (bg_column_is_valid(source, row)) {
+            BG_TRY(bg_extent_add(&extent, own->source_type, bg_column_bytes_at(source, row), error));
+        }
+        values[row] = bg_extent_box(&extent, &box) ? bg_box_centre(&box, own->axis) : (double)NAN;
+    }
+    return BERGY_OK;
+}
+
 static bg_ordering ordering_of(const bg_type *type) {
     if (type->id == BG_UUID) {
         return BG_ORDERING_SIGNED_HALVES;
@@ -103,6 +132,10 @@ static bergy_status evaluate(const order_keys *keys, const term *own, const bg_c
     const bg_column *source = bg_find_source_column(keys->schema, batch, own->field.source_id);
     const bg_ordering ordering = ordering_of(bg_transform_result_type(transform, own->source_type));
     *part = (bg_key_part){source, ordering, own->field.is_descending, own->field.nulls_last};
+    if (transform->kind == BG_IDENTITY && bg_type_is_shape(own->source_type)) {
+        *part = (bg_key_part){results, BG_ORDERING_FLOAT};
+        return find_centres(own, source, results, error);
+    }
     if (transform->kind == BG_IDENTITY) {
         return BERGY_OK;
     }
@@ -187,21 +220,25 @@ static bergy_status make(const bg_key_maker *maker, const bg_column *batch, bg_c
 }
 
 static void add_term(order_keys *keys, bg_sort_field field, size_t *count) {
-    keys->terms[keys->plain_count + keys->axis_count] =
-        (term){field, bg_type_find_field(keys->schema, field.source_id)->type};
-    (*count)++;
+    const bg_type *type = bg_type_find_field(keys->schema, field.source_id)->type;
+    for (size_t axis = BG_AXIS_X; axis <= (bg_type_is_shape(type) ? BG_AXIS_Y : BG_AXIS_X); axis++) {
+        keys->terms[keys->plain_count + keys->axis_count] = (term){field, type, axis};
+        (*count)++;
+    }
 }
 
 bergy_status bg_order_keys_create(const bg_type *schema, const bg_partition_spec *spec,
                                   const bg_row_order *order, bg_arena *arena, bg_key_maker **maker,
                                   bergy_error *error) {
     order_keys *keys = BG_NEW(arena, order_keys, 1);
-    term *terms = BG_NEW(arena, term, spec->field_count + order->field_count);
-    bg_quantiles *axes = BG_NEW(arena, bg_quantiles, order->field_count);
+    term *terms = BG_NEW(arena, term, spec->field_count + 2 * order->field_count);
+    bg_quantiles *axes = BG_NEW(arena, bg_quantiles, 2 * order->field_count);
     BG_TRY_ALLOC(keys && terms && axes, error);
 
     /* Along one axis, a curve is the plain order. */
-    const bool has_curve = order->curve != BG_CURVE_NONE && order->field_count > 1;
+    const bool has_curve = order->curve != BG_CURVE_NONE &&
+                           (order->field_count > 1 ||
+                            bg_type_is_shape(bg_type_find_field(schema, order->fields->source_id)->type));
     *keys =
         (order_keys){{make, has_curve ? observe : NULL, settle}, schema, terms, .curve = order->curve, axes};
     for (const bg_partition_field *field = spec->fields; field < spec->fields + spec->field_count; field++) {

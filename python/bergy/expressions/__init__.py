@@ -25,12 +25,14 @@ from bergy.expressions._predicates import (
     UnaryPredicate,
     UnboundPredicate,
 )
+from bergy.expressions._spatial import BBoxIntersects
 from bergy.expressions.literals import Literal, literal
 
 __all__ = [
     "AlwaysFalse",
     "AlwaysTrue",
     "And",
+    "BBoxIntersects",
     "BooleanExpression",
     "EqualTo",
     "GreaterThan",

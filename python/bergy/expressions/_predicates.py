@@ -23,7 +23,7 @@ class Reference(Model):
         self.name = name
 
 
-def _as_reference(term: str | Reference) -> Reference:
+def as_reference(term: str | Reference) -> Reference:
     return term if isinstance(term, Reference) else Reference(term)
 
 
@@ -45,7 +45,7 @@ class UnboundPredicate(BooleanExpression):
 
 class UnaryPredicate(UnboundPredicate):
     def __init__(self, term: str | Reference) -> None:
-        self.term = _as_reference(term)
+        self.term = as_reference(term)
 
     def _arguments(self) -> tuple[Any, ...]:
         return (self.term,)
@@ -56,7 +56,7 @@ class UnaryPredicate(UnboundPredicate):
 
 class LiteralPredicate(UnboundPredicate):
     def __init__(self, term: str | Reference, literal: Any = None, *, value: Any = None) -> None:
-        self.term = _as_reference(term)
+        self.term = as_reference(term)
         self.literal = to_literal(value if literal is None else literal)
 
     def _literals(self) -> Iterable[Literal]:
@@ -84,7 +84,7 @@ class SetPredicate(UnboundPredicate):
             return (EqualTo if cls is In else NotEqualTo)(term, members.pop())
 
         predicate = object.__new__(cls)
-        predicate.term = _as_reference(term)
+        predicate.term = as_reference(term)
         predicate.literals = members
         return predicate
 

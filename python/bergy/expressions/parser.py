@@ -8,6 +8,7 @@ from typing import Any
 from bergy import _native
 from bergy.expressions._logic import AlwaysFalse, AlwaysTrue, And, BooleanExpression, Not, Or
 from bergy.expressions._predicates import LiteralPredicate, SetPredicate, UnaryPredicate
+from bergy.expressions._spatial import BBoxIntersects
 from bergy.expressions.literals import BooleanLiteral, DecimalLiteral, Literal, literal
 
 __all__ = ["parse"]
@@ -32,6 +33,8 @@ def _literal(kind: int, value: Any) -> Literal:
 
 
 def _expression(kind: int, is_negated: int, column: str, operator: int, parts: list[Any]) -> Any:
+    if kind == _PREDICATE and operator == BBoxIntersects._operator:
+        return BBoxIntersects(column, [number for _, number in parts])
     if kind == _PREDICATE:
         predicate, literals = _PREDICATES[operator], [_literal(*part) for part in parts]
         return predicate(column, *([literals] if issubclass(predicate, SetPredicate) else literals))

@@ -1,24 +1,34 @@
 """What writes and scans report about themselves."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from bergy import _html
 
 
-def _values(report: NamedTuple) -> list[str]:
-    return [f"{value:,}" if isinstance(value, int) else f"{value:.4f}" for value in report]
+def _numbers(report: NamedTuple) -> dict[str, str]:
+    fields = report._asdict().items()
+    return {
+        name: f"{value:,}" if isinstance(value, int) else f"{value:.4f}"
+        for name, value in fields
+        if isinstance(value, (int, float))
+    }
 
 
-def _as_html(title: str, report: NamedTuple) -> str:
-    return _html.titled(title, _html.facts(zip(report._fields, _values(report), strict=True)))
+def _as_html(title: str, report: ScanExplanation | ScanMetrics) -> str:
+    facts = _numbers(report) | {"cause": report.cause, "remedy": report.remedy}
+    return _html.titled(title, _html.facts(facts.items()))
 
 
-def _aligned(report: NamedTuple) -> str:
-    values = _values(report)
-    name_width, value_width = max(map(len, report._fields)), max(map(len, values))
-    lines = zip(report._fields, values, strict=True)
-    return "\n".join(f"{name:<{name_width}}  {value:>{value_width}}" for name, value in lines)
+def _aligned(report: ScanExplanation | ScanMetrics) -> str:
+    numbers = _numbers(report)
+    name_width, value_width = max(map(len, numbers)), max(map(len, numbers.values()))
+    lines = [f"{name:<{name_width}}  {value:>{value_width}}" for name, value in numbers.items()]
+    if report.cause:
+        lines.append(f"Little is skipped, because of {report.cause}. {report.remedy}")
+    return "\n".join(lines)
 
 
 class WriteResult(NamedTuple):
@@ -54,6 +64,9 @@ class ScanExplanation(NamedTuple):
     rows_planned: int
     bytes_planned: int
     planning_ratio: float  # files_planned / files_total
+    files_without_statistics: int  # planned, with no bounds for a column of the filter
+    cause: str | None  # of poor pruning: "missing statistics" or "unsorted files"
+    remedy: str | None
 
     def __str__(self) -> str:
         return _aligned(self)
@@ -75,6 +88,8 @@ class ScanMetrics(NamedTuple):
     rows_returned: int
     bytes_read: int
     refinement_ratio: float  # rows_returned / rows_read
+    cause: str | None  # the plan's, or disorder inside the files
+    remedy: str | None
 
     def __str__(self) -> str:
         return _aligned(self)

@@ -72,6 +72,14 @@ def test_count_travels_by_snapshot_time_and_ref(command, first_load):
     assert "+3 rows  (audit)" in command.run("log", "shop.orders", "-n1")
 
 
+def test_plan_says_why_little_was_skipped(command, make_table):
+    table = make_table(pa.table({"x": [1, 9]}))
+    table.append(pa.table({"x": [2, 8]}))
+
+    assert command.json("plan", "db.t0", "--where", "x = 5")["cause"] == "unsorted files"
+    assert "bergy compact --strategy sort --sort-by 'x'" in command.run("plan", "db.t0", "--where", "x = 5")
+
+
 @pytest.mark.usefixtures("first_load")
 def test_plan_shows_what_was_skipped(command):
     plan = command.json("plan", "shop.orders", "--where", "ts >= '2026-07-02'", "--files")

@@ -165,12 +165,14 @@ def test_a_box_spans_row_groups_and_shrinks_with_a_delete(catalog):
     )
 
 
-def test_a_geography_has_its_crs_and_edges_and_no_box(table_of):
+def test_a_geography_has_its_crs_and_edges_and_a_box_over_its_bulge(table_of):
     file, stored = only_file(table_of(GeographyType("EPSG:4269", "karney"), [line((-60, 60), (60, 60))]))
     annotation = json.loads(stored.schema.column(0).logical_type.to_json())
 
     assert annotation == {"Type": "Geography", "crs": "EPSG:4269", "algorithm": "karney"}
-    assert (file.lower_bounds or {}, stored.metadata.row_group(0).column(0).geo_statistics.ymax) == ({}, None)
+    east, north = struct.unpack("<dd", file.upper_bounds[1])
+    assert (east, north) == (60, stored.metadata.row_group(0).column(0).geo_statistics.ymax)
+    assert 73.9 < north < 76  # the way passes 73.9 degrees
 
 
 def test_a_crs_that_a_property_defines_is_in_the_footer(table_of):

@@ -3,6 +3,8 @@
 #include "base/calendar.h"
 #include "format/parquet/read/thrift.h"
 
+#include <math.h>
+
 #define ENCODING_BIT(encoding) (UINT64_C(1) << (encoding))
 #define NO_RANGE ((bg_file_range){-1, -1})
 
@@ -202,7 +204,29 @@ static void parse_sizes(bg_thrift_reader *reader, bg_chunk_metadata *chunk) {
     }
 }
 
-static void parse_column(bg_thrift_reader *reader, bg_chunk_metadata *chunk) {
+/* Without memory there is no box, which only costs speed. */
+static const bg_box *parse_box(bg_thrift_reader *reader, bg_arena *arena) {
+    bg_box box = {{NAN, NAN}, {NAN, NAN}};
+    double *const places[] = {&box.lowest[BG_AXIS_X], &box.highest[BG_AXIS_X], &box.lowest[BG_AXIS_Y],
+                              &box.highest[BG_AXIS_Y]};
+    for (bg_thrift_field field = {0}; bg_thrift_next(reader, &field);) {
+        const size_t place = (size_t)field.id - BG_PQ_BOX_XMIN;
+        if (place < BG_COUNT_OF(places)) {
+            bg_thrift_read_double(reader, &field, places[place]);
+        }
+    }
+    return bg_arena_copy(arena, &box, sizeof box);
+}
+
+static void parse_geospatial(bg_thrift_reader *reader, bg_arena *arena, bg_chunk_metadata *chunk) {
+    for (bg_thrift_field field = {0}; bg_thrift_next(reader, &field);) {
+        if (field.id == BG_PQ_GEOSPATIAL_BBOX && bg_thrift_enter(&field)) {
+            chunk->statistics.box = parse_box(reader, arena);
+        }
+    }
+}
+
+static void parse_column(bg_thrift_reader *reader, bg_arena *arena, bg_chunk_metadata *chunk) {
     int64_t dictionary_offset = 0;
     uint64_t encodings = 0;
     uint64_t data_page_encodings = 0;
@@ -230,6 +254,8 @@ static void parse_column(bg_thrift_reader *reader, bg_chunk_metadata *chunk) {
             bg_thrift_read_i64(reader, &field, &chunk->bloom_filter.offset);
         } else if (field.id == BG_PQ_COLUMN_SIZE_STATISTICS && bg_thrift_enter(&field)) {
             parse_sizes(reader, chunk);
+        } else if (field.id == BG_PQ_COLUMN_GEOSPATIAL_STATISTICS && bg_thrift_enter(&field)) {
+            parse_geospatial(reader, arena, chunk);
         }
     }
 
@@ -240,7 +266,7 @@ static void parse_column(bg_thrift_reader *reader, bg_chunk_metadata *chunk) {
     chunk->is_all_dictionary = is_all_dictionary(encodings, data_page_encodings);
 }
 
-static void parse_chunk(bg_thrift_reader *reader, bg_chunk_metadata *chunk) {
+static void parse_chunk(bg_thrift_reader *reader, bg_arena *arena, bg_chunk_metadata *chunk) {
     *chunk = (bg_chunk_metadata){
         .value_count = -1,
         .string_size = -1,
@@ -256,7 +282,7 @@ static void parse_chunk(bg_thrift_reader *reader, bg_chunk_metadata *chunk) {
         if (field.id == BG_PQ_CHUNK_FILE_PATH && bg_thrift_read_bytes(reader, &field, &path)) {
             chunk->is_elsewhere = path.size > 0;
         } else if (field.id == BG_PQ_CHUNK_META_DATA && bg_thrift_enter(&field)) {
-            parse_column(reader, chunk);
+            parse_column(reader, arena, chunk);
         } else if (field.id == BG_PQ_CHUNK_OFFSET_INDEX_OFFSET) {
             bg_thrift_read_i64(reader, &field, &chunk->offset_index.offset);
         } else if (field.id == BG_PQ_CHUNK_OFFSET_INDEX_LENGTH) {
@@ -286,7 +312,7 @@ static bool parse_group(bg_thrift_reader *reader, bg_arena *arena, bg_group_meta
                 return false;
             }
             for (size_t i = 0; i < group->chunk_count; i++) {
-                parse_chunk(reader, &group->chunks[i]);
+                parse_chunk(reader, arena, &group->chunks[i]);
             }
         }
     }

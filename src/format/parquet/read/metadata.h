@@ -4,6 +4,7 @@
 #define BG_FORMAT_PARQUET_READ_METADATA_H
 
 #include "format/parquet/read/thrift.h"
+#include "spec/extent.h"
 #include "storage/storage.h"
 
 /* The logical type of a schema element, also when it is given as an old converted type. */
@@ -39,6 +40,7 @@ typedef struct bg_stored_statistics {
     bool is_max_exact;
     int64_t null_count;
     int64_t nan_count;
+    const bg_box *box; /* of a chunk of shapes, whose other bounds mean nothing; or NULL */
 } bg_stored_statistics;
 
 /* Reads the fields of a Statistics struct, and leaves the counts that it lacks. It borrows the bytes. */

@@ -66,9 +66,9 @@ static bool are_usable(const bg_type *type, const bg_value *lower, const bg_valu
 
 bool bg_read_stored_bounds(const bg_parquet_file *file, const bg_probe_plan *probe,
                            const bg_stored_statistics *stored, bg_value *lower, bg_value *upper) {
-    return probe->plan.reads_values && has_sound_order(file, &probe->plan, stored) &&
-           read_bound(probe, stored->min, lower) && read_bound(probe, stored->max, upper) &&
-           are_usable(probe->type, lower, upper);
+    return probe->plan.reads_values && !bg_type_is_opaque(probe->type) &&
+           has_sound_order(file, &probe->plan, stored) && read_bound(probe, stored->min, lower) &&
+           read_bound(probe, stored->max, upper) && are_usable(probe->type, lower, upper);
 }
 
 bg_match bg_judge_stored_statistics(const bg_parquet_file *file, const bg_probe_plan *probe,
@@ -81,6 +81,11 @@ bg_match bg_judge_stored_statistics(const bg_parquet_file *file, const bg_probe_
     };
 
     statistics.has_lower = bg_read_stored_bounds(file, probe, stored, &statistics.lower, &statistics.upper);
+    if (stored->box && bg_type_is_shape(probe->type)) {
+        statistics.has_lower = true;
+        statistics.lower.bytes = bg_bytes_of(stored->box->lowest, sizeof stored->box->lowest);
+        statistics.upper.bytes = bg_bytes_of(stored->box->highest, sizeof stored->box->highest);
+    }
     statistics.has_upper = statistics.has_lower;
     return bg_predicate_judge_statistics(predicate, &statistics);
 }

@@ -177,6 +177,14 @@ bool bg_thrift_read_bool(const bg_thrift_field *field, bool *value) {
     return is_bool(field->type);
 }
 
+bool bg_thrift_read_double(bg_thrift_reader *reader, bg_thrift_field *field, double *value) {
+    const bg_bytes bytes = claim(field, BG_THRIFT_DOUBLE) ? take(reader, sizeof *value) : (bg_bytes){0};
+    if (bytes.size == sizeof *value) {
+        memcpy(value, bytes.data, sizeof *value);
+    }
+    return bytes.size == sizeof *value;
+}
+
 bool bg_thrift_read_bytes(bg_thrift_reader *reader, bg_thrift_field *field, bg_bytes *value) {
     if (!claim(field, BG_THRIFT_BINARY)) {
         return false;

@@ -28,6 +28,7 @@ bool bg_thrift_next(bg_thrift_reader *reader, bg_thrift_field *field);
 /* Each returns false, and leaves `*value`, when the field has another type. */
 bool bg_thrift_read_i64(bg_thrift_reader *reader, bg_thrift_field *field, int64_t *value);
 bool bg_thrift_read_i32(bg_thrift_reader *reader, bg_thrift_field *field, int32_t *value);
+bool bg_thrift_read_double(bg_thrift_reader *reader, bg_thrift_field *field, double *value);
 bool bg_thrift_read_bool(const bg_thrift_field *field, bool *value);
 bool bg_thrift_read_bytes(bg_thrift_reader *reader, bg_thrift_field *field, bg_bytes *value);
 

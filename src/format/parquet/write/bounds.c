@@ -82,25 +82,28 @@ void bg_put_statistics(bg_thrift_writer *writer, int id, const bg_parquet_leaf *
     bg_buffer_release(&bounds.upper_bytes);
 }
 
-static void put_box(bg_thrift_writer *writer, const bg_extent *extent) {
+static void put_box(bg_thrift_writer *writer, const bg_extent *extent, const bg_box *plane) {
     bg_thrift_writer box = bg_thrift_put_struct(writer, BG_PQ_GEOSPATIAL_BBOX);
     for (int axis = 0; axis < BG_AXIS_COUNT; axis++) {
         if (extent->has_axis[axis]) {
-            bg_thrift_put_double(&box, BG_PQ_BOX_XMIN + 2 * axis, extent->lowest[axis]);
-            bg_thrift_put_double(&box, BG_PQ_BOX_XMIN + 2 * axis + 1, extent->highest[axis]);
+            bg_thrift_put_double(&box, BG_PQ_BOX_XMIN + 2 * axis,
+                                 (axis < BG_AXIS_Z ? plane->lowest : extent->lowest)[axis]);
+            bg_thrift_put_double(&box, BG_PQ_BOX_XMIN + 2 * axis + 1,
+                                 (axis < BG_AXIS_Z ? plane->highest : extent->highest)[axis]);
         }
     }
     bg_thrift_end(&box);
 }
 
-void bg_put_extent(bg_thrift_writer *writer, int id, const bg_parquet_leaf *leaf, const bg_extent *extent) {
+void bg_put_extent(bg_thrift_writer *writer, int id, const bg_extent *extent) {
     if (extent->kinds == 0) {
         return;
     }
 
     bg_thrift_writer fields = bg_thrift_put_struct(writer, id);
-    if (bg_box_is_sound(leaf->field->type, extent)) {
-        put_box(&fields, extent);
+    bg_box box;
+    if (bg_extent_box(extent, &box)) {
+        put_box(&fields, extent, &box);
     }
     bg_thrift_put_list(&fields, BG_PQ_GEOSPATIAL_TYPES, BG_THRIFT_I32,
                        (size_t)__builtin_popcount(extent->kinds));

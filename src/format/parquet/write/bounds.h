@@ -10,7 +10,7 @@ void bg_put_statistics(bg_thrift_writer *writer, int id, const bg_parquet_leaf *
                        const bg_written_statistics *statistics);
 
 /* Nothing for a leaf that has no shapes. */
-void bg_put_extent(bg_thrift_writer *writer, int id, const bg_parquet_leaf *leaf, const bg_extent *extent);
+void bg_put_extent(bg_thrift_writer *writer, int id, const bg_extent *extent);
 
 /* Zeroed is empty. The buffers hold the encoded items of the index's lists. */
 typedef struct bg_column_index_builder {

@@ -281,8 +281,8 @@ static bergy_status append_shredded(bg_chunk_writer *chunk, const bg_shredded *b
 
 bergy_status bg_chunk_measure_shapes(bg_chunk_writer *chunk, bg_span values, bergy_error *error) {
     for (size_t i = 0; bg_leaf_has_shapes(chunk->leaf) && i < values.count; i++) {
-        BG_TRY(bg_extent_add(&chunk->statistics.extent, bg_column_bytes_at(values.column, values.start + i),
-                             error));
+        BG_TRY(bg_extent_add(&chunk->statistics.extent, chunk->leaf->field->type,
+                             bg_column_bytes_at(values.column, values.start + i), error));
     }
     return BERGY_OK;
 }

@@ -122,7 +122,7 @@ static void append_metadata(bg_buffer *to, const bg_chunk_writer *chunk, size_t 
         bg_thrift_put_i32(&writer, BG_PQ_COLUMN_BLOOM_FILTER_LENGTH, (int64_t)chunk->bloom_filter.size);
     }
     if (leaf->has_statistics) {
-        bg_put_extent(&writer, BG_PQ_COLUMN_GEOSPATIAL_STATISTICS, leaf, &chunk->statistics.extent);
+        bg_put_extent(&writer, BG_PQ_COLUMN_GEOSPATIAL_STATISTICS, &chunk->statistics.extent);
     }
     bg_thrift_end(&writer);
 }

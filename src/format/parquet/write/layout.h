@@ -55,7 +55,7 @@ static inline bool bg_leaf_is_variant_value(const bg_parquet_leaf *leaf) {
 }
 
 static inline bool bg_leaf_has_shapes(const bg_parquet_leaf *leaf) {
-    return leaf->field->type->id == BG_GEOMETRY || leaf->field->type->id == BG_GEOGRAPHY;
+    return bg_type_is_shape(leaf->field->type);
 }
 
 typedef struct bg_parquet_layout {

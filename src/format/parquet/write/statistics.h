@@ -3,8 +3,8 @@
 #define BG_FORMAT_PARQUET_WRITE_STATISTICS_H
 
 #include "column/builder.h"
-#include "format/wkb.h"
 #include "spec/value.h"
+#include "spec/wkb.h"
 
 /* Zeroed is empty. Bounds leave NaN out, and order values as bg_value_compare does. */
 typedef struct bg_written_statistics {
@@ -28,11 +28,6 @@ bool bg_statistics_widen(bg_written_statistics *statistics, const bg_type *type,
                          const bg_value *upper);
 bool bg_statistics_merge(bg_written_statistics *statistics, const bg_type *type,
                          const bg_written_statistics *other);
-
-/* A geography's edges are curved, and may leave the box around their ends. */
-static inline bool bg_box_is_sound(const bg_type *type, const bg_extent *extent) {
-    return type->id == BG_GEOMETRY && extent->has_axis[BG_AXIS_X] && extent->has_axis[BG_AXIS_Y];
-}
 
 /* Leaves it zeroed. */
 void bg_statistics_release(bg_written_statistics *statistics);

@@ -1,4 +1,4 @@
-#include "format/wkb.h"
+#include "spec/wkb.h"
 
 #include <math.h>
 
@@ -24,6 +24,7 @@ enum {
 typedef struct walk {
     bg_bytes rest;
     bool is_big_endian;
+    const bg_type *type;
     bg_extent *extent;
 } walk;
 
@@ -51,36 +52,47 @@ static bergy_status take_number(walk *state, uint32_t *number, bergy_error *erro
     return BERGY_OK;
 }
 
-static void widen(bg_extent *extent, size_t axis, double lowest, double highest) {
-    const bool is_first = !extent->has_axis[axis];
-    extent->lowest[axis] = is_first ? lowest : BG_MIN(lowest, extent->lowest[axis]);
-    extent->highest[axis] = is_first ? highest : BG_MAX(highest, extent->highest[axis]);
-    extent->has_axis[axis] = true;
+static double coordinate_at(const walk *state, const uint8_t *point, size_t place) {
+    const uint64_t bits = bg_load_u64(point + place * sizeof bits);
+    double coordinate;
+    bg_store_u64(&coordinate, state->is_big_endian ? __builtin_bswap64(bits) : bits);
+    return coordinate;
 }
 
-static bergy_status take_points(walk *state, size_t count, uint32_t dimensions, bergy_error *error) {
+static bergy_status take_points(walk *state, size_t count, uint32_t dimensions, bool is_outer_ring,
+                                bergy_error *error) {
     const size_t axes[] = {BG_AXIS_X, BG_AXIS_Y, dimensions & HAS_Z ? BG_AXIS_Z : BG_AXIS_M, BG_AXIS_M};
     const size_t axis_count = 2 + (size_t)__builtin_popcount(dimensions);
+    const bool is_on_globe = state->type->id == BG_GEOGRAPHY;
     const uint8_t *at = NULL;
     BG_TRY(take(state, count * axis_count * sizeof(double), &at, error));
 
     for (size_t point = 0; point < count; point++) {
-        for (size_t i = 0; i < axis_count; i++, at += sizeof(double)) {
-            double coordinate;
-            bg_store_u64(&coordinate,
-                         state->is_big_endian ? __builtin_bswap64(bg_load_u64(at)) : bg_load_u64(at));
+        for (size_t i = is_on_globe ? BG_AXIS_Z : BG_AXIS_X; i < axis_count; i++) {
+            const double coordinate = coordinate_at(state, at, point * axis_count + i);
             if (!isnan(coordinate)) {
-                widen(state->extent, axes[i], coordinate, coordinate);
+                bg_extent_widen(state->extent, axes[i], coordinate, coordinate);
             }
         }
+    }
+    if (is_on_globe) {
+        bg_route route = {state->type};
+        for (size_t point = 0; point < count; point++) {
+            bg_route_add(&route, coordinate_at(state, at, point * axis_count + BG_AXIS_X),
+                         coordinate_at(state, at, point * axis_count + BG_AXIS_Y));
+        }
+        if (is_outer_ring) {
+            bg_route_enclose(&route);
+        }
+        bg_extent_merge(state->extent, &route.extent);
     }
     return BERGY_OK;
 }
 
-static bergy_status take_line(walk *state, uint32_t dimensions, bergy_error *error) {
+static bergy_status take_line(walk *state, uint32_t dimensions, bool is_outer_ring, bergy_error *error) {
     uint32_t count = 0;
     BG_TRY(take_number(state, &count, error));
-    return take_points(state, count, dimensions, error);
+    return take_points(state, count, dimensions, is_outer_ring, error);
 }
 
 static bergy_status take_header(walk *state, uint32_t *code, bergy_error *error) {
@@ -104,7 +116,8 @@ static bergy_status take_body(walk *state, uint32_t code, int depth, bergy_error
     const uint32_t kind = code % DIMENSIONS_STEP;
     const uint32_t dimensions = code / DIMENSIONS_STEP;
     if (kind == POINT || kind == LINE) {
-        return kind == POINT ? take_points(state, 1, dimensions, error) : take_line(state, dimensions, error);
+        return kind == POINT ? take_points(state, 1, dimensions, false, error)
+                             : take_line(state, dimensions, false, error);
     }
     if (depth > BG_MAX_TYPE_DEPTH) {
         return fail_invalid("its collections are nested too deep", error);
@@ -112,9 +125,9 @@ static bergy_status take_body(walk *state, uint32_t code, int depth, bergy_error
 
     uint32_t count = 0;
     BG_TRY(take_number(state, &count, error));
-    for (uint32_t member = 0; count > 0; count--) {
+    for (uint32_t i = 0, member = 0; i < count; i++) {
         if (kind == POLYGON) {
-            BG_TRY(take_line(state, dimensions, error));
+            BG_TRY(take_line(state, dimensions, i == 0, error));
             continue;
         }
         BG_TRY(take_header(state, &member, error));
@@ -126,20 +139,11 @@ static bergy_status take_body(walk *state, uint32_t code, int depth, bergy_error
     return BERGY_OK;
 }
 
-bergy_status bg_extent_add(bg_extent *extent, bg_bytes wkb, bergy_error *error) {
-    walk state = {wkb, .extent = extent};
+bergy_status bg_extent_add(bg_extent *extent, const bg_type *type, bg_bytes wkb, bergy_error *error) {
+    walk state = {wkb, .type = type, .extent = extent};
     uint32_t code = 0;
     BG_TRY(take_header(&state, &code, error));
     BG_TRY(take_body(&state, code, 0, error));
     extent->kinds |= 1U << (code / DIMENSIONS_STEP * KIND_COUNT + code % DIMENSIONS_STEP);
     return state.rest.size ? fail_invalid("bytes follow its shape", error) : BERGY_OK;
-}
-
-void bg_extent_merge(bg_extent *extent, const bg_extent *other) {
-    extent->kinds |= other->kinds;
-    for (size_t axis = 0; axis < BG_AXIS_COUNT; axis++) {
-        if (other->has_axis[axis]) {
-            widen(extent, axis, other->lowest[axis], other->highest[axis]);
-        }
-    }
 }
