@@ -87,6 +87,8 @@ bergy_status begin_transaction(invocation *call) {
 }
 
 void release_invocation(invocation *call) {
+    /* What follows cleans up, after Ctrl-C too. */
+    bergy_runtime_watch(NULL);
     bergy_audit_free(call->audit);
     for (size_t i = 0; i < call->check_count; i++) {
         bergy_filter_free(call->checks[i].filter);

@@ -1,11 +1,15 @@
 """Keeps every test, and every process that one starts, away from the network and the user's own catalogs."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("support")
+
+# A run that was started in the background would ignore the Ctrl-C that tests send.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 for name in list(os.environ):
     if name.upper().endswith("_PROXY") or name.startswith(

@@ -178,7 +178,7 @@ PYTHON_FUNCTION(audit_publish) {
         library_call call;
         call_begin(&call);
         const bergy_monitor monitor = call_monitor(&call);
-        done = call_end(&call, bergy_audit_publish_all(publications, count, &monitor, &call.error));
+        done = call_end_commit(&call, bergy_audit_publish_all(publications, count, &monitor, &call.error));
     }
     for (size_t i = 0; i < count; i++) {
         PyMem_Free((void *)publications[i].checks);

@@ -72,20 +72,105 @@ bool succeeded(bergy_status status, const bergy_error *error) {
     return false;
 }
 
+static PyObject *take_exception(void) {
+    PyObject *kind;
+    PyObject *value;
+    PyObject *traceback;
+    PyErr_Fetch(&kind, &value, &traceback);
+    PyErr_NormalizeException(&kind, &value, &traceback);
+    if (traceback) {
+        PyException_SetTraceback(value, traceback);
+    }
+    Py_XDECREF(kind);
+    Py_XDECREF(traceback);
+    return value;
+}
+
+/* Takes the reference. It has the form of a pending call. */
+static int raise_exception(void *exception) {
+    PyErr_SetObject((PyObject *)Py_TYPE((PyObject *)exception), exception);
+    Py_DECREF(exception);
+    return -1;
+}
+
+/* Python 3.10 has no add_note. */
+static void set_note(PyObject *exception, const char *text) {
+    PyObject *notes = Py_BuildValue("[N]", PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace"));
+    if (!notes || PyObject_SetAttrString(exception, "__notes__", notes) != 0) {
+        PyErr_Clear();
+    }
+    Py_XDECREF(notes);
+}
+
+static void run_signal_handlers(library_call *self) {
+    if (!self->interrupt_type && PyErr_CheckSignals() != 0) {
+        /* Set aside, since releasing the rows may run Python code. */
+        PyErr_Fetch(&self->interrupt_type, &self->interrupt_value, &self->interrupt_traceback);
+    }
+}
+
+static bool check_signals(void *context, const bergy_progress *progress) {
+    library_call *self = context;
+    (void)progress;
+
+    /* The thread may hold the GIL already, if Python code that makes the call's rows reads a scan. */
+    const PyGILState_STATE state = PyGILState_Ensure();
+    run_signal_handlers(self);
+    PyGILState_Release(state);
+    return !self->interrupt_type;
+}
+
 void call_begin(library_call *self) {
     self->error.message[0] = '\0';
     self->next_signal_check_ms = 0;
     self->interrupt_type = NULL;
+    self->watch = (bergy_monitor){.on_progress = check_signals, .context = self};
+    self->outer_watch = bergy_runtime_watch(&self->watch);
     self->thread = PyEval_SaveThread();
 }
 
-bool call_end(library_call *self, bergy_status status) {
-    PyEval_RestoreThread(self->thread);
-    if (self->interrupt_type) {
-        PyErr_Restore(self->interrupt_type, self->interrupt_value, self->interrupt_traceback);
+static bool finish_interrupted(library_call *self, bergy_status status, bool is_commit) {
+    PyErr_Restore(self->interrupt_type, self->interrupt_value, self->interrupt_traceback);
+    PyObject *interrupt = take_exception();
+    if (status == BERGY_COMMIT_UNKNOWN) {
+        /* Whoever takes this for a plain interrupt might write the rows twice. */
+        (void)succeeded(status, &self->error);
+        PyObject *doubt = take_exception();
+        PyException_SetCause(doubt, interrupt);
+        raise_exception(doubt);
         return false;
     }
-    return succeeded(status, &self->error);
+
+    if (status == BERGY_OK && is_commit) {
+        set_note(interrupt, "the interrupt came too late: the commit has landed");
+    } else if (status != BERGY_OK && PyErr_GivenExceptionMatches(interrupt, PyExc_KeyboardInterrupt) &&
+               strcmp(self->error.message, "cancelled") != 0) {
+        set_note(interrupt, self->error.message);
+    }
+    /* Raised once the caller has wrapped what the call made, which is then freed. */
+    if (status == BERGY_OK && Py_AddPendingCall(raise_exception, interrupt) == 0) {
+        return true;
+    }
+    raise_exception(interrupt);
+    return false;
+}
+
+static bool finish(library_call *self, bergy_status status, bool is_commit) {
+    bergy_runtime_watch(self->outer_watch);
+    PyEval_RestoreThread(self->thread);
+    if (is_commit) {
+        run_signal_handlers(self);
+    }
+    return self->interrupt_type ? finish_interrupted(self, status, is_commit)
+                                : succeeded(status, &self->error);
+}
+
+bool call_end(library_call *self, bergy_status status) {
+    return finish(self, status, false);
+}
+
+bool call_end_commit(library_call *self, bergy_status status) {
+    return finish(self, status, true);
 }
 
 static int64_t now_ms(void) {
@@ -94,22 +179,15 @@ static int64_t now_ms(void) {
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-static bool check_signals(void *context, const bergy_progress *progress) {
+static bool check_signals_when_due(void *context, const bergy_progress *progress) {
     library_call *self = context;
-    (void)progress;
-
     if (!self->interrupt_type && now_ms() >= self->next_signal_check_ms) {
-        PyEval_RestoreThread(self->thread);
-        if (PyErr_CheckSignals() != 0) {
-            /* Set aside, since releasing the rows may run Python code. */
-            PyErr_Fetch(&self->interrupt_type, &self->interrupt_value, &self->interrupt_traceback);
-        }
-        self->thread = PyEval_SaveThread();
+        check_signals(self, progress);
         self->next_signal_check_ms = now_ms() + SIGNAL_CHECK_INTERVAL_MS;
     }
     return !self->interrupt_type;
 }
 
 bergy_monitor call_monitor(library_call *self) {
-    return (bergy_monitor){.on_progress = check_signals, .context = self};
+    return (bergy_monitor){.on_progress = check_signals_when_due, .context = self};
 }

@@ -45,7 +45,7 @@ PYTHON_FUNCTION(transaction_commit) {
     if (done) {
         library_call call;
         call_begin(&call);
-        done = call_end(&call, bergy_transaction_commit_all(transactions, count, &call.error));
+        done = call_end_commit(&call, bergy_transaction_commit_all(transactions, count, &call.error));
     }
     PyMem_Free((void *)transactions);
     return done ? Py_NewRef(Py_None) : NULL;

@@ -9,7 +9,6 @@
 #include <time.h>
 
 #define GRACE_MS 250
-#define NANOS_PER_MILLI 1000000L
 
 static _Thread_local struct {
     const bergy_monitor *watch;
@@ -44,6 +43,10 @@ bool bg_is_cancelled(void) {
         own.has_refused = !own.watch->on_progress(own.watch->context, &unknown);
         own.next_poll_ms = bg_clock_steady_ms() + BG_CANCEL_POLL_MS;
     }
+    /* A caller that helps with its own tasks may be waiting inside one for the others. */
+    for (const bg_cancel_scope *scope = own.scope; own.has_refused && scope; scope = scope->outer) {
+        atomic_store(scope->flag, true);
+    }
     return is_known_cancelled();
 }
 
@@ -60,7 +63,7 @@ bool bg_cancel_ends_wait(int64_t start_ms) {
     return bg_is_cancelled() && bg_clock_steady_ms() - start_ms >= GRACE_MS;
 }
 
-void bg_cancel_enter(bg_cancel_scope *scope, const atomic_bool *flag) {
+void bg_cancel_enter(bg_cancel_scope *scope, atomic_bool *flag) {
     *scope = (bg_cancel_scope){flag, own.scope};
     own.scope = scope;
 }
@@ -83,7 +86,7 @@ void bg_cancel_pass_on(atomic_bool *flag, void (*unlock)(void), void (*lock)(voi
 static struct timespec next_poll(void) {
     struct timespec when = {0};
     clock_gettime(CLOCK_REALTIME, &when);
-    when.tv_nsec += BG_CANCEL_POLL_MS * NANOS_PER_MILLI;
+    when.tv_nsec += BG_CANCEL_POLL_MS * (long)BG_NANOS_PER_MILLI;
     when.tv_sec += when.tv_nsec / BG_NANOS_PER_SECOND;
     when.tv_nsec %= BG_NANOS_PER_SECOND;
     return when;

@@ -24,11 +24,11 @@ bool bg_cancel_ends_wait(int64_t start_ms);
 
 /* While a thread works for another, it follows that one's flag too. These nest. */
 typedef struct bg_cancel_scope {
-    const atomic_bool *flag;
+    atomic_bool *flag;
     struct bg_cancel_scope *outer;
 } bg_cancel_scope;
 
-void bg_cancel_enter(bg_cancel_scope *scope, const atomic_bool *flag);
+void bg_cancel_enter(bg_cancel_scope *scope, atomic_bool *flag);
 void bg_cancel_leave(const bg_cancel_scope *scope);
 
 /* Raises the flag if this thread is cancelled. Drops the lock if it has to run the watch. */

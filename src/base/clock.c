@@ -1,6 +1,7 @@
 #include "base/clock.h"
 
 #include "base/calendar.h"
+#include "base/cancel.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -30,10 +31,12 @@ void bg_clock_sleep_ms(int64_t milliseconds) {
         frozen_ms += milliseconds;
         return;
     }
-    /* A signal may cut this short, which only brings a retry forward. */
-    const struct timespec span = {milliseconds / BG_MILLIS_PER_SECOND,
-                                  milliseconds % BG_MILLIS_PER_SECOND * BG_NANOS_PER_MILLI};
-    nanosleep(&span, NULL);
+    const int64_t start_ms = bg_clock_steady_ms();
+    for (int64_t left_ms = milliseconds; left_ms > 0 && !bg_is_cancelled();
+         left_ms = milliseconds - (bg_clock_steady_ms() - start_ms)) {
+        const struct timespec span = {0, BG_MIN(left_ms, BG_CANCEL_POLL_MS) * BG_NANOS_PER_MILLI};
+        nanosleep(&span, NULL);
+    }
 }
 
 bergy_status bg_random_bytes(void *to, size_t size, bergy_error *error) {

@@ -8,6 +8,7 @@
 int64_t bg_clock_now_ms(void);
 /* For spans: it starts anywhere, and is neither set nor frozen. */
 int64_t bg_clock_steady_ms(void);
+/* Ends early when the work is cancelled. */
 void bg_clock_sleep_ms(int64_t milliseconds);
 
 /* For tests: stops the clock at a time, after which sleeping only moves it. 0 restores the real one. */

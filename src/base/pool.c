@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/bytes.h"
+#include "base/cancel.h"
 #include "base/resources.h"
 
 #include <pthread.h>
@@ -88,9 +89,12 @@ static void run_next_task(bg_group *group) {
 
     bergy_error error;
     error.message[0] = '\0';
+    bg_cancel_scope scope;
+    bg_cancel_enter(&scope, &group->is_cancelled);
     task_depth++;
     error.status = task->run(task, &error);
     task_depth--;
+    bg_cancel_leave(&scope);
 
     lock_pool();
     if (error.status != BERGY_OK) {
@@ -217,12 +221,14 @@ bergy_status bg_group_wait_until(bg_group *group, bool (*is_ready)(void *context
                                  bergy_error *error) {
     lock_pool();
     catch_up_with_fork(group);
-    while (group->unfinished > 0 && !(is_ready && (bg_group_has_failed(group) || is_ready(context)))) {
+    while (group->unfinished > 0 &&
+           !(is_ready && (bg_group_has_failed(group) || group->is_cancelled || is_ready(context)))) {
         if (group->first) {
             run_next_task(group);
         } else {
-            pthread_cond_wait(&pool.group_changed, &pool.lock);
+            bg_cancel_wait(&pool.group_changed, &pool.lock);
         }
+        bg_cancel_pass_on(&group->is_cancelled, unlock_pool, lock_pool);
     }
     unlock_pool();
     return bg_group_has_failed(group) ? bg_error_copy(error, &group->error) : BERGY_OK;

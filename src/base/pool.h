@@ -27,7 +27,8 @@ typedef struct bg_group {
     size_t unfinished;
     uint64_t generation;
     atomic_bool failed;
-    bergy_error error; /* the first failure */
+    atomic_bool is_cancelled; /* nobody wants its work any more; see base/cancel.h */
+    bergy_error error;        /* the first failure */
 } bg_group;
 
 /* From any thread, a task's too. */
@@ -36,8 +37,8 @@ void bg_group_submit(bg_group *group, bg_task *task);
 /* Helps until the group is idle, and returns its first failure. */
 bergy_status bg_group_wait(bg_group *group, bergy_error *error);
 
-/* The same, but also returns once a task has failed or `is_ready` holds. That is asked at the start and
- * after each task, under the pool's lock, so it may only read atomics. */
+/* The same, but also returns once a task has failed, the work is cancelled, or `is_ready` holds. That is
+ * asked at the start and after each task, under the pool's lock, so it may only read atomics. */
 bergy_status bg_group_wait_until(bg_group *group, bool (*is_ready)(void *context), void *context,
                                  bergy_error *error);
 

@@ -1,6 +1,7 @@
 #include "base/resources.h"
 
 #include "base/alloc.h"
+#include "base/cancel.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -189,7 +190,7 @@ bergy_status bg_monitor_report(const bergy_monitor *monitor, int64_t rows_done, 
     if (monitor && monitor->on_progress && !monitor->on_progress(monitor->context, &progress)) {
         return BG_FAIL(error, BERGY_CANCELLED, "cancelled");
     }
-    return BERGY_OK;
+    return bg_cancel_check(error);
 }
 
 const char *bergy_runtime_version(void) {

@@ -1,10 +1,10 @@
 #include "catalog/connections.h"
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "storage/http/http.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -55,11 +55,12 @@ void bg_connections_close(bg_connections *connections) {
 }
 
 bool bg_socket_wait(int socket, short events, int64_t deadline_ms) {
-    for (;;) {
+    for (const int64_t start_ms = bg_clock_steady_ms();;) {
         const int64_t left_ms = deadline_ms - bg_clock_steady_ms();
         struct pollfd wanted = {socket, events};
-        const int ready = poll(&wanted, 1, left_ms < 0 ? 0 : (int)BG_MIN(left_ms, INT_MAX));
-        if (ready >= 0 || errno != EINTR) {
+        const int ready = poll(&wanted, 1, left_ms < 0 ? 0 : (int)BG_MIN(left_ms, BG_CANCEL_POLL_MS));
+        const bool may_go_on = ready == 0 ? left_ms > BG_CANCEL_POLL_MS : ready < 0 && errno == EINTR;
+        if (!may_go_on || bg_cancel_ends_wait(start_ms)) {
             return ready > 0;
         }
     }

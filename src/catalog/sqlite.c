@@ -1,6 +1,7 @@
 /* Each session has a connection of its own, so a catalog can be shared by threads and used after a fork. */
 #include "catalog/sqlite.h"
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "catalog/sql.h"
@@ -81,7 +82,7 @@ static bergy_status run(bg_sql_session *sql, const char *text, const char *const
 static int wait_for_lock(void *unused, int attempts) {
     (void)unused;
     sqlite3_sleep(BG_MIN(attempts + 1, LONGEST_LOCK_PAUSE_MS));
-    return attempts < LOCK_TIMEOUT_MS / LONGEST_LOCK_PAUSE_MS;
+    return attempts < LOCK_TIMEOUT_MS / LONGEST_LOCK_PAUSE_MS && !bg_is_cancelled();
 }
 
 /* Standard SQL's name for SQLite's `length`, which in MySQL counts bytes. */

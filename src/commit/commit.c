@@ -3,6 +3,7 @@
  * often. The tables of one commit move in one swap, so they share one outcome. */
 #include "commit/transaction.h"
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "catalog/metadata_file.h"
 #include "commit/settings.h"
@@ -154,9 +155,11 @@ static bergy_status submit(const committer *state) {
 
 static bergy_status swap(const committer *state) {
     const bg_catalog_kind *kind = state->session->catalog->kind;
-    const bergy_status status = kind->service
-                                    ? submit(state)
-                                    : kind->swap_pointer(state->session, &state->members->swap, state->error);
+    bergy_status status = bg_cancel_check_now(state->error);
+    if (status == BERGY_OK) {
+        status = kind->service ? submit(state)
+                               : kind->swap_pointer(state->session, &state->members->swap, state->error);
+    }
     if (status == BERGY_COMMIT_UNKNOWN) {
         bg_error_add_context(state->error,
                              "the commit to %s%s may or may not have landed; its files are kept",

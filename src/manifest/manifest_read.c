@@ -1,6 +1,7 @@
 /* Entries are decoded one at a time into the same memory, by field id and in the file's own order. */
 #include "manifest/manifest.h"
 
+#include "base/cancel.h"
 #include "base/text.h"
 #include "manifest/schemas.h"
 
@@ -444,6 +445,8 @@ bergy_status bg_manifest_read(const bg_storage *storage, const bergy_metadata *t
         return BG_FAIL(error, BERGY_UNSUPPORTED, "manifest %s is encrypted, which is not supported",
                        manifest->path);
     }
+
+    BG_TRY(bg_cancel_check(error));
 
     bg_buffer content = {0};
     entry_reader reader = {.manifest = manifest, .visitor = visitor, .next_row_id = manifest->first_row_id};

@@ -9,6 +9,7 @@
  * - A slice is delivered, and a part closed, only once no lane has work left on it. */
 #include "scan/pipeline.h"
 
+#include "base/cancel.h"
 #include "base/pool.h"
 #include "base/resources.h"
 #include "scan/slice.h"
@@ -477,6 +478,7 @@ bergy_status bg_pipeline_next(bg_pipeline *pipeline, bg_column *batch, bergy_err
     while (status == BERGY_OK && batch->length == 0 && !is_at_end && pipeline->rows_wanted > 0) {
         bool must_rewind = false;
         status = bg_group_wait_until(&pipeline->group, has_news, pipeline, error);
+        status = status == BERGY_OK ? bg_cancel_check(error) : status;
         if (status == BERGY_OK) {
             status = take_batch(pipeline, batch, &is_at_end, &must_rewind, error);
         }
@@ -521,6 +523,7 @@ void bg_pipeline_free(bg_pipeline *pipeline) {
     }
     /* A failure in rows that nobody asked for concerns nobody. */
     pipeline->is_stopping = true;
+    pipeline->group.is_cancelled = true;
     (void)bg_group_wait(&pipeline->group, NULL);
 
     while (pipeline->jobs) {

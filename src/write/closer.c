@@ -1,17 +1,21 @@
 #include "write/closer.h"
 
+#include "base/cancel.h"
 #include "base/pool.h"
 
 static void *close_file(void *argument) {
     bg_closing *file = argument;
+    bg_cancel_scope scope;
+    bg_cancel_enter(&scope, &file->is_cancelled);
     file->error.status = bg_parquet_writer_finish(file->writer, &file->error);
+    bg_cancel_leave(&scope);
     return NULL;
 }
 
 static bergy_status wait_for_oldest(bg_closer *closer, bergy_error *error) {
     bg_closing *file = &closer->files[closer->first];
     if (file->has_thread) {
-        pthread_join(file->thread, NULL);
+        bg_cancel_join(file->thread, &file->is_cancelled);
     } else {
         close_file(file);
     }

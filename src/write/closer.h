@@ -4,6 +4,7 @@
 #define BG_WRITE_CLOSER_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "format/parquet/write/writer.h"
 
@@ -13,6 +14,7 @@ typedef struct bg_closing {
     bg_parquet_writer *writer;
     void *context;
     size_t size;
+    atomic_bool is_cancelled;
     bool has_thread;
     pthread_t thread;
     bergy_error error;

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import os
+import signal
 import subprocess
 import sys
 from decimal import Decimal
@@ -31,6 +32,11 @@ def local_path(location):
 
 def files_of(table, pattern="*"):
     return {path for path in local_path(table.location()).rglob(pattern) if path.is_file()}
+
+
+def press_ctrl_c():
+    """From any thread."""
+    signal.raise_signal(signal.SIGINT)
 
 
 def start_python(script, *arguments, **variables):

@@ -45,7 +45,7 @@ class Transaction(RowChanges):
 
     def _check_usable(self) -> None:
         if self._has_failed:
-            raise RuntimeError("this transaction failed to commit; start a new one")
+            raise RuntimeError("this transaction failed to commit, or was interrupted; start a new one")
         if self._is_in_library:
             raise RuntimeError("a transaction cannot be used by the iterator that it is reading")
 

@@ -1,5 +1,6 @@
 #include "catalog/hive/lock.h"
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "base/number.h"
 
@@ -181,6 +182,7 @@ static bergy_status await_lock(bg_hive_client *client, int64_t id, int64_t state
         }
         wait_ms = BG_MIN(wait_ms, settings->longest_wait_ms);
         bg_clock_sleep_ms(wait_ms);
+        BG_TRY(bg_cancel_check(error));
         wait_ms += wait_ms / 4 + 1;
         bg_rpc_value *reply;
         BG_TRY(call_on_lock(client, &check, id, &reply, error));

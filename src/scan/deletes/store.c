@@ -3,6 +3,7 @@
  * for the store, so there is no deadlock. The first failure is everyone's. */
 #include "scan/deletes/store.h"
 
+#include "base/cancel.h"
 #include "base/pool.h"
 #include "base/resources.h"
 
@@ -165,7 +166,8 @@ bergy_status bg_delete_store_acquire(bg_delete_store *store, bg_delete_run run, 
 
     pthread_mutex_lock(&store->lock);
     while (!shared->is_ready && store->failure.status == BERGY_OK) {
-        pthread_cond_wait(&store->changed, &store->lock);
+        bg_cancel_wait(&store->changed, &store->lock);
+        (void)bg_is_cancelled(); /* which tells the threads that load */
     }
     const bergy_status status = shared->is_ready ? BERGY_OK : bg_error_copy(error, &store->failure);
     pthread_mutex_unlock(&store->lock);

@@ -1,6 +1,7 @@
 /* Each libcurl handle keeps its own connections, so idle handles are the pool of connections. */
 #include "storage/http/exchange.h"
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "base/dynamic.h"
 #include "base/pool.h"
@@ -87,6 +88,7 @@ typedef struct exchange {
 
     int64_t stall_timeout_ms;
     curl_off_t bytes_moved;
+    int64_t start_ms;
     int64_t last_moved_ms;
 } exchange;
 
@@ -118,7 +120,7 @@ static int has_stalled(void *context, curl_off_t to_receive, curl_off_t received
         state->bytes_moved = received + sent;
         state->last_moved_ms = now_ms;
     }
-    return now_ms - state->last_moved_ms > state->stall_timeout_ms;
+    return now_ms - state->last_moved_ms > state->stall_timeout_ms || bg_cancel_ends_wait(state->start_ms);
 }
 
 static bergy_status add_line(exchange *state, const char *line) {
@@ -214,6 +216,11 @@ static bergy_status explain(const exchange *state, bg_http_mishap *mishap) {
         *mishap = BG_HTTP_UNREACHABLE;
         break;
     case CURLE_ABORTED_BY_CALLBACK:
+        if (bg_is_cancelled()) {
+            /* Not BERGY_CANCELLED, which promises that nothing was committed. */
+            cause = "cancelled before the answer came";
+            break;
+        }
         *mishap = BG_HTTP_TIMED_OUT;
         return BG_FAIL(state->error, BERGY_IO_FAILED, "timed out: nothing came for %g s",
                        (double)state->stall_timeout_ms / 1e3);
@@ -228,7 +235,7 @@ static bergy_status perform(exchange *state, bg_http_mishap *mishap) {
         return BG_FAIL(state->error, state->code == CURLE_OUT_OF_MEMORY ? BERGY_NO_MEMORY : BERGY_UNSUPPORTED,
                        "libcurl refuses a setting: %s", curl.curl_easy_strerror(state->code));
     }
-    state->last_moved_ms = bg_clock_steady_ms();
+    state->start_ms = state->last_moved_ms = bg_clock_steady_ms();
     state->code = curl.curl_easy_perform(state->handle);
 
     long sent = 0;

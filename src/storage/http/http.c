@@ -2,6 +2,7 @@
 #include "storage/http/http.h"
 
 #include "base/calendar.h"
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/pool.h"
@@ -175,6 +176,9 @@ static bergy_status try_until_settled(const bg_http_request *request, bg_http_re
             return status;
         }
         back_off(response, attempts_made++);
+        if (bg_is_cancelled()) {
+            return status;
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 #include "storage/object/object_storage.h"
 
 #include "base/block.h"
+#include "base/cancel.h"
 #include "base/pool.h"
 #include "base/resources.h"
 
@@ -20,6 +21,7 @@ typedef struct flight {
     bg_arena arena;
     const char *tag;
     bool has_thread;
+    atomic_bool is_cancelled;
     pthread_t thread;
     bergy_status status;
     bergy_error error;
@@ -70,8 +72,11 @@ bergy_status bg_object_create(const bg_storage *storage, const char *location, b
 static void *send_part(void *argument) {
     flight *work = argument;
     const object_output *self = work->output;
+    bg_cancel_scope scope;
+    bg_cancel_enter(&scope, &work->is_cancelled);
     work->status = self->store->kind->put_part(self->store, &self->object, self->upload, &work->part,
                                                &work->arena, &work->tag, &work->error);
+    bg_cancel_leave(&scope);
     bg_block_release(work->block);
     return NULL;
 }
@@ -80,7 +85,7 @@ static bergy_status land_oldest(object_output *self, bergy_error *error) {
     flight *work = &self->flights[self->parts_landed++ % MOST_PARTS_IN_FLIGHT];
     if (work->has_thread) {
         bg_pool_begin_waiting();
-        pthread_join(work->thread, NULL);
+        bg_cancel_join(work->thread, &work->is_cancelled);
         bg_pool_end_waiting();
     }
     bergy_status status = work->status == BERGY_OK ? BERGY_OK : bg_error_copy(error, &work->error);

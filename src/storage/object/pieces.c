@@ -1,5 +1,6 @@
 #include "storage/object/pieces.h"
 
+#include "base/cancel.h"
 #include "base/pool.h"
 #include "base/resources.h"
 
@@ -141,10 +142,13 @@ static void fetch(bg_piece *piece) {
     bg_pieces_unlock();
 
     bg_block *block = bg_block_create((size_t)piece->range.size);
+    bg_cancel_scope scope;
+    bg_cancel_enter(&scope, &input->is_cancelled);
     if (download(input, piece->range, block, &piece->failure) != BERGY_OK) {
         bg_block_release(block);
         block = NULL;
     }
+    bg_cancel_leave(&scope);
 
     bg_pieces_lock();
     piece->block = block;
@@ -183,11 +187,13 @@ void bg_pieces_start_due(void) {
 
 /* The pool's lock is never taken under ours, since a fork takes both. */
 static void wait_while_fetching(const bg_piece *piece) {
+    bg_object_input *input = piece->input;
     bg_pieces_unlock();
     bg_pool_begin_waiting();
     bg_pieces_lock();
     while (piece->state == BG_PIECE_FETCHING) {
-        pthread_cond_wait(&shared.settled, &shared.lock);
+        bg_cancel_wait(&shared.settled, &shared.lock);
+        bg_cancel_pass_on(&input->is_cancelled, bg_pieces_unlock, bg_pieces_lock);
     }
     bg_pieces_unlock();
     bg_pool_end_waiting();
@@ -213,6 +219,7 @@ void bg_pieces_close(bg_object_input *input) {
         next = piece->next;
         bg_piece_drop(piece);
     }
+    input->is_cancelled = true;
     while (input->fetch_count > 0) {
         pthread_cond_wait(&shared.settled, &shared.lock);
     }

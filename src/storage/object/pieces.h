@@ -16,8 +16,9 @@ typedef struct bg_object_input {
     bg_store *store;
     bg_object object;
     bg_arena arena;
-    struct bg_piece *pieces; /* the newest first */
-    size_t fetch_count;      /* under way, of dropped pieces too */
+    struct bg_piece *pieces;  /* the newest first */
+    atomic_bool is_cancelled; /* nobody wants its pieces any more */
+    size_t fetch_count;       /* under way, of dropped pieces too */
     /* The latest reads that nobody expected, to tell when one goes on. */
     bg_file_range trail[BG_TRAIL_LENGTH];
     size_t trail_count;

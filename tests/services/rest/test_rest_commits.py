@@ -1,6 +1,7 @@
 """Commits that meet a rival or a fault between our last look at the table and the server's."""
 
 import json
+import threading
 
 import pytest
 
@@ -14,7 +15,7 @@ from bergy.types import LongType, StringType
 from support.reachable import reachable, soon
 from support.rest_gateway import amended, is_commit, is_config, refusal, rows
 from support.rows import ids
-from support.samples import files_of
+from support.samples import files_of, press_ctrl_c
 from support.servers.proxy import Reply
 
 LOSSES = {
@@ -51,6 +52,34 @@ def test_a_commit_that_may_yet_land_keeps_its_files(gateway, direct, name, statu
         table.append(rows(2))
 
     assert len(gateway.commits()) == 1
+    assert gateway.forward(*held).status == 200
+    assert ids(direct.load_table(name)) == [1, 2]
+
+
+def test_ctrl_c_says_that_the_commit_had_landed(gateway, direct, name):
+    table = gateway.catalog().load_table(name)
+    gateway.on_next_commit(lambda request: (gateway.forward(request), press_ctrl_c())[0])
+    with pytest.raises(KeyboardInterrupt) as caught:
+        table.append(rows(2))
+
+    assert caught.value.__notes__ == ["the interrupt came too late: the commit has landed"]
+    assert ids(table) == ids(direct.load_table(name)) == [1, 2]
+
+
+def test_ctrl_c_with_a_commit_under_way_leaves_it_unknown_and_whole(gateway, direct, name):
+    table, held, is_over = gateway.catalog().load_table(name), [], threading.Event()
+
+    def sit_on(request):
+        held.append(request)
+        press_ctrl_c()
+        is_over.wait()
+
+    gateway.on_next_commit(sit_on)
+    with pytest.raises(CommitStateUnknownException) as caught:
+        table.append(rows(2))
+    is_over.set()
+
+    assert isinstance(caught.value.__cause__, KeyboardInterrupt)
     assert gateway.forward(*held).status == 200
     assert ids(direct.load_table(name)) == [1, 2]
 
