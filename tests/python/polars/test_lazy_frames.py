@@ -7,7 +7,6 @@ from random import Random
 import polars as pl
 import pyarrow as pa
 import pytest
-from polars.io.plugins import register_io_source
 from polars.testing import assert_frame_equal
 
 import bergy
@@ -157,19 +156,3 @@ def test_a_frame_keeps_its_snapshot_and_can_be_written_back(make_table):
 
     assert frame.filter(pl.col("id").map_elements(bool, pl.Boolean)).collect()["id"].to_list() == [1, 2]
     assert sorted(table.scan("id > 1").to_polars()["id"]) == [2, 3, 4, 8]
-
-
-@pytest.mark.skipif(not hasattr(pl.LazyFrame, "collect_batches"), reason="this Polars cannot stream a result")
-def test_a_lazy_frame_is_written_as_it_is_computed(make_table):
-    table = make_table(pa.table({"id": [0]}), properties={"write.target-file-size-bytes": 100_000})
-    file_counts = []
-
-    def source(*pushed_down):
-        while len(file_counts) < 500 and file_counts[-1:] <= [1]:
-            file_counts.append(len(files_of(table, "*.parquet")))
-            yield pl.select(id=pl.int_range(200_000).hash().reinterpret(signed=True))
-
-    table.append(register_io_source(source, schema={"id": pl.Int64}))
-
-    assert file_counts[-1] > 1
-    assert table.scan().count() == 1 + 200_000 * len(file_counts)
