@@ -1,5 +1,5 @@
-/* Views: named queries that a catalog keeps for engines to run. REST and SQL catalogs hold them, and the others
- * answer BERGY_UNSUPPORTED. A view and a table never share a name. */
+/* Views: named queries that a catalog keeps for engines to run. REST and SQL catalogs hold them, and the
+ * others answer BERGY_UNSUPPORTED. A view and a table never share a name. */
 #ifndef BERGY_VIEW_H
 #define BERGY_VIEW_H
 
@@ -37,7 +37,8 @@ typedef struct bergy_view_definition {
     const bergy_properties *properties;
 } bergy_view_definition;
 
-/* A SQL catalog in the layout from before views gets the column `iceberg_type` with its first one. */
+/* A SQL catalog that lacks the column `iceberg_type` refuses, unless the property schema_version=v1 lets it
+ * add that. */
 BERGY_API bergy_status bergy_catalog_create_view(bergy_catalog *catalog, const char *name,
                                                  const bergy_view_definition *definition, bergy_view **view,
                                                  bergy_error *error);

@@ -69,8 +69,10 @@ static bergy_status run(query *subject, const char *statement, const char *third
 }
 
 #define ON_TABLES(subject, statement) ((subject)->sql->has_type_column ? statement NO_VIEW : (statement))
-#define ON_VIEWS(subject, statement) ((subject)->sql->has_type_column ? statement ONLY_VIEWS : statement NOTHING)
-#define ON_ITS_KIND(subject, statement) ((subject)->name->is_view ? ON_VIEWS(subject, statement) : ON_TABLES(subject, statement))
+#define ON_VIEWS(subject, statement)                                                                         \
+    ((subject)->sql->has_type_column ? statement ONLY_VIEWS : statement NOTHING)
+#define ON_ITS_KIND(subject, statement)                                                                      \
+    ((subject)->name->is_view ? ON_VIEWS(subject, statement) : ON_TABLES(subject, statement))
 
 static bergy_status begin_transaction(bg_sql_session *sql, bergy_error *error) {
     if (!sql->is_in_transaction) {
@@ -247,7 +249,8 @@ static bergy_status list_tables(bg_session *session, const bg_name *parent, berg
     if (parent->level_count > 0) {
         BG_TRY(require_namespace(&subject));
     }
-    BG_TRY(run(&subject, ON_ITS_KIND(&subject, "SELECT table_name FROM " TABLES ITS_TABLES), NULL, NULL, NULL));
+    BG_TRY(
+        run(&subject, ON_ITS_KIND(&subject, "SELECT table_name FROM " TABLES ITS_TABLES), NULL, NULL, NULL));
     for (size_t i = 0; i < subject.cells.count; i++) {
         BG_TRY(add_child(parent, bg_bytes_of_text(subject.cells.items[i]), names, error));
     }
@@ -259,7 +262,8 @@ static bergy_status find_file(query *subject, const char **file) {
                subject->name->table, NULL, NULL));
     if (subject->cells.count == 0) {
         const bool is_view = subject->name->is_view;
-        return BG_FAIL(subject->error, is_view ? BERGY_NO_SUCH_VIEW : BERGY_NO_SUCH_TABLE, "%s does not exist: %s", is_view ? "View" : "Table", subject->name->text);
+        return BG_FAIL(subject->error, is_view ? BERGY_NO_SUCH_VIEW : BERGY_NO_SUCH_TABLE,
+                       "%s does not exist: %s", is_view ? "View" : "Table", subject->name->text);
     }
     *file = subject->cells.items[0];
     return BERGY_OK;
@@ -278,9 +282,15 @@ static bergy_status require_free_name(query *subject, bool makes_namespace) {
         return write_properties(subject, NULL, NULL, 0);
     }
     BG_TRY(status);
-    BG_TRY(run(subject, subject->sql->has_type_column ? "SELECT iceberg_type FROM " TABLES THE_NAME : "SELECT '' FROM " TABLES THE_NAME, subject->name->table, NULL, NULL));
+    BG_TRY(run(subject,
+               subject->sql->has_type_column ? "SELECT iceberg_type FROM " TABLES THE_NAME
+                                             : "SELECT '' FROM " TABLES THE_NAME,
+               subject->name->table, NULL, NULL));
     if (subject->cells.count > 0) {
-        return BG_FAIL(subject->error, subject->name->is_view ? BERGY_VIEW_EXISTS : BERGY_TABLE_EXISTS, "%s %s already exists", bg_text_equal(subject->cells.items[0], "VIEW") ? "View" : "Table", subject->name->text);
+        return BG_FAIL(subject->error, subject->name->is_view ? BERGY_VIEW_EXISTS : BERGY_TABLE_EXISTS,
+                       "%s %s already exists",
+                       bg_text_equal(subject->cells.items[0], "VIEW") ? "View" : "Table",
+                       subject->name->text);
     }
     return BERGY_OK;
 }
@@ -329,8 +339,7 @@ static bergy_status write_pointer(query *subject, const bg_pointer_swap *swap) {
     if (!swap->expected) {
         BG_TRY(require_free_name(subject, swap->makes_namespace));
         return run(subject,
-                   subject->sql->has_type_column ? INSERT_TABLE
-                       ", iceberg_type) VALUES (?1, ?2, ?3, ?4, ?5)"
+                   subject->sql->has_type_column ? INSERT_TABLE ", iceberg_type) VALUES (?1, ?2, ?3, ?4, ?5)"
                                                  : INSERT_TABLE ") VALUES (?1, ?2, ?3, ?4)",
                    swap->name->table, swap->wanted, swap->name->is_view ? "VIEW" : "TABLE");
     }
@@ -401,18 +410,31 @@ static bergy_status write_pointers(bg_sql_session *sql, bergy_error *error) {
     return BERGY_OK;
 }
 
+static bool asks_for_type_column(const bergy_catalog *catalog, const char *key) {
+    const char *version = bergy_properties_get(&catalog->properties, key);
+    return version && bg_equal_ignoring_case(bg_bytes_of_text(version), "v1");
+}
+
 /* Outside any transaction, which MySQL would commit here. Another session may add the column first. */
 static bergy_status add_type_column(bg_sql_session *sql, bergy_error *error) {
+    const bergy_catalog *catalog = sql->session.catalog;
+    if (!asks_for_type_column(catalog, "schema_version") &&
+        !asks_for_type_column(catalog, "jdbc.schema-version")) {
+        return BG_FAIL(error, BERGY_UNSUPPORTED, "set the property schema_version to v1 to add it");
+    }
     const bergy_status status =
         sql->run(sql, "ALTER TABLE " TABLES " ADD COLUMN iceberg_type VARCHAR(5)", NULL, 0, NULL, error);
-    sql->has_type_column = status == BERGY_OK || sql->run(sql, "SELECT iceberg_type FROM " TABLES " WHERE 1 = 0", NULL, 0, NULL, NULL) == BERGY_OK;
+    sql->has_type_column =
+        status == BERGY_OK ||
+        sql->run(sql, "SELECT iceberg_type FROM " TABLES " WHERE 1 = 0", NULL, 0, NULL, NULL) == BERGY_OK;
     return sql->has_type_column ? BERGY_OK : status;
 }
 
 static bergy_status swap_pointer(bg_session *session, const bg_pointer_swap *swap, bergy_error *error) {
     bg_sql_session *sql = (bg_sql_session *)session;
     if (swap->name->is_view && !sql->has_type_column) {
-        BG_TRY_IN(add_type_column(sql, error), error, "cannot give " TABLES " the column that views need");
+        BG_TRY_IN(add_type_column(sql, error), error,
+                  "views need the column iceberg_type, which " TABLES " lacks");
     }
     BG_TRY(keep_in_order(sql, swap, error));
     BG_TRY(begin_swapping(sql, error));

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import bergy
 from bergy.exceptions import (
     CorruptFileError,
     NamespaceNotEmptyError,
@@ -107,7 +108,7 @@ def test_representations_of_other_types_are_passed_over(catalog, view, tmp_path)
     assert changed.current_version() == view.current_version()
 
 
-def test_the_first_view_brings_the_old_layout_its_column(catalog, warehouse):
+def test_the_first_view_brings_the_old_layout_its_column_only_if_asked(catalog, warehouse):
     def columns():
         return [row[1] for row in database.execute("PRAGMA table_info(iceberg_tables)")]
 
@@ -115,8 +116,10 @@ def test_the_first_view_brings_the_old_layout_its_column(catalog, warehouse):
         database.execute("ALTER TABLE iceberg_tables DROP COLUMN iceberg_type")
         catalog.create_table("db.t", SCHEMA)
         assert (catalog.list_views("db"), catalog.view_exists("db.t")) == ([], False)
+        with pytest.raises(NotImplementedError, match="schema_version to v1"):
+            catalog.create_view("db.v", SCHEMA, view_version())
         assert "iceberg_type" not in columns()
 
-        catalog.create_view("db.v", SCHEMA, view_version())
+        bergy.connect(warehouse, schema_version="v1").create_view("db.v", SCHEMA, view_version())
         assert "iceberg_type" in columns()
     assert (catalog.list_views("db"), catalog.list_tables("db")) == ([("db", "v")], [("db", "t")])

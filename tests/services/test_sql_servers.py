@@ -107,6 +107,24 @@ def test_java_shares_tables(server, database, properties, java_catalog_server, l
     assert len(row) == (5 if layout == "V0" else 6)
 
 
+@pytest.mark.parametrize("server", ["postgresql", "mariadb"], indirect=True)
+def test_java_shares_views(server, database, catalog, properties, java_catalog_server):
+    ours = catalog.create_view("db.v", SCHEMA, shared_catalogs.view_version("SELECT 'é' AS id"))
+    java = {"type": "jdbc", "jdbc.schema-version": "V1", "view-suffix": "_of_java"}
+    java_catalog_server(jdbc_properties(server, database, properties) | java, "db.t", 1)
+
+    assert (catalog.list_views("db"), catalog.list_tables("db")) == ([("db", "v_of_java")], [("db", "t")])
+    theirs = catalog.load_view("db.v_of_java")
+    assert (theirs.sql_for("spark"), theirs.schema()) == (ours.sql_for("spark"), ours.schema())
+    catalog.drop_view("db.v_of_java")
+    assert catalog.list_views("db") == []
+
+
+def test_the_first_view_adds_the_type_column_if_asked(server, database, catalog, properties):
+    server.execute("ALTER TABLE iceberg_tables DROP COLUMN iceberg_type", database=database)
+    shared_catalogs.check_views(load_catalog("default", **properties, **{"jdbc.schema-version": "V1"}), "db")
+
+
 def test_the_type_column_may_be_absent_null_or_view(server, database, catalog):
     server.execute("ALTER TABLE iceberg_tables DROP COLUMN iceberg_type", database=database)
     table = catalog.create_table("db.t", SCHEMA)

@@ -9,8 +9,10 @@ import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.SupportsNamespaces;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.catalog.ViewCatalog;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.data.Record;
@@ -18,8 +20,12 @@ import org.apache.iceberg.data.parquet.GenericParquetWriter;
 import org.apache.iceberg.io.DataWriter;
 import org.apache.iceberg.parquet.Parquet;
 import org.apache.iceberg.types.Types;
+import org.apache.iceberg.view.View;
 
-/** For each line of settings, adds a row to a table, which it makes when missing, and answers with all ids. */
+/**
+ * For each line of settings, adds a row to a table, which it makes when missing, and answers with all ids. With
+ * `view-suffix`, it also makes each view beside the table anew, with that suffix, and drops the old one.
+ */
 public class JavaCatalogUser {
   public static void main(String[] arguments) throws Exception {
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
@@ -28,7 +34,12 @@ public class JavaCatalogUser {
       for (String setting : line.split("\t")) {
         settings.put(setting.split("=", 2)[0], setting.split("=", 2)[1]);
       }
-      Table table = open(settings);
+      Catalog catalog = CatalogUtil.buildIcebergCatalog("default", settings, new Configuration());
+      TableIdentifier name = TableIdentifier.parse(settings.get("table"));
+      Table table = open(catalog, name);
+      if (settings.containsKey("view-suffix")) {
+        remakeViews((ViewCatalog) catalog, name.namespace(), settings.get("view-suffix"));
+      }
       append(table, Long.parseLong(settings.get("id")));
 
       TreeSet<Long> ids = new TreeSet<>();
@@ -37,9 +48,20 @@ public class JavaCatalogUser {
     }
   }
 
-  static Table open(Map<String, String> settings) {
-    Catalog catalog = CatalogUtil.buildIcebergCatalog("default", settings, new Configuration());
-    TableIdentifier name = TableIdentifier.parse(settings.get("table"));
+  static void remakeViews(ViewCatalog catalog, Namespace namespace, String suffix) {
+    for (TableIdentifier name : catalog.listViews(namespace)) {
+      View view = catalog.loadView(name);
+      catalog
+          .buildView(TableIdentifier.of(namespace, name.name() + suffix))
+          .withSchema(view.schema())
+          .withDefaultNamespace(view.currentVersion().defaultNamespace())
+          .withQuery("spark", view.sqlFor("spark").sql())
+          .create();
+      catalog.dropView(name);
+    }
+  }
+
+  static Table open(Catalog catalog, TableIdentifier name) {
     SupportsNamespaces namespaces = (SupportsNamespaces) catalog;
     if (!namespaces.namespaceExists(name.namespace())) {
       namespaces.createNamespace(name.namespace());
