@@ -33,6 +33,10 @@ class NoSuchTableError(Exception):
     """The catalog has no table of that name."""
 
 
+# PyIceberg has a class of its own for a table in Glue or Hive that is of another format.
+NoSuchIcebergTableError = NoSuchTableError
+
+
 class ViewAlreadyExistsError(Exception):
     """The catalog already has a view, or a table, of that name."""
 

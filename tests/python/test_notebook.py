@@ -69,6 +69,8 @@ def test_a_catalog_shows_no_secret_even_when_it_cannot_be_listed(tmp_path):
     assert "hunter2" not in catalog._repr_html_()
 
 
-def test_an_explanation_shows_its_counts(make_table):
-    explanation = make_table(rows(1, 2), partition_by=["id"]).scan("id = 1").explain()
-    assert ["files_planned", "1"] in lines(explanation)
+def test_a_scans_reports_show_their_counts(make_table):
+    scan = make_table(rows(1, 2), partition_by=["id"]).scan("id = 1")
+    assert ["files_planned", "1"] in lines(scan.explain())
+    scan.to_arrow()
+    assert ["rows_returned", "1"] in lines(scan.metrics())

@@ -12,6 +12,7 @@ from bergy import _arrow, _convert, _native
 from bergy.expressions import AlwaysTrue, BooleanExpression
 from bergy.expressions._logic import as_expression
 from bergy.schema import Schema
+from bergy.table._dictionaries import with_dictionaries
 from bergy.table._origin import Origin
 from bergy.table._plan import FileScanTask, Plan
 from bergy.table._reports import ScanExplanation, ScanMetrics
@@ -160,12 +161,16 @@ class BaseScan:
         self._last_query = None
         return _native.scan_read(self._handle)
 
-    def to_arrow_batch_reader(self) -> pa.RecordBatchReader:
-        """Streams the rows, in bounded memory."""
-        return _arrow.import_stream(self.__arrow_c_stream__())
+    def to_arrow_batch_reader(self, dictionary_columns: tuple[str, ...] = ()) -> pa.RecordBatchReader:
+        """Streams the rows, in bounded memory.
 
-    def to_arrow(self) -> pa.Table:
-        return self.to_arrow_batch_reader().read_all()
+        The string and binary columns among `dictionary_columns` come as Arrow dictionaries.
+        """
+        reader = _arrow.import_stream(self.__arrow_c_stream__())
+        return with_dictionaries(reader, _convert.names(dictionary_columns)) if dictionary_columns else reader
+
+    def to_arrow(self, dictionary_columns: tuple[str, ...] = ()) -> pa.Table:
+        return self.to_arrow_batch_reader(dictionary_columns).read_all()
 
     def to_pandas(self, **kwargs: Any) -> pd.DataFrame:
         """`kwargs` go to `pyarrow.Table.to_pandas`."""

@@ -2,7 +2,7 @@
 
 import datetime as dt
 
-from support.same_api import BOOKS, alike, content, failure
+from support.same_api import BOOKS, Api, alike, content, failure
 
 
 @alike
@@ -72,6 +72,16 @@ def test_partitioning_and_order(api):
     with table.update_sort_order() as update:
         update.desc("added", api.DayTransform(), api.NullOrder.NULLS_FIRST).asc("id", api.IdentityTransform())
     yield table.sort_order(), sorted(table.sort_orders()), content(table)
+
+
+def test_spellings_that_pyicebergs_guide_has_and_its_code_lacks(tmp_path):
+    table = Api("bergy", tmp_path / "bergy").books()
+    table.update_schema().add_column(path="shelf", field_type="string").commit()
+    table.update_spec().identity("shelf").commit()
+    assert (str(table.schema().find_type("shelf")), str(table.spec().fields[0])) == (
+        "string",
+        "1000: shelf: identity(6)",
+    )
 
 
 def described_refs(table):

@@ -77,6 +77,24 @@ def test_schemas_to_and_from_arrow(api):
 
 
 @alike
+def test_every_kind_of_arrow_type_gives_the_same_column(api):
+    kinds = [pa.bool_(), pa.int8(), pa.int32(), pa.int64(), pa.float64(), pa.time64("us"), pa.uuid()]
+    kinds += [pa.timestamp(unit, zone) for unit in ("s", "ms", "us") for zone in (None, "UTC")]
+    kinds += [pa.string(), pa.large_string(), pa.string_view(), pa.binary(3)]
+    kinds += [
+        pa.binary(),
+        pa.large_binary(),
+        pa.binary_view(),
+        pa.large_list(pa.int8()),
+        pa.list_(pa.int8(), 2),
+    ]
+    schema = api.catalog.create_table(
+        "db.t", pa.schema([(f"c{n}", kind) for n, kind in enumerate(kinds)])
+    ).schema()
+    yield schema, described(api.schema_to_pyarrow(schema, include_field_ids=False))
+
+
+@alike
 def test_looking_into_a_schema(api):
     schema = api.catalog.create_table("db.t", ARROW).schema()
     yield (

@@ -103,3 +103,13 @@ def test_the_exceptions_that_both_have_share_their_names():
     }
 
     assert ours - theirs.keys() == {"AuditFailedError", "CorruptFileError"}
+    assert {name for name, value in theirs.items() if isinstance(value, type)} - ours == {
+        "ConditionalCheckFailedException",
+        "DynamoDbError",
+        "GenericDynamoDbError",
+        "NoSuchIdentifierError",
+        "NoSuchPlanTaskError",
+        "ResolveError",
+        "SignError",
+        "WaitingForLockException",
+    }

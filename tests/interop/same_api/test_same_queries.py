@@ -80,6 +80,15 @@ def test_other_libraries(api):
 
 
 @alike
+def test_columns_as_dictionaries(api):
+    table = api.books("lent")
+    table.append(BOOKS)
+    scan, names = table.scan("id > 2"), ("title", "price", "missing")
+    for rows in (scan.to_arrow(dictionary_columns=names), scan.to_arrow_batch_reader(names).read_all()):
+        yield rows.schema.field("title").type, rows.schema.field("price").type, content(rows)
+
+
+@alike
 def test_planned_files_and_manifests(api):
     table = api.books("lent")
     table.append(BOOKS.slice(0, 1))
