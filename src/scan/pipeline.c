@@ -196,6 +196,10 @@ static void submit_select(job *work) {
     work->is_selecting = true;
     /* Just ahead of the lanes of the slice before, so that they do not run dry. */
     work->task.order = work->next_order - 1;
+    /* A remote part is asked for before all decoding, so that it has arrived when its turn comes. */
+    if (!work->part && work->pipeline->files.is_remote) {
+        work->task.order = work->next_order | INT64_MIN;
+    }
     bg_group_submit(&work->pipeline->group, &work->task);
 }
 
