@@ -148,6 +148,17 @@ def _chain_readers(items: Iterable[Any], schema_if_empty: Callable[[], pa.Schema
     return require("pyarrow").RecordBatchReader.from_batches(schema, batches)
 
 
+def _export(data: Any) -> object:
+    try:
+        return data.__arrow_c_stream__()
+    except RuntimeError as error:
+        # DuckDB starts its query here, and turns Ctrl-C into an error that a retry would swallow.
+        interrupt = error.__cause__ or error.__context__
+        if isinstance(interrupt, KeyboardInterrupt) and str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        raise
+
+
 def write_rows(
     data: Any, write: Callable[[object], _Result], schema_if_empty: Callable[[], pa.Schema]
 ) -> _Result:
@@ -166,7 +177,7 @@ def write_rows(
         data, "pandas", "DataFrame"
     )
     if hasattr(data, "__arrow_c_stream__") and not runs_python:
-        return write(data.__arrow_c_stream__())
+        return write(_export(data))
 
     if runs_python or hasattr(data, "__arrow_c_array__"):
         reader = _as_reader(data)

@@ -24,6 +24,8 @@ catalog = bergy.connect(sys.argv[1])
 table = catalog.load_table("db.t")
 row = pa.table({"id": [1]})
 batch = pa.record_batch({"id": range(100_000)})
+# With more threads, DuckDB would go on with an interrupted query in the background.
+duck = duckdb.connect(config={"threads": 1})
 
 def audit(check):
     with table.audit(checks=[check]) as staged:
@@ -87,6 +89,7 @@ def test_work_on_a_huge_table(table, warehouse, tmp_path):
         "table.delete('id = 1')",
         "table.update({'id': 3}, 'id = 1')",
         "table.append(catalog.sql('select id from range(100000000000000) numbers(id)'))",
+        "table.append(catalog.sql('select max(id) id from range(100000000000000) n(id)', connection=duck))",
         "table.append(table.to_polars())",
         "audit(checks.between('id', 0, 10**9))",
         "table.maintenance.rewrite_data_files(strategy='sort', sort_by=['id'])",

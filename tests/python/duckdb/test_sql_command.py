@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from support.samples import orders
+from support.samples import files_of, orders
 
 PROGRAM = Path(sys.executable).with_name("bergy")
 
@@ -39,6 +39,15 @@ def test_files_and_other_warehouses(run, tmp_path):
 
     assert pq.read_table(tmp_path / "out.parquet").to_pydict() == {"id": [0, 1]}
     assert json.loads((tmp_path / "out.jsonl").read_text()) == {"n": 6}
+
+
+def test_pruned_files_are_never_opened(run, catalog):
+    (lost,) = files_of(catalog.load_table("db.orders"), "*.parquet")
+    catalog.write("db.orders", orders(start=10))
+    lost.unlink()
+
+    assert run("sql", "select min(id) as id from db.orders where id > 8") == "id\n10\n"
+    assert lost.name in run("sql", "select sum(id) from db.orders", status=1)
 
 
 def test_results_that_no_table_could_hold(run):
