@@ -62,7 +62,11 @@ PYTHON_FUNCTION(scan_split) {
 
 static bergy_status accept_results(PyObject *results, bergy_job *job, bergy_error *error) {
     bergy_status status = BERGY_OK;
-    for (PyObject *item; status == BERGY_OK && !PyErr_Occurred() && (item = PyIter_Next(results));) {
+    while (status == BERGY_OK && !PyErr_Occurred()) {
+        PyObject *item = PyIter_Next(results);
+        if (!item) {
+            break;
+        }
         bergy_bytes result;
         if (item == Py_None) {
             bergy_job_note_lost_attempt(job);

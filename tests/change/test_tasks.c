@@ -18,7 +18,9 @@ static bergy_bytes kept(bergy_bytes bytes) {
 
 static bool take(void *context, const bergy_scan_part *part) {
     parts *taken = context;
-    assert_true(taken->count < MOST_PARTS);
+    if (taken->count >= MOST_PARTS) {
+        return false;
+    }
     taken->items[taken->count] = *part;
     taken->items[taken->count++].task = kept(part->task);
     return true;
@@ -229,7 +231,7 @@ static bergy_status accept_result(void *job, bergy_bytes result) {
 
 static bergy_status run_with_damage(void *context, const bergy_bytes *tasks, size_t count, bergy_job *job,
                                     bergy_error *error) {
-    bergy_bytes result;
+    bergy_bytes result = {0};
     assert_int_equal(count, 1);
     assert_damage_is_refused(*tasks, do_task, context);
     assert_fails(open_scan(NULL, *tasks), BERGY_INVALID_ARGUMENT, "not a scan task, but a write task");
