@@ -77,6 +77,11 @@ _SCAN = ("bergy.table._scan", "BaseScan")
 TYPE_NAMES = (*map(".".join, (*_READERS, _RELATION)), "bergy.table.DataScan")
 
 
+def is_frame(annotation: Any) -> bool:
+    """Whether it needs no table behind it, and can do without columns."""
+    return any(names(annotation, *kind) for kind in _READERS)
+
+
 def is_readable(annotation: Any) -> bool:
     return any(names(annotation, *kind) for kind in (*_READERS, _RELATION, _SCAN))
 

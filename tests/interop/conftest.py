@@ -8,7 +8,7 @@ import pytest
 import bergy
 from support.every_type import ENGINE_SCHEMAS, LAYOUTS, ROWS, SCHEMA, spec_of
 from support.rows import to_arrow
-from support.spark import start_spark
+from support.spark import FOR_SHORT_QUERIES, start_spark
 
 
 @pytest.fixture(scope="session")
@@ -30,12 +30,7 @@ def pyiceberg_catalog(catalog):
 
 @pytest.fixture(scope="session")
 def spark(catalog, warehouse, tmp_path_factory):
-    # Short queries gain nothing from the optimising compiler.
-    settings = {
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.timezone=UTC",
-        "spark.sql.shuffle.partitions": "1",
-    }
-    session = start_spark(warehouse, tmp_path_factory.mktemp("spark"), threads=2, settings=settings)
+    session = start_spark(warehouse, tmp_path_factory.mktemp("spark"), threads=2, settings=FOR_SHORT_QUERIES)
     yield session
     session.stop()
 

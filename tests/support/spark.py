@@ -8,6 +8,11 @@ from pyspark.sql import SparkSession
 
 JARS = Path(__file__).parents[2] / "build/jars"
 CATALOG = "spark.sql.catalog.default"
+# Short queries gain nothing from the optimising compiler.
+FOR_SHORT_QUERIES = {
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.timezone=UTC",
+    "spark.sql.shuffle.partitions": "1",
+}
 
 
 def start_spark(warehouse, scratch, threads, settings):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, time, timedelta, timezone
@@ -17,6 +18,7 @@ from bergy.schema import Schema
 Window: TypeAlias = tuple[datetime, datetime]
 
 _DAY = timedelta(days=1)
+_TICK = timedelta(microseconds=1)
 _ZONED = (types.TimestamptzType, types.TimestamptzNanoType)
 _TEMPORAL = (types.DateType, types.TimestampType, types.TimestampNanoType, *_ZONED)
 # Formats whose texts are in the order of their times.
@@ -39,16 +41,30 @@ class Dimension(NamedTuple):
     grid: TimeGrid | None = None  # None for static and dynamic keys
 
 
+def _instant(moment: datetime) -> datetime:
+    return moment.astimezone(timezone.utc) if moment.tzinfo else moment
+
+
 def _as_stored(moment: datetime, column_type: types.IcebergType) -> datetime:
     """Columns with a zone hold UTC, and the others the time on the wall."""
-    if moment.tzinfo and isinstance(column_type, _ZONED):
-        moment = moment.astimezone(timezone.utc)
-    return moment.replace(tzinfo=None)
+    return (_instant(moment) if isinstance(column_type, _ZONED) else moment).replace(tzinfo=None)
 
 
-def _stored_window(grid: TimeGrid, key: str, column_type: types.IcebergType) -> Window:
-    start, end = grid.window_of(key)
-    return _as_stored(start, column_type), _as_stored(end, column_type)
+def _comes_twice(moment: datetime) -> bool:
+    """Whether the wall shows this time again, or has before, because the clocks go back."""
+    return _instant(moment.replace(fold=0)) < _instant(moment.replace(fold=1))
+
+
+def _splits_repeated_times(bound: datetime) -> bool:
+    return _comes_twice(bound) and _comes_twice((_instant(bound) - _TICK).astimezone(bound.tzinfo))
+
+
+def _outer_bounds(windows: Sequence[Window]) -> list[datetime]:
+    """Those at which the windows meet others."""
+    starts = {_instant(start): start for start, _ in windows}
+    ends = {_instant(end): end for _, end in windows}
+    bounds = starts | ends
+    return [bounds[instant] for instant in starts.keys() ^ ends.keys()]
 
 
 def _midnight(moment: datetime) -> datetime:
@@ -59,6 +75,17 @@ def _dates_of(window: Window) -> Window:
     """A window has the dates from its start's up to its end's, and at least the first."""
     start, end = map(_midnight, window)
     return start, max(end, start + _DAY)
+
+
+def _splits_a_date(grid: TimeGrid, bounds: Iterable[datetime]) -> bool:
+    """Whether the window before one of the bounds starts on that bound's date."""
+    inner = [bound for bound in bounds if bound.time() != time()]
+    keys = grid.all_keys() if inner else []
+    for bound in inner:
+        place = bisect_left(keys, _instant(bound), key=lambda key: _instant(grid.window_of(key)[0]))
+        if place and grid.window_of(keys[place - 1])[0].date() == bound.date():
+            return True
+    return False
 
 
 def _joined(ranges: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
@@ -73,7 +100,8 @@ def _joined(ranges: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
 
 def _range_of(grid: TimeGrid, key: str, column_type: types.IcebergType) -> tuple[str, str] | None:
     """As texts that are in the order of their values. None where only the key itself will do."""
-    window = _stored_window(grid, key, column_type)
+    first, last = grid.window_of(key)
+    window = _as_stored(first, column_type), _as_stored(last, column_type)
     if isinstance(column_type, types.DateType):
         start, end = (bound.date().isoformat() for bound in _dates_of(window))
     elif isinstance(column_type, _TEMPORAL):
@@ -81,7 +109,7 @@ def _range_of(grid: TimeGrid, key: str, column_type: types.IcebergType) -> tuple
         start, end = (bound.isoformat(timespec="microseconds") + zone for bound in window)
     else:
         start, end = (bound.strftime(grid.key_format) for bound in window)
-        if not (_SORTABLE_FORMAT.fullmatch(grid.key_format) and key == start < end):
+        if not (_SORTABLE_FORMAT.fullmatch(grid.key_format) and key == start < end) or _comes_twice(first):
             return None
     return start, end
 
@@ -100,19 +128,20 @@ class _Axis(NamedTuple):
             rows |= GreaterThanOrEqual(self.column, start) & LessThan(self.column, end)
         return rows
 
-    def has_whole_dates(self, keys: Sequence[str]) -> bool:
-        """False where a window of other keys has one of these keys' dates too."""
-        if not self.grid or not isinstance(self.type, types.DateType):
-            return True
-        windows = [_stored_window(self.grid, key, self.type) for key in keys]
-        short = [(start.isoformat(), end.isoformat()) for start, end in windows if end - start < _DAY]
-        return all(bound.endswith("T00:00:00") for bounds in _joined(short) for bound in bounds)
+    def shares_values(self, keys: Sequence[str]) -> bool:
+        """Whether a window of another key has one of these keys' dates, or times on the wall, too."""
+        if not self.grid or not isinstance(self.type, _TEMPORAL) or isinstance(self.type, _ZONED):
+            return False
+        bounds = _outer_bounds([self.grid.window_of(key) for key in keys])
+        if isinstance(self.type, types.DateType):
+            return _splits_a_date(self.grid, bounds)
+        return any(map(_splits_repeated_times, bounds))
 
     def term(self, keys: Iterable[str]) -> str:
         if not self.grid or not isinstance(self.type, _TEMPORAL):
             return self.column
         sample = {*keys, *self.grid.all_keys()[:_WINDOWS_SAMPLED]}
-        bounds = [bound for key in sample for bound in _stored_window(self.grid, key, self.type)]
+        bounds = [_as_stored(bound, self.type) for key in sample for bound in self.grid.window_of(key)]
         parts = [(*bound.timetuple()[:6], bound.microsecond) for bound in bounds]
         for transform, count in _PERIODS:
             if all(moment[count:] == _LEAST_PARTS[count:] for moment in parts):
@@ -168,7 +197,7 @@ class Rows(NamedTuple):
     def are_exclusive(self) -> bool:
         """Whether the filter finds no rows of other keys."""
         pairs = (pair for block in _blocks(self.keys) for pair in zip(self.axes, block, strict=True))
-        return all(axis.has_whole_dates(values) for axis, values in pairs)
+        return not any(axis.shares_values(values) for axis, values in pairs)
 
     def partition_by(self) -> list[str]:
         return [axis.term(key[place] for key in self.keys) for place, axis in enumerate(self.axes)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import threading
 import uuid
 from collections.abc import Iterator, Mapping
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from pyspark.sql import Column, DataFrame, SparkSession, functions
 from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.types import StructType
 
 from bergy import _native, expressions
 from bergy.exceptions import TableAlreadyExistsError
@@ -27,6 +29,7 @@ _PROPERTY_OPTION = "snapshot-property."
 _PROPERTY_SETTING = f"spark.sql.iceberg.{_PROPERTY_OPTION}"
 # A merge takes snapshot properties only from its session, which threads share.
 _session_settings_lock = threading.Lock()
+_NULLABILITY_KEYS = ("nullable", "containsNull", "valueContainsNull")
 _COMPARISONS = {expressions.EqualTo: eq, expressions.GreaterThanOrEqual: ge, expressions.LessThan: lt}
 
 
@@ -66,6 +69,19 @@ def read(session: SparkSession | None, catalog: str, table: Table, scan: DataSca
     frame = session.sql(f"SELECT * FROM {_fresh_name(session, catalog, table)}{version}")
     columns = [_quoted(field.name) for field in scan.projection().fields]
     return frame.where(_condition(scan.row_filter, frame)).select(columns)
+
+
+def _schema_of(frame: DataFrame, table: Table | None) -> pa.Schema:
+    """Spark infers from one query that a column has no nulls, which is no reason to require it for good."""
+
+    def relax(node: dict[str, Any]) -> dict[str, Any]:
+        return node | {key: True for key in _NULLABILITY_KEYS if key in node}
+
+    schema = StructType.fromJson(json.loads(frame.schema.json(), object_hook=relax))
+    required = {field.name for field in table.schema().fields if field.required} if table else set()
+    for field in schema:
+        field.nullable = field.name not in required
+    return to_arrow_schema(schema)
 
 
 def _prepare_table(write: Write, plan: Plan, schema: pa.Schema) -> Table:
@@ -146,7 +162,7 @@ def _merge(
 
 
 def _write_held(write: Write, catalog: str, frame: DataFrame) -> Outcome:
-    schema = to_arrow_schema(frame.schema)
+    schema = _schema_of(frame, write.table)
     plan = write.plan(schema)
     if (
         plan.own_rows is not None

@@ -170,7 +170,13 @@ class AssetTables:
                 f"the input {identifier[-1]} has the type_hint {annotation!r}; annotate it with one of {choices}"
             )
 
-        table = self.catalog().load_table(identifier)
+        try:
+            table = self.catalog().load_table(identifier)
+        except NoSuchTableError:
+            # The first partition of an asset that reads its own earlier ones.
+            if partition is None or self._partition_of(partition).keys or not _frames.is_frame(annotation):
+                raise
+            return _frames.read_as(annotation, _arrow.require("pyarrow").table({}), identifier[-1])
         if is_table:
             return table
         scan = table.scan(snapshot_id=_settings.snapshot_id_setting(metadata))
