@@ -1,1 +1,1 @@
-"""Bergy beside PyIceberg, Polars and DuckDB. Run it with `make bench`; rows.py lists what is measured."""
+"""Bergy beside PyIceberg, Polars and DuckDB. Run it with `make bench`; rows/ has what is measured."""

@@ -23,7 +23,7 @@ def parse_arguments():
     )
     parser.add_argument("rows", nargs="*", default=["*"], help="names, or patterns such as 'scan-*'")
     parser.add_argument("--data", type=Path, default=Path("build/bench"), help="where source data is kept")
-    parser.add_argument("--scale", type=float, default=1, help="of lineitem, and of the files to plan")
+    parser.add_argument("--scale", type=float, default=1, help="of generated data, and of files to plan")
     parser.add_argument("--repeats", type=int, default=11, help="runs behind each median")
     arguments = parser.parse_args()
 
@@ -57,6 +57,8 @@ def run_row(name, workspace, repeats):
         peak = f"  {result.failure}" if result.failure else f"{result.peak_bytes / 1e6:8.0f} MB peak"
         requests = f"{len(row.relays[label].requests) / result.runs:7.0f} requests" if row.relays else ""
         print(f"  {label:<18}{result.seconds * 1000:10.1f} ms{ratio:8.2f}x{peak}{requests}{size}")
+    if row.floor:
+        print(f"  {'the codec alone':<18}{row.floor() * 1000:10.1f} ms")
 
     answers = {
         label: result.answer

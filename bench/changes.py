@@ -1,4 +1,4 @@
-"""Changing lineitem. Each run gets a table of its own, over data files that all runs share."""
+"""Changing a table. Each run gets a table of its own, over data files that all runs share."""
 
 import importlib
 import os
@@ -9,9 +9,6 @@ from bench import contenders
 from bench.contenders import Written
 from bench.measure import Prepared
 
-KEY = ["l_orderkey", "l_linenumber"]
-# One row in a hundred, in every page.
-DELETED_PARTS = 2000
 NAME = "bench.t"
 
 
@@ -19,25 +16,24 @@ class Change(NamedTuple):
     metadata: str
     parent: object  # the folder for what the runs write
     rows: object = None  # the Arrow file of an upsert's input
+    key: object = None  # its columns
 
 
-def make_upsert_rows(dataset, count, folder):
-    """Half are rows from all over the table with another comment, and half are new. Gives the result too."""
+def make_upsert_rows(dataset, key, count, folder):
+    """Half are rows from all over the table with other text, and half are new. Gives the result too."""
     import polars as pl
     import pyarrow as pa
 
     table = pl.read_parquet(dataset.parquet)
     chosen = table.sample(min(count, len(table)), seed=0, shuffle=True)
     is_new = pl.int_range(pl.len()) % 2 == 1
-    given = chosen.with_columns(
-        l_orderkey=pl.col("l_orderkey") + is_new * table["l_orderkey"].max(),
-        l_comment=pl.col("l_comment") + "!",
-    )
+    text = [name for name, kind in table.schema.items() if kind == pl.String][-1]
+    given = chosen.with_columns(pl.col(key[0]) + is_new * (table[key[0]].max() + 1), pl.col(text) + "!")
     rows = given.to_arrow().cast(pa.ipc.open_file(str(dataset.arrow)).schema)
     path = folder / "upsert.arrow"
     with pa.ipc.new_file(path, rows.schema) as writer:
         writer.write_table(rows)
-    return path, pl.concat([table.join(given, on=KEY, how="anti"), given])
+    return path, pl.concat([table.join(given, on=key, how="anti"), given])
 
 
 def load_upsert_rows(change):
@@ -80,7 +76,7 @@ def with_iceberg_api(package, change, run):
 
 def upsert(package, change):
     rows = load_upsert_rows(change)
-    return with_iceberg_api(package, change, lambda table: table.upsert(rows, KEY))
+    return with_iceberg_api(package, change, lambda table: table.upsert(rows, change.key))
 
 
 def upsert_within(memory_limit, change):
@@ -88,8 +84,8 @@ def upsert_within(memory_limit, change):
     return upsert("bergy", change)
 
 
-def delete(package, change):
-    row_filter = importlib.import_module(f"{package}.expressions").LessThanOrEqual("l_partkey", DELETED_PARTS)
+def delete(package, change, column, limit):
+    row_filter = importlib.import_module(f"{package}.expressions").LessThanOrEqual(column, limit)
     return with_iceberg_api(package, change, lambda table: table.delete(row_filter))
 
 
@@ -102,6 +98,19 @@ def start_spark(warehouse):
     threads = len(os.sched_getaffinity(0))
     settings = {"spark.driver.memory": "8g", "spark.sql.shuffle.partitions": str(2 * threads)}
     return spark.start_spark(warehouse, warehouse / "spark", threads, settings)
+
+
+def append_with_spark(dataset, parent):
+    def append():
+        import bergy
+
+        warehouse = contenders.new_folder(parent)
+        session = start_spark(warehouse)
+        session.read.parquet(str(dataset.parquet)).writeTo(NAME).create()
+        session.stop()
+        return Written(warehouse, bergy.connect(warehouse).load_table(NAME).metadata_location)
+
+    return Prepared(tuple, append)
 
 
 def in_spark(session, warehouse, change, statement):
@@ -121,7 +130,7 @@ def merge_with_spark(change):
     session = start_spark(warehouse)
     session.createDataFrame(load_upsert_rows(change)).localCheckpoint().createOrReplaceTempView("given")
     statement = (
-        f"MERGE INTO {NAME} t USING given g ON {' AND '.join(f't.{name} = g.{name}' for name in KEY)} "
+        f"MERGE INTO {NAME} t USING given g ON {' AND '.join(f't.{name} = g.{name}' for name in change.key)} "
         "WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"
     )
     return in_spark(session, warehouse, change, statement)

@@ -120,6 +120,13 @@ def plan(package, metadata, query):
     }
 
 
+def plan_with_duckdb(metadata):
+    """It lists all files, and takes no filter."""
+    connection = connect_duckdb("avro", "iceberg")
+    sql = f"SELECT file_path, record_count FROM iceberg_metadata('{metadata}') WHERE status != 'DELETED'"
+    return lambda: dict(connection.sql(sql).fetchall())
+
+
 def open_catalog(package, folder, **properties):
     """With Bergy or PyIceberg, through the calls that they share."""
     catalog_class = importlib.import_module(f"{package}.catalog.sql").SqlCatalog
@@ -137,12 +144,14 @@ def create_table(package, folder, schema, partition_by, **properties):
     return table
 
 
-def append_with_iceberg_api(package, dataset, parent):
+def append_with_iceberg_api(package, dataset, parent, codec="zstd"):
     rows = load_rows(dataset)
 
     def prepare():
         folder = new_folder(parent)
-        return folder, create_table(package, folder, rows.schema, dataset.partition_by)
+        table = create_table(package, folder, rows.schema, dataset.partition_by)
+        table.transaction().set_properties({"write.parquet.compression-codec": codec}).commit_transaction()
+        return folder, table
 
     def append(folder, table):
         table.append(rows)
@@ -151,7 +160,19 @@ def append_with_iceberg_api(package, dataset, parent):
     return Prepared(prepare, append)
 
 
-def polars_writer(dataset, **options):
+def commit_one_by_one(package, dataset, parent, count):
+    """A hundred rows in each commit."""
+    rows = load_rows(dataset)
+
+    def append(folder, table):
+        for number in range(count):
+            table.append(rows[100 * number : 100 * (number + 1)])
+        return Written(folder, table.metadata_location)
+
+    return Prepared(append_with_iceberg_api(package, dataset, parent).prepare, append)
+
+
+def polars_writer(dataset, codec="zstd", **options):
     import polars as pl
 
     frame = pl.from_arrow(load_rows(dataset))
@@ -159,31 +180,31 @@ def polars_writer(dataset, **options):
     def write(folder):
         target = folder if dataset.partition_by else f"{folder}/rows.parquet"
         frame.write_parquet(
-            target, compression="zstd", partition_by=list(dataset.partition_by) or None, **options
+            target, compression=codec, partition_by=list(dataset.partition_by) or None, **options
         )
 
     return write
 
 
-def duckdb_writer(dataset, connection):
+def duckdb_writer(dataset, connection, codec="zstd"):
     connection.register("rows", load_rows(dataset))
     layout = "PER_THREAD_OUTPUT"
     if dataset.partition_by:
         layout = f"PARTITION_BY ({', '.join(dataset.partition_by)}), WRITE_PARTITION_COLUMNS"
 
     def write(folder):
-        connection.execute(f"COPY rows TO '{folder}' (FORMAT parquet, COMPRESSION zstd, {layout})")
+        connection.execute(f"COPY rows TO '{folder}' (FORMAT parquet, COMPRESSION {codec}, {layout})")
 
     return write
 
 
-def write_files_with_polars(dataset, parent):
-    write = polars_writer(dataset)
+def write_files_with_polars(dataset, parent, codec="zstd"):
+    write = polars_writer(dataset, codec)
     return Prepared(lambda: [new_folder(parent)], lambda folder: write(folder) or Written(folder))
 
 
-def write_files_with_duckdb(dataset, parent):
-    write = duckdb_writer(dataset, connect_duckdb())
+def write_files_with_duckdb(dataset, parent, codec="zstd"):
+    write = duckdb_writer(dataset, connect_duckdb(), codec)
     return Prepared(lambda: [new_folder(parent)], lambda folder: write(folder) or Written(folder))
 
 

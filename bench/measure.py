@@ -195,3 +195,4 @@ class Row(NamedTuple):
     yardstick: str | None = None  # a contender that does another job, and so has another answer
     doubtful: str | None = None  # a contender that may not finish, and is tried once
     relays: dict | None = None  # by contender; they count its requests
+    floor: Callable | None = None  # gives the seconds that the codec alone needs
