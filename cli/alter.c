@@ -213,6 +213,7 @@ const command alter_command = {
             &drop_key, &allow_incompatible, &add_partition, &drop_partition, &rename_partition, &sort_by,
             &unsorted, &property_option, &unset_property, &format_version_option),
     "change columns, partitioning, sort order or properties, in one commit",
-    "alter shop.orders --add-column 'note string' --add-partition 'day(ts)'",
+    EXAMPLES("alter shop.orders --add-column 'note string' --add-partition 'day(ts)'",
+             "alter shop.orders --rename-column ts=placed_at --set-type id=long"),
     run_alter,
 };

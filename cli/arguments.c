@@ -25,7 +25,10 @@ void print_help(const command *about, FILE *to) {
                  about->summary);
         print_options(about->options, to);
         print_options(global_options, to);
-        print_to(to, "\nExample:\n  bergy %s\n", about->example);
+        print_to(to, "\nExamples:\n");
+        for (const char *const *example = about->examples; *example; example++) {
+            print_to(to, "  bergy %s\n", *example);
+        }
         return;
     }
 

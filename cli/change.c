@@ -49,10 +49,10 @@ void report_change(const invocation *call, const char *verb, int64_t count, cons
           spell_size(result->bytes_added).text, result->snapshot_id, seconds_taken(call));
 }
 
-static bergy_status begin_change(invocation *call, bergy_write_options *options) {
+static bergy_status begin_change(invocation *call, const char *activity, bergy_write_options *options) {
     TRY(read_write_options(call, options));
     TRY(begin_transaction(call));
-    options->monitor = watch_for_interrupt();
+    options->monitor = watch_work(activity, "row");
     return BERGY_OK;
 }
 
@@ -68,7 +68,7 @@ static bergy_status run_delete(invocation *call) {
     bergy_write_options options;
     bergy_write_result result = BERGY_INIT(bergy_write_result);
     TRY(check_reach(call));
-    TRY(begin_change(call, &options));
+    TRY(begin_change(call, "Deleting", &options));
     TRY(bergy_transaction_delete(call->transaction, call->filter, &options, &result, &call->error));
     TRY(bergy_transaction_commit(call->transaction, &call->error));
     report_change(call, "Deleted", result.rows_deleted, "from", &result);
@@ -96,7 +96,7 @@ static bergy_status run_update(invocation *call) {
     size_t count = 0;
     TRY(assignments ? read_assignments(call, assignments, &count) : BERGY_NO_MEMORY);
     TRY(check_reach(call));
-    TRY(begin_change(call, &options));
+    TRY(begin_change(call, "Updating", &options));
     TRY(bergy_transaction_update(call->transaction, assignments, count, call->filter, &options, &result,
                                  &call->error));
     TRY(bergy_transaction_commit(call->transaction, &call->error));
@@ -107,7 +107,7 @@ static bergy_status run_update(invocation *call) {
 static bergy_status run_add_files(invocation *call) {
     bergy_write_options options;
     bergy_write_result result = BERGY_INIT(bergy_write_result);
-    TRY(begin_change(call, &options));
+    TRY(begin_change(call, "Adding", &options));
     TRY(bergy_transaction_add_files(call->transaction, call->operands.items + 1, call->operands.count - 1,
                                     option(call, &allow_duplicates_option), &options, &result, &call->error));
     TRY(bergy_transaction_commit(call->transaction, &call->error));
@@ -122,7 +122,7 @@ const command delete_command = {
     1,
     OPTIONS(&where_option, &all_option, WRITE_OPTIONS),
     "delete the rows that match a filter",
-    "delete shop.orders --where \"status = 'void'\"",
+    EXAMPLES("delete shop.orders --where \"status = 'void'\"", "delete shop.orders --all --branch backfill"),
     run_delete,
 };
 
@@ -133,7 +133,8 @@ const command update_command = {
     1,
     OPTIONS(&set_option, &set_null_option, &where_option, &all_option, WRITE_OPTIONS),
     "set columns in the rows that match a filter",
-    "update shop.orders --set status=void --where 'id = 7'",
+    EXAMPLES("update shop.orders --set status=void --where 'id = 7'",
+             "update shop.orders --set-null note --all"),
     run_update,
 };
 
@@ -144,6 +145,6 @@ const command add_files_command = {
     SIZE_MAX,
     OPTIONS(&allow_duplicates_option, WRITE_OPTIONS),
     "adopt Parquet files where they lie, without copying them",
-    "add-files shop.orders archive/*.parquet",
+    EXAMPLES("add-files shop.orders archive/*.parquet"),
     run_add_files,
 };

@@ -47,7 +47,7 @@ static bergy_status run_cleaner(invocation *call, cleaner *clean) {
     TRY(option_count(call, &retain_last_option, &options.retain_last));
     TRY(read_snapshot_ids(call, &options));
     TRY(open_table(call));
-    options.monitor = watch_for_interrupt();
+    options.monitor = watch_work("Cleaning up", "file");
 
     bergy_maintenance_report report = BERGY_INIT(bergy_maintenance_report);
     bergy_cleanup_details details = BERGY_INIT(bergy_cleanup_details);
@@ -84,7 +84,7 @@ const command expire_command = {
     1,
     OPTIONS(&expire_before_option, &retain_last_option, &snapshot_option, &outside_option, &dry_run_option),
     "remove old snapshots, and delete the files that only they reach",
-    "expire shop.orders --older-than 7d --retain-last 10",
+    EXAMPLES("expire shop.orders --older-than 7d --retain-last 10"),
     run_expire,
 };
 
@@ -95,7 +95,7 @@ const command orphans_command = {
     1,
     OPTIONS(&older_than_option, &force_young_option, &outside_option, &dry_run_option),
     "delete the files in a table's folder that it does not reach",
-    "orphans shop.orders --dry-run",
+    EXAMPLES("orphans shop.orders --dry-run"),
     run_orphans,
 };
 
@@ -106,6 +106,6 @@ const command sweep_command = {
     1,
     OPTIONS(&older_than_option, &prefix_option, &force_empty_option, &outside_option, &dry_run_option),
     "remove the branches that killed jobs left, with their files",
-    "sweep shop.orders --prefix job_ --older-than 1d",
+    EXAMPLES("sweep shop.orders --prefix job_ --older-than 1d"),
     run_sweep,
 };

@@ -2,11 +2,15 @@
 #ifndef BERGY_CLI_COMMAND_H
 #define BERGY_CLI_COMMAND_H
 
+#include "progress.h"
+
 #include <bergy/bergy.h>
 
 #include <stdio.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define SMALLER(a, b) ((a) < (b) ? (a) : (b))
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
 
 #define TRY(call)                                                                                            \
     do {                                                                                                     \
@@ -16,13 +20,18 @@
         }                                                                                                    \
     } while (0)
 
-/* Commands may each have their own option of one name, but must agree on whether it takes a value. */
+/* Commands may each have their own option of one name, but must agree on whether it takes a value.
+ * What the help calls a value or an operand also says how shells complete it: see candidates.c. */
 typedef struct option_spec {
     const char *name;
     const char *value; /* how the help calls it; NULL for a flag */
     const char *help;
     char letter;
+    const char *const *choices; /* all the values that it takes; there may be gaps */
+    size_t choice_count;
 } option_spec;
+
+#define CHOICES(array) .choices = (array), .choice_count = COUNT_OF(array)
 
 #define OPTIONS(...) ((const option_spec *const[]){__VA_ARGS__, NULL})
 #define NO_OPTIONS OPTIONS(NULL)
@@ -69,9 +78,11 @@ typedef struct command {
     size_t most_operands;
     const option_spec *const *options; /* besides the global ones; ends with NULL */
     const char *summary;
-    const char *example;
+    const char *const *examples; /* what follows "bergy "; ends with NULL */
     bergy_status (*run)(invocation *call);
 } command;
+
+#define EXAMPLES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* commands.c: all of these, and then NULL. */
 extern const command *const commands[];
@@ -97,6 +108,7 @@ bergy_status add_word(invocation *call, word_list *list, const char *word);
 /* Zeroed memory that lasts for the run, or NULL with the error set. */
 void *allocate(invocation *call, size_t size);
 char *copy_text(invocation *call, const char *text, size_t size);
+double steady_seconds(void);
 double seconds_taken(const invocation *call);
 
 bergy_status open_catalog(invocation *call);
@@ -105,9 +117,6 @@ bergy_status open_table(invocation *call);
 /* Opens the table, and sets `transaction`. */
 bergy_status begin_transaction(invocation *call);
 void release_invocation(invocation *call);
-
-/* From now on, Ctrl-C cancels the work that this monitor watches, so that it can clean up. */
-bergy_monitor watch_for_interrupt(void);
 
 /* options.c */
 extern const option_spec warehouse_option, catalog_option, json_option, help_option, version_option;
@@ -126,9 +135,8 @@ bergy_status parse_number(invocation *call, const option_spec *spec, const char 
 bergy_status option_number(invocation *call, const option_spec *spec, bool *is_given, int64_t *number);
 /* At least 1, or 0 when it is not given. */
 bergy_status option_count(invocation *call, const option_spec *spec, int64_t *count);
-/* The place of the value among the choices, which may have gaps; 0 when it is not given. */
-bergy_status option_choice(invocation *call, const option_spec *spec, const char *const *choices,
-                           size_t count, size_t *index);
+/* The place of the value among the choices; 0 when it is not given. */
+bergy_status option_choice(invocation *call, const option_spec *spec, size_t *index);
 /* Splits a value at its first equals sign. */
 bergy_status split_pair(invocation *call, const option_spec *spec, const char *text, const char **left,
                         const char **right);

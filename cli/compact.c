@@ -1,12 +1,17 @@
 /* The command that rewrites data files, position deletes or manifests. */
 #include "maintenance.h"
 
+static const char *const strategies[] = {[BERGY_REWRITE_BIN_PACK] = "binpack",
+                                         [BERGY_REWRITE_SORT] = "sort",
+                                         [BERGY_REWRITE_Z_ORDER] = "zorder",
+                                         [BERGY_REWRITE_HILBERT] = "hilbert"};
+
 static const option_spec deletes_option = {"position-deletes", NULL,
                                            "rewrite position deletes, not data files"};
 static const option_spec manifests_option = {"manifests", NULL, "rewrite manifests, not data files"};
 static const option_spec files_option = {"where", "FILTER", "only the files that may hold a matching row"};
-static const option_spec strategy_option = {"strategy", "NAME",
-                                            "binpack (the default), sort, zorder or hilbert"};
+static const option_spec strategy_option = {
+    "strategy", "NAME", "binpack (the default), sort, zorder or hilbert", CHOICES(strategies)};
 static const option_spec order_option = {"sort-by", "TERMS",
                                          "the order or the curve's columns, such as \"region,ts desc\""};
 static const option_spec any_option = {"option", "KEY=VALUE",
@@ -65,16 +70,12 @@ static bergy_status read_settings(invocation *call, bergy_properties *settings) 
 }
 
 static bergy_status compact(invocation *call, bergy_properties *settings) {
-    static const char *const strategies[] = {[BERGY_REWRITE_BIN_PACK] = "binpack",
-                                             [BERGY_REWRITE_SORT] = "sort",
-                                             [BERGY_REWRITE_Z_ORDER] = "zorder",
-                                             [BERGY_REWRITE_HILBERT] = "hilbert"};
     bergy_write_options write;
     size_t strategy;
     word_list order;
     TRY(check_kind(call));
     TRY(read_settings(call, settings));
-    TRY(option_choice(call, &strategy_option, strategies, COUNT_OF(strategies), &strategy));
+    TRY(option_choice(call, &strategy_option, &strategy));
     TRY(option_list(call, &order_option, &order));
     TRY(read_write_options(call, &write));
     TRY(open_table(call));
@@ -84,7 +85,7 @@ static bergy_status compact(invocation *call, bergy_properties *settings) {
         .is_dry_run = option(call, &dry_run_option),
         .branch = write.branch,
         .snapshot_properties = write.snapshot_properties,
-        .monitor = watch_for_interrupt(),
+        .monitor = watch_work("Compacting", "row"),
         .options = settings,
         .filter = write.filter,
         .strategy = (bergy_rewrite_strategy)strategy,
@@ -119,6 +120,7 @@ const command compact_command = {
     OPTIONS(DATA_OPTIONS, &rewrite_all_option, &any_option, &deletes_option, &manifests_option, WRITE_OPTIONS,
             &dry_run_option),
     "join small files, fold deletes in, and sort rows",
-    "compact shop.orders --strategy zorder --sort-by region,ts",
+    EXAMPLES("compact shop.orders --strategy zorder --sort-by region,ts",
+             "compact shop.orders --where \"ts >= '2026-07-01'\" --dry-run"),
     run_compact,
 };

@@ -270,7 +270,7 @@ const command describe_command = {
     1,
     NO_OPTIONS,
     "show a table's columns, layout and properties",
-    "describe shop.orders",
+    EXAMPLES("describe shop.orders", "describe warehouse/shop/orders --json"),
     run_describe,
 };
 
@@ -281,6 +281,6 @@ const command log_command = {
     1,
     OPTIONS(&limit_option),
     "list a table's snapshots, the newest first",
-    "log shop.orders",
+    EXAMPLES("log shop.orders", "log shop.orders --limit 10"),
     run_log,
 };

@@ -77,7 +77,7 @@ static bergy_status run_doctor(invocation *call) {
     const bergy_health_options options = {sizeof options,
                                           option(call, &warehouse_option),
                                           option(call, &catalog_option),
-                                          watch_for_interrupt(),
+                                          watch_work("Examining", "file"),
                                           print_finding,
                                           &findings};
     bergy_health_report report = BERGY_INIT(bergy_health_report);
@@ -133,7 +133,7 @@ static bergy_status run_verify(invocation *call) {
                                     .context = &problems};
     TRY(option_number(call, &one_snapshot_option, &options.has_snapshot_id, &options.snapshot_id));
     TRY(open_table(call));
-    options.monitor = watch_for_interrupt();
+    options.monitor = watch_work("Verifying", "row");
 
     bergy_verify_report report = BERGY_INIT(bergy_verify_report);
     const bergy_status status = bergy_table_verify(call->table, &options, &report, &call->error);
@@ -150,7 +150,7 @@ const command doctor_command = {
     1,
     OPTIONS(&strict_option),
     "find what slows a table down, and how to mend it",
-    "doctor shop.orders",
+    EXAMPLES("doctor shop.orders", "doctor shop.orders --strict --json"),
     run_doctor,
 };
 
@@ -161,6 +161,6 @@ const command verify_command = {
     1,
     OPTIONS(&deep_option, &one_snapshot_option),
     "check that a table's files are there and whole",
-    "verify shop.orders --deep",
+    EXAMPLES("verify shop.orders --deep"),
     run_verify,
 };

@@ -1,7 +1,6 @@
 /* What commands share: memory for the run, and opening the catalog and the table. */
 #include "command.h"
 
-#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,8 +8,6 @@
 #include <unistd.h>
 
 #define NANOS_PER_SECOND 1e9
-
-static volatile sig_atomic_t is_interrupted;
 
 void set_error(invocation *call, bergy_status status, const char *format, ...) {
     va_list arguments;
@@ -45,10 +42,14 @@ char *copy_text(invocation *call, const char *text, size_t size) {
     return copy ? memcpy(copy, text, size) : NULL;
 }
 
-double seconds_taken(const invocation *call) {
+double steady_seconds(void) {
     struct timespec now = {0};
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / NANOS_PER_SECOND - call->start_seconds;
+    return (double)now.tv_sec + (double)now.tv_nsec / NANOS_PER_SECOND;
+}
+
+double seconds_taken(const invocation *call) {
+    return steady_seconds() - call->start_seconds;
 }
 
 bergy_status open_catalog(invocation *call) {
@@ -106,25 +107,4 @@ void release_invocation(invocation *call) {
     }
     free(call->allocations.items);
     free(call->operands.items);
-}
-
-static void note_interrupt(int number) {
-    is_interrupted = number;
-}
-
-static bool should_go_on(void *context, const bergy_progress *progress) {
-    (void)context;
-    (void)progress;
-    return !is_interrupted;
-}
-
-bergy_monitor watch_for_interrupt(void) {
-    /* A second signal ends the program at once. */
-    const struct sigaction action = {.sa_handler = note_interrupt,
-                                     .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    static const bergy_monitor monitor = {should_go_on, NULL};
-    bergy_runtime_watch(&monitor);
-    return monitor;
 }

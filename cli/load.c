@@ -9,8 +9,17 @@
 
 #define COPY_SIZE 65536
 
-static const option_spec mode_option = {"mode", "MODE",
-                                        "append (the default), overwrite, overwrite-partitions or upsert"};
+static const char *const modes[] = {[BERGY_WRITE_APPEND] = "append",
+                                    [BERGY_WRITE_OVERWRITE] = "overwrite",
+                                    [BERGY_WRITE_OVERWRITE_PARTITIONS] = "overwrite-partitions",
+                                    [BERGY_WRITE_UPSERT] = "upsert"};
+static const char *const schema_modes[] = {[BERGY_SCHEMA_MERGE] = "merge",
+                                           [BERGY_SCHEMA_OVERWRITE] = "overwrite"};
+static const char *const orders[] = {[BERGY_DATE_ORDER_DAY_FIRST] = "dmy",
+                                     [BERGY_DATE_ORDER_MONTH_FIRST] = "mdy"};
+
+static const option_spec mode_option = {
+    "mode", "MODE", "append (the default), overwrite, overwrite-partitions or upsert", CHOICES(modes)};
 static const option_spec replaced_option = {"where", "FILTER", "overwrite only the rows that match"};
 static const option_spec key_option = {"key", "COLUMNS",
                                        "what an upsert matches on (default: the identifier fields)"};
@@ -19,12 +28,13 @@ static const option_spec update_only_option = {"update-only", NULL, "an upsert a
 static const option_spec equality_deletes_option = {"equality-deletes", NULL,
                                                     "an upsert writes without reading the table"};
 static const option_spec schema_mode_option = {
-    "schema-mode", "MODE", "merge adds the files' new columns; overwrite also drops the others"};
+    "schema-mode", "MODE", "merge adds the files' new columns; overwrite also drops the others",
+    CHOICES(schema_modes)};
 static const option_spec delimiter_option = {"delimiter", "CHAR",
                                              "between CSV values, or \"tab\"; detected by default"};
 static const option_spec decimal_option = {"decimal", "CHAR", "the decimal mark in CSV, . or ,"};
-static const option_spec date_order_option = {"date-order", "ORDER",
-                                              "dmy or mdy, for CSV dates such as 03/04/2026"};
+static const option_spec date_order_option = {
+    "date-order", "ORDER", "dmy or mdy, for CSV dates such as 03/04/2026", CHOICES(orders)};
 static const option_spec null_option = {"null", "TEXT", "a CSV value that stands for null in every column"};
 
 static bool copy_all(FILE *from, FILE *to) {
@@ -87,10 +97,8 @@ static void print_note(void *context, const char *note) {
 }
 
 static bergy_status read_options(invocation *call, bergy_read_options *options) {
-    static const char *const orders[] = {[BERGY_DATE_ORDER_DAY_FIRST] = "dmy",
-                                         [BERGY_DATE_ORDER_MONTH_FIRST] = "mdy"};
     size_t order;
-    TRY(option_choice(call, &date_order_option, orders, COUNT_OF(orders), &order));
+    TRY(option_choice(call, &date_order_option, &order));
     options->date_order = (bergy_date_order)order;
     options->takes_columns_of_files = option(call, &schema_mode_option);
     options->null_text = option(call, &null_option);
@@ -100,17 +108,11 @@ static bergy_status read_options(invocation *call, bergy_read_options *options) 
 }
 
 static bergy_status read_modes(invocation *call, bergy_write_options *options) {
-    static const char *const modes[] = {[BERGY_WRITE_APPEND] = "append",
-                                        [BERGY_WRITE_OVERWRITE] = "overwrite",
-                                        [BERGY_WRITE_OVERWRITE_PARTITIONS] = "overwrite-partitions",
-                                        [BERGY_WRITE_UPSERT] = "upsert"};
-    static const char *const schema_modes[] = {[BERGY_SCHEMA_MERGE] = "merge",
-                                               [BERGY_SCHEMA_OVERWRITE] = "overwrite"};
     size_t mode;
     size_t schema_mode;
     word_list key;
-    TRY(option_choice(call, &mode_option, modes, COUNT_OF(modes), &mode));
-    TRY(option_choice(call, &schema_mode_option, schema_modes, COUNT_OF(schema_modes), &schema_mode));
+    TRY(option_choice(call, &mode_option, &mode));
+    TRY(option_choice(call, &schema_mode_option, &schema_mode));
     TRY(option_list(call, &key_option, &key));
     options->mode = (bergy_write_mode)mode;
     options->schema_mode = (bergy_schema_mode)schema_mode;
@@ -181,7 +183,7 @@ static bergy_status run_load(invocation *call) {
     TRY(open_files(call, &reading, &rows));
 
     bergy_write_result result = BERGY_INIT(bergy_write_result);
-    writing.monitor = watch_for_interrupt();
+    writing.monitor = watch_work("Loading", "row");
     TRY(call->check_count > 0 ? write_audited(call, &rows, &definition, &writing, &result)
                               : bergy_catalog_write(call->catalog, call->operands.items[0], &rows,
                                                     &definition, &writing, &result, &call->error));
@@ -199,6 +201,8 @@ const command load_command = {
             &equality_deletes_option, &schema_mode_option, &check_option, WRITE_OPTIONS, DEFINITION_OPTIONS,
             &delimiter_option, &decimal_option, &date_order_option, &null_option),
     "write CSV or Parquet files, or - for standard input, in one commit",
-    "load shop.orders orders.csv --partition-by 'day(ts)'",
+    EXAMPLES("load shop.orders orders.csv --partition-by 'day(ts)'",
+             "load shop.orders changes.csv --mode upsert --key id",
+             "load shop.orders july/*.parquet --check 'unique(id)'"),
     run_load,
 };

@@ -61,5 +61,12 @@ static bergy_status run_ls(invocation *call) {
 }
 
 const command ls_command = {
-    "ls", "[NAMESPACE]", 0, 1, NO_OPTIONS, "list namespaces and tables", "ls shop", run_ls,
+    "ls",
+    "[NAMESPACE]",
+    0,
+    1,
+    NO_OPTIONS,
+    "list namespaces and tables",
+    EXAMPLES("ls shop", "ls --warehouse /srv/warehouse --json"),
+    run_ls,
 };

@@ -48,14 +48,15 @@ static int report_failure(const invocation *call, bergy_status status) {
 }
 
 int main(int count, char **arguments) {
+    (void)setvbuf(stderr, NULL, _IOLBF, 0);
     if (count < 2) {
         print_help(NULL, stderr);
         return EXIT_WRONG_USAGE;
     }
 
-    invocation call = {0};
-    call.start_seconds = seconds_taken(&call);
+    invocation call = {.start_seconds = steady_seconds()};
     const bergy_status status = run(&call, count, arguments);
+    erase_progress();
     const int exit_status = status == BERGY_OK ? EXIT_DONE : report_failure(&call, status);
     release_invocation(&call);
     return exit_status;

@@ -87,7 +87,7 @@ static bergy_status maintain(invocation *call, const bergy_maintain_options *opt
 static bergy_status run_maintain(invocation *call) {
     step_log log = {call};
     const bergy_maintain_options options = {sizeof options, option(call, &dry_run_option),
-                                            watch_for_interrupt(), note_step, &log};
+                                            watch_work("Maintaining", "file"), note_step, &log};
     const bergy_status status = maintain(call, &options);
     if (status != BERGY_OK && log.step_count == 0) {
         return status;
@@ -115,6 +115,6 @@ const command maintain_command = {
     1,
     OPTIONS(&dry_run_option, &quiet_option),
     "sweep, compact, expire and remove orphans, as far as needed",
-    "maintain shop --quiet",
+    EXAMPLES("maintain shop --quiet", "maintain shop.orders --dry-run"),
     run_maintain,
 };

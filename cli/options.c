@@ -112,11 +112,10 @@ bergy_status option_count(invocation *call, const option_spec *spec, int64_t *co
     return is_given && *count < 1 ? MISUSE(call, "--%s must be at least 1", spec->name) : BERGY_OK;
 }
 
-bergy_status option_choice(invocation *call, const option_spec *spec, const char *const *choices,
-                           size_t count, size_t *index) {
+bergy_status option_choice(invocation *call, const option_spec *spec, size_t *index) {
     const char *text = option(call, spec);
-    for (*index = 0; text && *index < count; ++*index) {
-        if (choices[*index] && strcmp(text, choices[*index]) == 0) {
+    for (*index = 0; text && *index < spec->choice_count; ++*index) {
+        if (spec->choices[*index] && strcmp(text, spec->choices[*index]) == 0) {
             return BERGY_OK;
         }
     }

@@ -1,5 +1,7 @@
 #include "print.h"
 
+#include "command.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
@@ -13,6 +15,7 @@ static int json_depth;
 static bool json_needs_comma;
 
 void print_to(FILE *to, const char *format, ...) {
+    erase_progress();
     va_list arguments;
     va_start(arguments, format);
     (void)vfprintf(to, format, arguments);
@@ -25,13 +28,34 @@ void print_escaped(FILE *to, const char *text) {
     }
 }
 
-__attribute__((format(printf, 1, 2))) static spelled spell(const char *format, ...) {
+spelled spell(const char *format, ...) {
     spelled result = {""};
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(result.text, sizeof result.text, format, arguments);
     va_end(arguments);
     return result;
+}
+
+spelled spell_roughly(double count) {
+    const char *unit = " kMBT";
+    while (count >= 1000 && unit[1]) {
+        count /= 1000;
+        unit++;
+    }
+    return *unit == ' ' ? spell("%.0f", count) : spell("%.1f%c", count, *unit);
+}
+
+spelled spell_duration(double seconds) {
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"days", 86400}, {"h", 3600}, {"min", 60}, {"s", 1}};
+    size_t unit = 0;
+    while (unit + 1 < COUNT_OF(units) && seconds < 2 * units[unit].seconds) {
+        unit++;
+    }
+    return spell("%" PRId64 " %s", (int64_t)(seconds / units[unit].seconds), units[unit].name);
 }
 
 spelled spell_count(int64_t count) {

@@ -2,9 +2,9 @@
 #ifndef BERGY_CLI_PRINT_H
 #define BERGY_CLI_PRINT_H
 
-#include <bergy/bergy.h>
+#include "terminal.h"
 
-#include <stdio.h>
+#include <bergy/bergy.h>
 
 __attribute__((format(printf, 2, 3))) void print_to(FILE *to, const char *format, ...);
 #define print(...) print_to(stdout, __VA_ARGS__)
@@ -17,6 +17,11 @@ typedef struct spelled {
     char text[48];
 } spelled;
 
+__attribute__((format(printf, 1, 2))) spelled spell(const char *format, ...);
+/* Such as "950" or "1.2M". */
+spelled spell_roughly(double count);
+/* Such as "40 s" or "3 min". */
+spelled spell_duration(double seconds);
 spelled spell_count(int64_t count);
 spelled spell_size(int64_t bytes);
 spelled spell_time(int64_t epoch_ms);

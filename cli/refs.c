@@ -211,7 +211,7 @@ const command branch_command = {
     2,
     OPTIONS(REF_OPTIONS, &max_snapshot_age_option, &min_snapshots_option),
     "list branches, or create, change or remove one",
-    "branch shop.orders backfill --max-ref-age 30d",
+    EXAMPLES("branch shop.orders backfill --max-ref-age 30d", "branch shop.orders"),
     run_branch,
 };
 
@@ -222,7 +222,7 @@ const command tag_command = {
     2,
     OPTIONS(REF_OPTIONS),
     "list tags, or create, change or remove one",
-    "tag shop.orders end-of-2026",
+    EXAMPLES("tag shop.orders end-of-2026", "tag shop.orders before-fix --snapshot 4358109269873137077"),
     run_tag,
 };
 
@@ -233,7 +233,7 @@ const command publish_command = {
     2,
     OPTIONS(&onto_option, &delete_published_option, &pick_option),
     "fast-forward main to a branch, or cherry-pick a snapshot",
-    "publish shop.orders backfill --delete",
+    EXAMPLES("publish shop.orders backfill --delete", "publish shop.orders --snapshot 4358109269873137077"),
     run_publish,
 };
 
@@ -244,6 +244,6 @@ const command rollback_command = {
     1,
     OPTIONS(&back_to_option, &back_to_ref_option, &as_of_option, &onto_option, &force_option),
     "move main back to an earlier snapshot",
-    "rollback shop.orders --as-of 2026-07-01T12:00",
+    EXAMPLES("rollback shop.orders --as-of 2026-07-01T12:00", "rollback shop.orders --ref end-of-2026"),
     run_rollback,
 };

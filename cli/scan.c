@@ -195,12 +195,19 @@ const command scan_command = {
     1,
     OPTIONS(SCAN_OPTIONS, OUTPUT_OPTIONS),
     "print rows, or write them to a file",
-    "scan shop.orders --where 'amount > 100' --select id,amount --limit 5",
+    EXAMPLES("scan shop.orders --where 'amount > 100' --select id,amount --limit 5",
+             "scan shop.orders --as-of 2h -o before.parquet", "scan shop.orders --format jsonl | head"),
     run_scan,
 };
 
 const command count_command = {
-    "count",   "TABLE", 1, 1, OPTIONS(SCAN_OPTIONS), "count rows", "count shop.orders --as-of 2026-07-01",
+    "count",
+    "TABLE",
+    1,
+    1,
+    OPTIONS(SCAN_OPTIONS),
+    "count rows",
+    EXAMPLES("count shop.orders --as-of 2026-07-01", "count shop.orders --where \"region = 'EU'\""),
     run_count,
 };
 
@@ -211,7 +218,7 @@ const command plan_command = {
     1,
     OPTIONS(SCAN_OPTIONS, &files_option),
     "show how many files a scan would skip, and why",
-    "plan shop.orders --where \"ts >= '2026-07-01'\"",
+    EXAMPLES("plan shop.orders --where \"ts >= '2026-07-01'\"", "plan shop.orders --where 'id = 7' --files"),
     run_plan,
 };
 
@@ -222,7 +229,8 @@ const command changes_command = {
     1,
     OPTIONS(SCAN_OPTIONS, &from_option, &to_option, &appends_only_option, OUTPUT_OPTIONS),
     "print the rows inserted and deleted between two snapshots",
-    "changes shop.orders --from 4358109269873137077",
+    EXAMPLES("changes shop.orders --from 4358109269873137077",
+             "changes shop.orders --appends-only -o new.csv"),
     run_changes,
 };
 
@@ -233,6 +241,7 @@ const command inspect_command = {
     2,
     OPTIONS(&where_option, SNAPSHOT_OPTIONS, OUTPUT_OPTIONS),
     "print a metadata table, such as snapshots, manifests, files or partitions",
-    "inspect shop.orders partitions --where \"region = 'EU'\"",
+    EXAMPLES("inspect shop.orders partitions --where \"region = 'EU'\"",
+             "inspect shop.orders files -o files.parquet"),
     run_inspect,
 };

@@ -16,6 +16,7 @@ const command sql_command = {
     1,
     OPTIONS(&format_option, &output_option),
     "query tables with DuckDB; needs the Python package",
-    "sql 'select region, sum(amount) from shop.orders group by region'",
+    EXAMPLES("sql 'select region, sum(amount) from shop.orders group by region'",
+             "sql 'select * from shop.orders order by ts' -o orders.csv"),
     run_sql,
 };

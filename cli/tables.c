@@ -123,7 +123,7 @@ const command create_command = {
     2,
     OPTIONS(&identifier_option, DEFINITION_OPTIONS, &location_option),
     "create an empty table",
-    "create shop.orders 'id long not null, ts timestamptz' --key id --partition-by 'day(ts)'",
+    EXAMPLES("create shop.orders 'id long not null, ts timestamptz' --key id --partition-by 'day(ts)'"),
     run_create,
 };
 
@@ -134,7 +134,7 @@ const command rename_command = {
     2,
     NO_OPTIONS,
     "rename a table; its files stay where they are",
-    "rename shop.orders shop.sales",
+    EXAMPLES("rename shop.orders shop.sales"),
     run_rename,
 };
 
@@ -145,7 +145,7 @@ const command register_command = {
     2,
     NO_OPTIONS,
     "give a name to the table that a metadata file describes",
-    "register shop.orders orders/metadata/v3.metadata.json",
+    EXAMPLES("register shop.orders orders/metadata/v3.metadata.json"),
     run_register,
 };
 
@@ -156,6 +156,6 @@ const command drop_command = {
     1,
     OPTIONS(&purge_option),
     "remove a table from the catalog",
-    "drop shop.orders --purge",
+    EXAMPLES("drop shop.orders --purge"),
     run_drop,
 };
