@@ -48,6 +48,11 @@ typedef struct bergy_publication {
 BERGY_API bergy_status bergy_audit_publish_all(const bergy_publication *publications, size_t count,
                                                const bergy_monitor *monitor, bergy_error *error);
 
+/* The same for a catalog that cannot do that: once the checks of all have passed, the tables are published in
+ * turn. A failure abandons those that are not yet published. */
+BERGY_API bergy_status bergy_audit_publish_each(const bergy_publication *publications, size_t count,
+                                                const bergy_monitor *monitor, bergy_error *error);
+
 /* Of the last run of the checks, in their order; NULL past the end. It lives as long as the audit. */
 BERGY_API const bergy_check_result *bergy_audit_result_at(const bergy_audit *audit, size_t index);
 

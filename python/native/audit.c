@@ -99,14 +99,15 @@ static void release_owner(PyObject *capsule) {
 /* From now on the transaction's capsule frees nothing, and keeps the audit alive. */
 PYTHON_FUNCTION(audit_begin) {
     bergy_transaction *transaction = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&", as_transaction, &transaction)) {
+    bergy_audit_options options = BERGY_INIT(bergy_audit_options);
+    if (!PyArg_ParseTuple(arguments, "O&s", as_transaction, &transaction, &options.branch)) {
         return NULL;
     }
 
     library_call call;
     bergy_audit *audit = NULL;
     call_begin(&call);
-    if (!call_end(&call, bergy_audit_begin(transaction, NULL, &audit, &call.error))) {
+    if (!call_end(&call, bergy_audit_begin(transaction, &options, &audit, &call.error))) {
         return NULL;
     }
     PyObject *borrower = PyTuple_GetItem(arguments, 0);
@@ -162,9 +163,14 @@ static bool parse_publication(PyObject *pair, bergy_publication *publication) {
     return is_parsed;
 }
 
-/* Takes any number of pairs of an audit and its checks. */
+/* Takes pairs of an audit and its checks, and whether they go in one commit. */
 PYTHON_FUNCTION(audit_publish) {
-    const size_t count = (size_t)PyTuple_Size(arguments);
+    PyObject *pairs = NULL;
+    int is_atomic = 0;
+    if (!PyArg_ParseTuple(arguments, "O!p", &PyTuple_Type, &pairs, &is_atomic)) {
+        return NULL;
+    }
+    const size_t count = (size_t)PyTuple_Size(pairs);
     bergy_publication *publications = PyMem_Calloc(count, sizeof *publications);
     if (!publications) {
         return PyErr_NoMemory();
@@ -172,13 +178,16 @@ PYTHON_FUNCTION(audit_publish) {
 
     bool done = true;
     for (size_t i = 0; done && i < count; i++) {
-        done = parse_publication(PyTuple_GetItem(arguments, (Py_ssize_t)i), &publications[i]);
+        done = parse_publication(PyTuple_GetItem(pairs, (Py_ssize_t)i), &publications[i]);
     }
     if (done) {
         library_call call;
         call_begin(&call);
         const bergy_monitor monitor = call_monitor(&call);
-        done = call_end_commit(&call, bergy_audit_publish_all(publications, count, &monitor, &call.error));
+        const bergy_status status =
+            is_atomic ? bergy_audit_publish_all(publications, count, &monitor, &call.error)
+                      : bergy_audit_publish_each(publications, count, &monitor, &call.error);
+        done = call_end_commit(&call, status);
     }
     for (size_t i = 0; i < count; i++) {
         PyMem_Free((void *)publications[i].checks);

@@ -97,6 +97,25 @@ PYTHON_FUNCTION(catalog_write) {
                                                    &change.result, &change.call.error));
 }
 
+/* The rows stay unread. */
+PYTHON_FUNCTION(transaction_begin_write) {
+    bergy_catalog *catalog = NULL;
+    const char *name = NULL;
+    struct ArrowArrayStream *rows = NULL;
+    const bergy_table_definition *definition = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&sO&O&", as_catalog, &catalog, &name, as_arrow_stream, &rows,
+                          as_definition, &definition)) {
+        return NULL;
+    }
+
+    library_call call;
+    bergy_transaction *transaction = NULL;
+    call_begin(&call);
+    const bergy_status status =
+        bergy_transaction_begin_write(catalog, name, rows, definition, &transaction, &call.error);
+    return call_end(&call, status) ? wrap_transaction(transaction) : NULL;
+}
+
 PYTHON_FUNCTION(transaction_write) {
     bergy_transaction *transaction = NULL;
     change_call change = {0};
@@ -177,11 +196,8 @@ PYTHON_FUNCTION(transaction_add_files) {
 }
 
 PyMethodDef change_functions[] = {
-    FUNCTION(write_options),
-    FUNCTION(catalog_write),
-    FUNCTION(transaction_write),
-    FUNCTION(transaction_delete),
-    FUNCTION(transaction_update),
-    FUNCTION(transaction_add_files),
-    {NULL},
+    FUNCTION(write_options),           FUNCTION(catalog_write),
+    FUNCTION(transaction_begin_write), FUNCTION(transaction_write),
+    FUNCTION(transaction_delete),      FUNCTION(transaction_update),
+    FUNCTION(transaction_add_files),   {NULL},
 };

@@ -214,13 +214,27 @@ static bergy_status publish(const bergy_publication *publications, size_t count,
     }
 }
 
-bergy_status bergy_audit_publish_all(const bergy_publication *publications, size_t count,
-                                     const bergy_monitor *monitor, bergy_error *error) {
-    const bergy_status status = count > 0 ? publish(publications, count, monitor, error) : BERGY_OK;
+static bergy_status abandon_all_after(const bergy_publication *publications, size_t count,
+                                      bergy_status status, bergy_error *error) {
     for (size_t i = 0; i < count; i++) {
         (void)abandon_after(publications[i].audit, status, error);
     }
     return status;
+}
+
+bergy_status bergy_audit_publish_all(const bergy_publication *publications, size_t count,
+                                     const bergy_monitor *monitor, bergy_error *error) {
+    const bergy_status status = count > 0 ? publish(publications, count, monitor, error) : BERGY_OK;
+    return abandon_all_after(publications, count, status, error);
+}
+
+bergy_status bergy_audit_publish_each(const bergy_publication *publications, size_t count,
+                                      const bergy_monitor *monitor, bergy_error *error) {
+    bergy_status status = check_all(publications, count, monitor, error);
+    for (size_t i = 0; status == BERGY_OK && i < count; i++) {
+        status = publish(&publications[i], 1, monitor, error);
+    }
+    return abandon_all_after(publications, count, status, error);
 }
 
 bergy_status bergy_audit_publish(bergy_audit *audit, const bergy_check *const *checks, size_t check_count,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bergy import _convert, _native
 from bergy._convert import dotted
-from bergy.catalog._definition import define_table
+from bergy.catalog._definition import define_by_terms, define_table
 from bergy.catalog._notebook import catalog_html
 from bergy.catalog._transaction import CatalogTransaction
 from bergy.catalog._views import Views
@@ -228,11 +228,7 @@ class Catalog(Views):
         """
         started = time.perf_counter()
         name = dotted(identifier)
-        terms = _native.texts(*_convert.names(partition_by or ()))
-        sort_terms = _native.texts(*_convert.names(sort_by or ()))
-        definition = _native.table_definition(
-            None, None, None, terms, None, sort_terms, None, _convert.properties(table_properties)
-        )
+        definition = define_by_terms(partition_by, sort_by, table_properties)
         options = write_options(
             branch, snapshot_properties, mode=mode, schema_mode=schema_mode, where=where, join_cols=join_cols
         )

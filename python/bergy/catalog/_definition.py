@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from bergy import _convert, _native
@@ -33,4 +34,15 @@ def define_table(
         _native.texts(),
         None if location is None else os.fspath(location),
         _convert.properties(properties),
+    )
+
+
+def define_by_terms(
+    partition_by: Iterable[str] | None, sort_by: Iterable[str] | None, properties: Properties
+) -> _native.Definition:
+    """Of a table that takes its columns from the rows that are written."""
+    terms = _native.texts(*_convert.names(partition_by or ()))
+    sort_terms = _native.texts(*_convert.names(sort_by or ()))
+    return _native.table_definition(
+        None, None, None, terms, None, sort_terms, None, _convert.properties(properties)
     )

@@ -16,6 +16,7 @@ from bergy.table._function_check import FunctionCheck
 from bergy.table._scan import ALWAYS_TRUE, DataScan
 from bergy.table._transaction import Transaction
 from bergy.table.metadata import TableMetadata
+from bergy.table.refs import MAIN_BRANCH
 from bergy.typedef import EMPTY_DICT
 
 if TYPE_CHECKING:
@@ -46,9 +47,12 @@ class Audit(Transaction):
     last run of the checks.
     """
 
-    def __init__(self, table: Table, checks: Iterable[CheckLike] = ()) -> None:
-        super().__init__(table)
+    def __init__(self, get_table: Callable[[], Table], checks: Iterable[CheckLike], target: str) -> None:
+        self._set_up(get_table, autocommit=False)
+        self._own_branch = target
         self._checks = [_as_check(check) for check in checks]
+        # They run first in each round, stop the publication by raising, and have no results.
+        self._guards: list[FunctionCheck] = []
         self._running: _Running | None = None
         self._staged: TableMetadata | None = None
         self.branch = ""
@@ -56,7 +60,7 @@ class Audit(Transaction):
 
     def _begin(self, transaction: _native.Transaction) -> None:
         """The transaction may be one that creates its table."""
-        audit, table, self.branch = _native.audit_begin(transaction)
+        audit, table, self.branch = _native.audit_begin(transaction, self._own_branch)
         self._running = _Running(transaction, audit, table)
         self._handle = transaction
         self._note_staged()
@@ -108,9 +112,13 @@ class Audit(Transaction):
             snapshot_id=None,
             options=EMPTY_DICT,
             limit=limit,
-            ref=None,
+            ref=self._own_branch if self._is_on_side_branch() else None,
             as_of=None,
         )
+
+    def _is_on_side_branch(self) -> bool:
+        """Until its first write, a missing branch stands at main's head."""
+        return self._own_branch != MAIN_BRANCH and self._own_branch in self.table_metadata.refs
 
     def _scan_for_check(self) -> DataScan:
         self._note_staged()
@@ -119,7 +127,7 @@ class Audit(Transaction):
     def _publication(self) -> tuple[_native.Audit, tuple[_native.Check, ...]]:
         return self._require_running().audit, tuple(
             check._compile() if isinstance(check, Check) else check.compile(self._scan_for_check)
-            for check in self._checks
+            for check in (*self._guards, *self._checks)
         )
 
     def _end(self) -> None:
@@ -128,7 +136,7 @@ class Audit(Transaction):
             running, self._running, self._handle = self._running, None, None
             if running is None:
                 return
-            found = zip(self._checks, _native.audit_results(running.audit), strict=False)
+            found = zip(self._checks, _native.audit_results(running.audit)[len(self._guards) :], strict=False)
             self.results = [
                 CheckResult._from_native(result) if isinstance(check, Check) else check.result
                 for check, result in found
@@ -170,7 +178,7 @@ def _list_failures(audits: list[Audit], names: list[str]) -> AuditFailedError:
     return AuditFailedError("\n".join(lines), failures)
 
 
-def _publish(audits: list[Audit]) -> None:
+def _publish(audits: list[Audit], is_atomic: bool) -> None:
     with ExitStack() as held:
         for audit in audits:
             held.enter_context(audit._lock)
@@ -178,17 +186,18 @@ def _publish(audits: list[Audit]) -> None:
         for audit in audits:
             audit._check_usable()
             audit._is_in_library = True
-        _native.audit_publish(*(audit._publication() for audit in audits))
+        _native.audit_publish(tuple(audit._publication() for audit in audits), is_atomic)
 
 
-def publish_all(audits: list[Audit]) -> None:
-    """Publishes running audits in one commit, or none of them."""
+def publish_all(audits: list[Audit], is_atomic: bool = True) -> None:
+    """Publishes running audits once all have passed their checks: in one commit, or else in turn."""
     names = [_native.table_name(audit._require_running().table) for audit in audits]
     try:
-        return _publish(audits)
+        return _publish(audits, is_atomic)
     except AuditFailedError:
         failure: BaseException = _list_failures(audits, names)
     except RuntimeError as stopped:
-        functions = [check for audit in audits for check in audit._checks if isinstance(check, FunctionCheck)]
+        every = [check for audit in audits for check in (*audit._guards, *audit._checks)]
+        functions = [check for check in every if isinstance(check, FunctionCheck)]
         failure = next((check.exception for check in functions if check.exception is not None), stopped)
     raise failure

@@ -31,6 +31,13 @@ _SCHEMA_MODES = (None, "merge", "overwrite")
 _NULL = (0, None)
 
 
+class _OwnBranch(str):
+    """The default of `branch=`. It reads as main, and in an audit means the branch that is audited."""
+
+
+OWN_BRANCH = _OwnBranch(MAIN_BRANCH)
+
+
 def write_options(
     branch: str | None,
     snapshot_properties: Properties,
@@ -79,12 +86,21 @@ def write_data(
 class RowChanges(ABC):
     """With `branch=None`, a snapshot builds on main but moves no branch, and can be cherry-picked later."""
 
+    _own_branch = MAIN_BRANCH
+
     @abstractmethod
     def _change(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
         """Calls a function of the library with a transaction and the arguments."""
 
     @abstractmethod
     def _schema(self) -> Schema: ...
+
+    def _options(
+        self, branch: str | None, snapshot_properties: Properties, **more: Any
+    ) -> _native.WriteOptions:
+        return write_options(
+            self._own_branch if branch is OWN_BRANCH else branch, snapshot_properties, **more
+        )
 
     def _write(self, df: Any, options: _native.WriteOptions, mode: str = "append") -> WriteResult:
         counts = write_data(
@@ -96,7 +112,7 @@ class RowChanges(ABC):
         return WriteResult(*counts, seconds=0)
 
     def append(
-        self, df: Any, snapshot_properties: Properties = EMPTY_DICT, branch: str | None = MAIN_BRANCH
+        self, df: Any, snapshot_properties: Properties = EMPTY_DICT, branch: str | None = OWN_BRANCH
     ) -> None:
         """Adds rows. Columns match by name, and a missing one gets its write default, else null.
 
@@ -104,7 +120,7 @@ class RowChanges(ABC):
         a pandas frame, whose index is left out, or an iterator of these. It is streamed. A Ray dataset is
         written by its workers.
         """
-        self._write(df, write_options(branch, snapshot_properties))
+        self._write(df, self._options(branch, snapshot_properties))
 
     def overwrite(
         self,
@@ -112,20 +128,20 @@ class RowChanges(ABC):
         overwrite_filter: str | BooleanExpression = ALWAYS_TRUE,
         snapshot_properties: Properties = EMPTY_DICT,
         case_sensitive: bool = True,
-        branch: str | None = MAIN_BRANCH,
+        branch: str | None = OWN_BRANCH,
     ) -> None:
         """Replaces the rows that match with all those of `df`, in one snapshot."""
         where = as_expression(overwrite_filter)
-        options = write_options(
+        options = self._options(
             branch, snapshot_properties, case_sensitive=case_sensitive, mode="overwrite", where=where
         )
         self._write(df, options)
 
     def dynamic_partition_overwrite(
-        self, df: Any, snapshot_properties: Properties = EMPTY_DICT, branch: str | None = MAIN_BRANCH
+        self, df: Any, snapshot_properties: Properties = EMPTY_DICT, branch: str | None = OWN_BRANCH
     ) -> None:
         """Replaces the partitions in which `df` has rows."""
-        self._write(df, write_options(branch, snapshot_properties, mode="overwrite_partitions"))
+        self._write(df, self._options(branch, snapshot_properties, mode="overwrite_partitions"))
 
     def upsert(
         self,
@@ -134,7 +150,7 @@ class RowChanges(ABC):
         when_matched_update_all: bool = True,
         when_not_matched_insert_all: bool = True,
         case_sensitive: bool = True,
-        branch: str | None = MAIN_BRANCH,
+        branch: str | None = OWN_BRANCH,
         snapshot_properties: Properties = EMPTY_DICT,
         *,
         equality_deletes: bool = False,
@@ -144,7 +160,7 @@ class RowChanges(ABC):
         The key is `join_cols`, else the identifier fields. With `equality_deletes`, the table is not read and
         every row counts as inserted; not every engine can then read the table.
         """
-        options = write_options(
+        options = self._options(
             branch,
             snapshot_properties,
             case_sensitive=case_sensitive,
@@ -162,11 +178,11 @@ class RowChanges(ABC):
         delete_filter: str | BooleanExpression = ALWAYS_TRUE,
         snapshot_properties: Properties = EMPTY_DICT,
         case_sensitive: bool = True,
-        branch: str | None = MAIN_BRANCH,
+        branch: str | None = OWN_BRANCH,
     ) -> None:
         """Deletes the rows that match. When none does, it warns and makes no snapshot."""
         where = as_expression(delete_filter)
-        options = write_options(branch, snapshot_properties, case_sensitive=case_sensitive, where=where)
+        options = self._options(branch, snapshot_properties, case_sensitive=case_sensitive, where=where)
         snapshot_id, *_ = self._change(_native.transaction_delete, options)
         if snapshot_id is None:
             warnings.warn("Delete operation did not match any records", stacklevel=2)
@@ -192,12 +208,12 @@ class RowChanges(ABC):
         where: str | BooleanExpression = ALWAYS_TRUE,
         snapshot_properties: Properties = EMPTY_DICT,
         case_sensitive: bool = True,
-        branch: str | None = MAIN_BRANCH,
+        branch: str | None = OWN_BRANCH,
     ) -> WriteResult:
         """Sets columns, or dotted fields of structs, to constants in the rows that match."""
         started = time.perf_counter()
         assignments = tuple(self._assignment(*item, case_sensitive) for item in values.items())
-        options = write_options(
+        options = self._options(
             branch, snapshot_properties, case_sensitive=case_sensitive, where=as_expression(where)
         )
         counts = self._change(_native.transaction_update, assignments, options)
@@ -208,10 +224,10 @@ class RowChanges(ABC):
         file_paths: Iterable[str | os.PathLike[str]],
         snapshot_properties: Properties = EMPTY_DICT,
         check_duplicate_files: bool = True,
-        branch: str | None = MAIN_BRANCH,
+        branch: str | None = OWN_BRANCH,
     ) -> None:
         """Adopts Parquet files where they lie. From then on they are the table's, to delete too."""
         paths: Iterable[Any] = [file_paths] if isinstance(file_paths, (str, os.PathLike)) else file_paths
         locations = _native.texts(*(os.fspath(path) for path in paths))
-        options = write_options(branch, snapshot_properties)
+        options = self._options(branch, snapshot_properties)
         self._change(_native.transaction_add_files, locations, not check_duplicate_files, options)

@@ -22,7 +22,7 @@ from bergy.table.inspect import InspectTable
 from bergy.table.maintenance import MaintenanceTable
 from bergy.table.metadata import TableMetadata
 from bergy.table.name_mapping import NameMapping
-from bergy.table.refs import SnapshotRef
+from bergy.table.refs import MAIN_BRANCH, SnapshotRef
 from bergy.table.snapshots import Snapshot, SnapshotLogEntry
 from bergy.table.sorting import SortOrder
 from bergy.table.update.schema import UpdateSchema
@@ -188,9 +188,9 @@ class Table(RowChanges):
     def transaction(self) -> Transaction:
         return Transaction(self)
 
-    def audit(self, checks: Iterable[CheckLike] = ()) -> Audit:
-        """Stages the writes of a `with` block, and publishes them only if every check passes."""
-        return Audit(self, checks)
+    def audit(self, checks: Iterable[CheckLike] = (), *, branch: str = MAIN_BRANCH) -> Audit:
+        """Stages the writes of a `with` block, and publishes them to `branch` only if every check passes."""
+        return Audit(lambda: self, checks, branch)
 
     def _change(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
         with self.transaction() as transaction:

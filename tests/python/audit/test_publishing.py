@@ -265,3 +265,25 @@ def test_several_tables_are_published_together_or_not_at_all(catalog, table, pas
             catalog.load_table("db.new")
     assert ids(reloaded(table).scan()) == ([1, 2, 3, 4, 8] if passes else [1, 2, 3, 8])
     assert_tidy(table)
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_an_audit_of_a_branch_checks_and_moves_that_branch_alone(table, exists):
+    if exists:
+        table.append(rows(4), branch="dev")
+    table.append(rows(5))
+    start = [1, 2, 3, 4 if exists else 5]
+
+    with pytest.raises(AuditFailedError), table.audit([checks.unique("id")], branch="dev") as staged:
+        staged.append(rows(start[-1]))
+    seen = []
+    with table.audit([lambda scan: seen.append(ids(scan))], branch="dev") as staged:
+        assert ids(staged.scan()) == start
+        staged.append(rows(6))
+        staged.delete("id = 1", branch="dev")
+    with pytest.raises(ValueError, match="publishes to the branch dev"), table.audit(branch="dev") as staged:
+        staged.append(rows(7), branch="main")
+
+    assert seen == [ids(reloaded(table).scan(ref="dev"))] == [[*start[1:], 6]]
+    assert ids(reloaded(table).scan()) == [1, 2, 3, 5]
+    assert_tidy(table)
