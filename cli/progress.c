@@ -13,13 +13,14 @@
 #define WIDEST_BAR 30
 /* Room for the figures at their longest, so that the bar keeps its width. */
 #define SHARE_AND_PACE_WIDTH 38
-#define COUNTS_WIDTH 22
+#define COUNTS_WIDTH 16
 
 static volatile sig_atomic_t has_signal;
 
 static struct {
     const char *activity;
     const char *unit;
+    bool counts_bytes;
     int64_t done;
     int64_t total; /* 0 while unknown */
     double start_seconds;
@@ -36,8 +37,13 @@ void erase_progress(void) {
     }
 }
 
+static spelled spell_work(double amount) {
+    return bar.counts_bytes ? spell_size((int64_t)amount)
+                            : spell("%s %ss", spell_roughly(amount).text, bar.unit);
+}
+
 static spelled spell_pace(double seconds) {
-    return spell("%s %ss/s", spell_roughly((double)bar.done / seconds).text, bar.unit);
+    return spell("%s/s", spell_work((double)bar.done / seconds).text);
 }
 
 /* These two leave the line at exactly `width` columns. */
@@ -48,13 +54,12 @@ static void draw_bar(size_t width, double seconds) {
     const size_t room = width - SMALLER(width, fixed + (has_counts ? COUNTS_WIDTH : 0));
     const size_t bar_width = SMALLER(room, WIDEST_BAR);
 
-    const spelled counts = spell("%s of %s %ss  ", spell_roughly((double)bar.done).text,
-                                 spell_roughly((double)bar.total).text, bar.unit);
+    const spelled counts = spell("of %s  ", spell_work((double)bar.total).text);
     const spelled left =
         share < 1 ? spell("%s left", spell_duration(seconds / share - seconds + 1).text) : spell("finishing");
     char figures[4 * sizeof(spelled)];
-    (void)snprintf(figures, sizeof figures, "%4d%%  %s%s  %s", (int)(share * PERCENT),
-                   has_counts ? counts.text : "", spell_pace(seconds).text, left.text);
+    (void)snprintf(figures, sizeof figures, "%4d%% %s%s  %s", (int)(share * PERCENT),
+                   has_counts ? counts.text : " ", spell_pace(seconds).text, left.text);
 
     if (bar_width > 0) {
         (void)fprintf(stderr, "%s ", bar.activity);
@@ -67,8 +72,7 @@ static void draw_bar(size_t width, double seconds) {
 static void draw_spinner(size_t width, double seconds) {
     static const char *const dots[] = {"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧"};
     static const char *const strokes[] = {"|", "/", "-", "\\"};
-    const spelled counts =
-        spell("%s %ss  %s  ", spell_roughly((double)bar.done).text, bar.unit, spell_pace(seconds).text);
+    const spelled counts = spell("%s  %s  ", spell_work((double)bar.done).text, spell_pace(seconds).text);
     char figures[4 * sizeof(spelled)];
     (void)snprintf(figures, sizeof figures, " %s  %s%s", bar.activity, bar.done > 0 ? counts.text : "",
                    spell_duration(seconds).text);
@@ -139,7 +143,12 @@ static void catch_signal(int number) {
 
 static bool on_progress(void *context, const bergy_progress *progress) {
     (void)context;
-    return note_progress(progress->rows_done, progress->rows_total);
+    if (progress->bytes_total > 0 && !bar.counts_bytes) {
+        bar.counts_bytes = true;
+        bar.done = 0;
+    }
+    return bar.counts_bytes ? note_progress(progress->bytes_done, progress->bytes_total)
+                            : note_progress(progress->rows_done, progress->rows_total);
 }
 
 bergy_monitor watch_work(const char *activity, const char *unit) {
@@ -152,6 +161,7 @@ bergy_monitor watch_work(const char *activity, const char *unit) {
     }
     bar.activity = can_redraw(stderr) ? activity : NULL;
     bar.unit = unit;
+    bar.counts_bytes = false;
     bar.done = bar.total = 0;
     bar.start_seconds = steady_seconds();
     bar.next_draw_seconds = bar.start_seconds + SECONDS_BETWEEN_DRAWS;

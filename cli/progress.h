@@ -6,8 +6,8 @@
 #include <bergy/runtime.h>
 
 /* From now on, Ctrl-C cancels the library's calls, so that they can clean up, and slow work shows a bar such
- * as "Loading ... 2.1M rows/s". Several calls may share the monitor: once one has reported a total, which may
- * be an estimate, reports without one are not counted. Calling this again starts a new bar. */
+ * as "Loading ... 2.1M rows/s". Several calls may share the monitor: once one has reported a total, of rows
+ * or of bytes, reports without one are not counted. Calling this again starts a new bar. */
 bergy_monitor watch_work(const char *activity, const char *unit);
 
 /* For work that the library does not count. False after Ctrl-C. */

@@ -34,6 +34,7 @@
 #include <bergy/strings.h>
 #include <bergy/table.h>
 #include <bergy/task.h>
+#include <bergy/text.h>
 #include <bergy/transaction.h>
 #include <bergy/transform.h>
 #include <bergy/view.h>

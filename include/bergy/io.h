@@ -2,7 +2,7 @@
 #ifndef BERGY_IO_H
 #define BERGY_IO_H
 
-#include <bergy/metadata.h>
+#include <bergy/text.h>
 
 BERGY_BEGIN_DECLARATIONS
 
@@ -46,25 +46,6 @@ typedef struct bergy_read_options {
 /* Streams CSV and Parquet files one after another. Columns match by name. */
 BERGY_API bergy_status bergy_io_read_files(const char *const *locations, size_t count,
                                            const bergy_read_options *options, struct ArrowArrayStream *stream,
-                                           bergy_error *error);
-
-typedef enum bergy_text_format {
-    BERGY_TEXT_CSV = 0,
-    BERGY_TEXT_JSON_LINES = 1,
-    BERGY_TEXT_JSON = 2,  /* one array of objects */
-    BERGY_TEXT_TABLE = 3, /* aligned, for people; its look may change */
-} bergy_text_format;
-
-typedef struct bergy_text_options {
-    size_t size;
-    bergy_text_format format;
-    const bergy_field *columns; /* the rows' Iceberg types, such as a scan's schema; may be NULL */
-    /* Takes each piece of the text. Returning false ends the call with BERGY_CANCELLED. */
-    bool (*write)(void *context, const char *text, size_t size);
-    void *context;
-} bergy_text_options;
-
-BERGY_API bergy_status bergy_io_write_text(struct ArrowArrayStream *rows, const bergy_text_options *options,
                                            bergy_error *error);
 
 BERGY_END_DECLARATIONS

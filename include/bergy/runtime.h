@@ -22,6 +22,9 @@ typedef struct bergy_progress {
     size_t size;
     int64_t rows_done;
     int64_t rows_total; /* -1 when unknown */
+    /* Of the files being read, where a call counts those; else 0. */
+    int64_t bytes_done;
+    int64_t bytes_total;
 } bergy_progress;
 
 /* Watches long work. `on_progress` may be NULL. It runs between batches, on the thread that called

@@ -4,10 +4,6 @@
 #include "spec/arrow_schema.h"
 #include "spec/value_text.h"
 
-static bool is_written_as_json(const bg_type *type) {
-    return bg_type_is_nested(type) || type->id == BG_VARIANT;
-}
-
 static bergy_status put_cell(bg_buffer *out, const bergy_field *field, const bg_column *column, size_t row,
                              bergy_error *error);
 
@@ -48,7 +44,7 @@ static bergy_status put_items(bg_buffer *out, const bg_type *type, const bg_colu
 static bergy_status put_cell(bg_buffer *out, const bergy_field *field, const bg_column *column, size_t row,
                              bergy_error *error) {
     const bg_type *type = field->type;
-    if (!bg_column_is_valid(column, row) || !is_written_as_json(type)) {
+    if (!bg_column_is_valid(column, row) || !bg_is_written_as_json(type)) {
         const bg_value value = bg_value_at(type, column, row);
         bg_value_put_json(out, NULL, type, &value);
     } else if (type->id == BG_VARIANT) {
@@ -66,7 +62,7 @@ static bergy_status put_cell(bg_buffer *out, const bergy_field *field, const bg_
 
 bergy_status bg_append_cell_text(bg_buffer *out, const bergy_field *field, const bg_column *column,
                                  size_t row, bergy_error *error) {
-    if (is_written_as_json(field->type)) {
+    if (bg_is_written_as_json(field->type)) {
         return put_cell(out, field, column, row, error);
     }
     const bg_value value = bg_value_at(field->type, column, row);

@@ -1,5 +1,5 @@
 /* Rows as CSV, JSON or an aligned table. */
-#include <bergy/io.h>
+#include <bergy/text.h>
 
 #include "base/sized.h"
 #include "base/text.h"
@@ -19,36 +19,79 @@ typedef struct text_writer {
     int64_t rows_written;
 } text_writer;
 
-/* Quotes set empty text apart from a null, and keep spaces at either end. */
-static void append_csv_cell(bg_buffer *out, bg_bytes text) {
-    bool needs_quotes = text.size == 0 || bg_trim(text).size < text.size;
-    for (size_t i = 0; i < text.size && !needs_quotes; i++) {
-        needs_quotes =
-            text.data[i] == ',' || text.data[i] == '"' || text.data[i] == '\n' || text.data[i] == '\r';
+/* Quotes set empty text apart from a null, keep spaces at either end, and keep a reader that guesses the
+ * delimiter from finding another. */
+static bool needs_quotes(bg_bytes text) {
+    static const bool is_special[UINT8_MAX + 1] = {[','] = true, ['"'] = true, ['\n'] = true, ['\r'] = true,
+                                                   [';'] = true, ['|'] = true, ['\t'] = true};
+    for (size_t i = 0; i < text.size; i++) {
+        if (is_special[text.data[i]]) {
+            return true;
+        }
     }
-    if (needs_quotes) {
-        bg_append_quoted(out, text, '"');
+    return text.size == 0 || bg_trim(text).size < text.size;
+}
+
+/* Spreadsheets may skip the spaces before a formula. */
+static bool looks_like_formula(bg_bytes text) {
+    const bg_bytes trimmed = bg_trim(text);
+    return (trimmed.size > 0 && bg_index_in("=+-@", *trimmed.data) >= 0) ||
+           (text.size > 0 && bg_index_in("\t\r", *text.data) >= 0);
+}
+
+/* Writes what `cell` holds. */
+static void put_csv_cell(text_writer *writer, bool is_number) {
+    bg_buffer *cell = &writer->cell;
+    if (writer->options.escapes_formulas && !is_number && looks_like_formula(bg_buffer_bytes(cell)) &&
+        bg_buffer_reserve(cell, 1)) {
+        memmove(cell->data + 1, cell->data, cell->size++);
+        *cell->data = '\'';
+    }
+    if (needs_quotes(bg_buffer_bytes(cell))) {
+        bg_append_quoted(&writer->out, bg_buffer_bytes(cell), '"');
     } else {
-        bg_buffer_append(out, text.data, text.size);
+        bg_buffer_append(&writer->out, cell->data, cell->size);
     }
+}
+
+static void write_csv_header(text_writer *writer) {
+    for (size_t i = 0; i < writer->columns->field_count; i++) {
+        writer->cell.size = 0;
+        bg_buffer_append_text(&writer->cell, writer->columns->fields[i].name);
+        put_csv_cell(writer, false);
+        bg_buffer_append_byte(&writer->out, i + 1 < writer->columns->field_count ? ',' : '\n');
+    }
+}
+
+/* Readers skip a line with no value. A row of nulls gets empty quotes where those can only mean a null. */
+static size_t column_to_mark(const text_writer *writer, const bg_column *batch, size_t row) {
+    size_t found = SIZE_MAX;
+    for (size_t i = 0; i < batch->child_count; i++) {
+        if (bg_column_is_valid(&batch->children[i], row)) {
+            return SIZE_MAX;
+        }
+        found = bg_is_text_type(writer->columns->fields[i].type) ? found : BG_MIN(found, i);
+    }
+    return found;
 }
 
 static bergy_status write_cells(text_writer *writer, const bg_column *batch, size_t row, bergy_error *error) {
     const bool is_csv = writer->options.format == BERGY_TEXT_CSV;
+    const size_t marked = column_to_mark(writer, batch, row);
     for (size_t i = 0; i < batch->child_count; i++) {
+        const bergy_field *field = &writer->columns->fields[i];
         const bool is_valid = bg_column_is_valid(&batch->children[i], row);
         writer->cell.size = 0;
-        if (is_valid) {
-            BG_TRY(bg_append_cell_text(&writer->cell, &writer->columns->fields[i], &batch->children[i], row,
-                                       error));
-        }
+        BG_TRY(is_valid ? bg_append_cell_text(&writer->cell, field, &batch->children[i], row, error)
+                        : BERGY_OK);
 
         if (!is_csv) {
-            bg_grid_add(&writer->grid, is_valid ? bg_buffer_bytes(&writer->cell) : bg_bytes_of_text("null"));
+            const bg_bytes cell = bg_buffer_bytes(&writer->cell);
+            bg_grid_add(&writer->grid, is_valid ? &cell : NULL);
             continue;
         }
-        if (is_valid) {
-            append_csv_cell(&writer->out, bg_buffer_bytes(&writer->cell));
+        if (is_valid || i == marked) {
+            put_csv_cell(writer, bg_is_number_type(field->type));
         }
         bg_buffer_append_byte(&writer->out, i + 1 < batch->child_count ? ',' : '\n');
     }
@@ -97,11 +140,9 @@ static bergy_status write_batch(text_writer *writer, const bg_column *batch, ber
 static bergy_status write_all(text_writer *writer, bg_batch_source *source, bergy_error *error) {
     const bergy_text_format format = writer->options.format;
     if (format == BERGY_TEXT_TABLE) {
-        BG_TRY(bg_grid_start(&writer->grid, writer->columns, error));
-    }
-    for (size_t i = 0; format == BERGY_TEXT_CSV && i < writer->columns->field_count; i++) {
-        append_csv_cell(&writer->out, bg_bytes_of_text(writer->columns->fields[i].name));
-        bg_buffer_append_byte(&writer->out, i + 1 < writer->columns->field_count ? ',' : '\n');
+        BG_TRY(bg_grid_start(&writer->grid, writer->columns, &writer->options, error));
+    } else if (format == BERGY_TEXT_CSV) {
+        write_csv_header(writer);
     }
     bg_buffer_append_text(&writer->out, format == BERGY_TEXT_JSON ? "[" : "");
 

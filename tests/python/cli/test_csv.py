@@ -161,4 +161,5 @@ def test_an_empty_line_is_skipped_with_a_note_or_kept_on_request(command, text):
     assert "skipped 1 empty line;" in command.stderr
 
     command.run("load", "a.kept", command.file(text), "--null", "")
-    assert (command.stderr, command.run("scan", "a.kept")) == ("", text)
+    assert command.stderr == ""
+    assert [row["a"] for row in command.json("scan", "a.kept")] == [1, None, 3]
