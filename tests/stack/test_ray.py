@@ -209,11 +209,11 @@ def test_a_retry_that_gives_other_rows_commits_only_its_own(catalog, tmp_path):
         yield from (numbers(first, first + 100) for first in range(start + 210, start + 810, 100))
         if not witness.exists():
             witness.touch()
-            raise ConnectionError("try again")
+            os.kill(os.getpid(), signal.SIGKILL)
 
     dataset = ray.data.range(1, override_num_blocks=1)
     dataset.context.target_max_block_size = 800
-    table.append(dataset.map_batches(other_rows_each_time, batch_size=None, retry_exceptions=True))
+    table.append(dataset.map_batches(other_rows_each_time, batch_size=None))
 
     assert (ids(table), strays(table)) == ([*range(10), *range(1000, 1810)], set())
 

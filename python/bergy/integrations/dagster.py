@@ -59,10 +59,10 @@ def _asset_of(context: dagster.InputContext | dagster.OutputContext, metadata: M
 
 
 class IcebergIOManager(AssetTables, dagster.ConfigurableIOManager):  # type: ignore[misc]
-    """Keeps each asset in the table `{namespace}.{asset}`. Its `iceberg/*` metadata overrides these options.
+    """Keeps each asset in the table `{namespace}.{asset}`. Its `iceberg/*` metadata overrides these.
 
-    The methods for maintenance take an asset's name or key. As a partition they take the context of a step, an
-    input or an output, or a pair of a partitions definition and keys.
+    The methods for maintenance take an asset's name or key. As a partition they take the context of a step,
+    an input or an output, or a pair of a partitions definition and keys.
     """
 
     namespace: str

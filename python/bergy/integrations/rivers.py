@@ -3,8 +3,9 @@
 # Annotations are evaluated, since rivers finds an action's config class in them.
 
 import itertools
+from collections.abc import Callable
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import rivers
 from pydantic import BaseModel, ConfigDict
@@ -19,6 +20,8 @@ __all__ = [
     "UpsertConfig",
     "VacuumConfig",
 ]
+
+_Method = TypeVar("_Method")
 
 
 def _grid_of(definition: Any) -> TimeGrid | None:
@@ -44,7 +47,7 @@ def _combinations(key: Any, dimensions: list[Dimension]) -> list[tuple[str, ...]
 
 
 class IcebergIOHandler(AssetTables, rivers.BaseIOHandler):  # type: ignore[misc]
-    """Keeps each asset in the table `{namespace}.{asset}`. Its `iceberg/*` metadata overrides these options."""
+    """Keeps each asset in the table `{namespace}.{asset}`. Its `iceberg/*` metadata overrides these."""
 
     namespace: str
     catalog_name: str = "default"
@@ -59,7 +62,7 @@ class IcebergIOHandler(AssetTables, rivers.BaseIOHandler):  # type: ignore[misc]
     def _partition_of(self, partition: Any) -> Partition:
         definition = partition.definition
         is_multi = isinstance(definition, rivers.PartitionsDefinition.Multi)
-        named = sorted(definition.dimensions, key=lambda pair: pair[0]) if is_multi else [(None, definition)]
+        named: list[Any] = sorted(dict(definition.dimensions).items()) if is_multi else [(None, definition)]
         dimensions = [Dimension(name, _grid_of(each)) for name, each in named]
         return Partition(
             dimensions, [values for key in partition.keys for values in _combinations(key, dimensions)]
@@ -110,12 +113,16 @@ def _handler_of(context: rivers.ActionContext) -> IcebergIOHandler:
     return handler
 
 
-def _upkeep(description: str, partitioning: rivers.ActionPartitioning) -> Any:
-    return rivers.action(
-        outcome=rivers.Outcome.Unchanged,
-        concurrency=rivers.ActionConcurrency.Exclusive,
-        partitioning=partitioning,
-        description=description,
+def _exclusive_action(**options: Any) -> Callable[[_Method], _Method]:
+    decorator: Callable[[_Method], _Method] = rivers.action(
+        concurrency=rivers.ActionConcurrency.Exclusive, **options
+    )
+    return decorator
+
+
+def _upkeep(description: str, partitioning: rivers.ActionPartitioning) -> Callable[[_Method], _Method]:
+    return _exclusive_action(
+        outcome=rivers.Outcome.Unchanged, partitioning=partitioning, description=description
     )
 
 
@@ -130,9 +137,8 @@ class IcebergAsset(rivers.Asset):  # type: ignore[misc]
 
     kinds = "iceberg"
 
-    @rivers.action(
+    @_exclusive_action(
         outcome=rivers.Outcome.Unmaterialize,
-        concurrency=rivers.ActionConcurrency.Exclusive,
         ordering=rivers.ActionOrdering.DownstreamFirst,
         partitioning=rivers.ActionPartitioning.Optional,
         description="Delete the partition's rows, or all",

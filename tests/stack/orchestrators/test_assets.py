@@ -86,7 +86,11 @@ def test_the_relations_of_a_step_can_be_joined_and_written(tool, database, tmp_p
     if database:
         path = str(tmp_path / "own.duckdb")
         duckdb.connect(path).execute("create macro own() as 1").close()
-        make = {"connection": duckdb.connect, "path": str, "resource": lambda path: DuckDBResource(database=path)}
+        make = {
+            "connection": duckdb.connect,
+            "path": str,
+            "resource": lambda path: DuckDBResource(database=path),
+        }
         tool.options["handler_config"] = {"duckdb": make[database](path)}
         query = "events.id, own() as factor"
 

@@ -199,30 +199,30 @@ def test_a_long_window_spares_the_short_one_with_which_it_shares_a_date(tool):
 
 @pytest.fixture
 def night(tmp_path):
-    """Half hours in New York, where 01:00 to 02:00 comes twice. Returns the tool, the asset and those keys."""
-    tool, ends = Dagster(tmp_path), (datetime(2024, 11, 3, 1), datetime(2024, 11, 3, 3))
-    halves = tool.windows("0,30 * * * *", HOURLY[1], *ends, timezone="America/New_York")
-    return tool, {"partitions": halves, "partition_expr": "at"}, halves.get_partition_keys()[:4]
+    """Four hours in New York, of which the middle two both start at 01:00. Gives the tool, asset and keys."""
+    tool, ends = Dagster(tmp_path), (datetime(2024, 11, 3, 0), datetime(2024, 11, 3, 3))
+    hours = tool.windows(*HOURLY, *ends, timezone="America/New_York")
+    return tool, {"partitions": hours, "partition_expr": "at"}, hours.get_partition_keys()
 
 
 @pytest.mark.parametrize("is_text", [False, True])
 def test_instants_and_texts_tell_the_repeated_hour_apart(night, is_text):
     tool, asset, keys = night
-    instants = [datetime(2024, 11, 3, 5, tzinfo=UTC) + timedelta(minutes=30 * step) for step in range(4)]
+    instants = [datetime(2024, 11, 3, hour, tzinfo=UTC) for hour in range(4, 8)]
     values = keys if is_text else instants
     tool.write(pa.table({"id": range(4), "at": values}), keys=keys, **asset)
 
     assert [read_ids(tool, keys=[key], **asset) for key in keys] == [[0], [1], [2], [3]]
-    tool.write(rows(a4=values[0]), keys=keys[:1], **asset)
-    assert tool.ids() == [1, 2, 3, 4]
+    tool.write(rows(a4=values[1]), keys=keys[1:2], **asset)
+    assert tool.ids() == [0, 2, 3, 4]
 
 
 def test_times_on_the_wall_in_the_repeated_hour_are_replaced_only_together(night):
     tool, asset, keys = night
     twice = datetime(2024, 11, 3, 1, 10)
-    tool.write(rows(a1=twice, a2=twice), keys=keys, **asset)
+    tool.write(rows(a1=twice), keys=keys[1:2], **asset)
 
-    for some in keys[:1], keys[2:]:
+    for some in keys[:2], keys[2:]:
         with fails_with(ValueError, "a time on the wall"):
             tool.write(rows(a3=twice), keys=some, **asset)
     tool.write(rows(a4=twice), keys=keys, **asset)

@@ -7,8 +7,6 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, time, timedelta, timezone
-from functools import reduce
-from operator import or_
 from typing import NamedTuple, TypeAlias
 
 from bergy import types
@@ -55,8 +53,12 @@ def _comes_twice(moment: datetime) -> bool:
     return _instant(moment.replace(fold=0)) < _instant(moment.replace(fold=1))
 
 
+def _just_before(moment: datetime) -> datetime:
+    return (_instant(moment) - _TICK).astimezone(moment.tzinfo) if moment.tzinfo else moment - _TICK
+
+
 def _splits_repeated_times(bound: datetime) -> bool:
-    return _comes_twice(bound) and _comes_twice((_instant(bound) - _TICK).astimezone(bound.tzinfo))
+    return _comes_twice(bound) and _comes_twice(_just_before(bound))
 
 
 def _outer_bounds(windows: Sequence[Window]) -> list[datetime]:
@@ -101,7 +103,9 @@ def _joined(ranges: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
 def _range_of(grid: TimeGrid, key: str, column_type: types.IcebergType) -> tuple[str, str] | None:
     """As texts that are in the order of their values. None where only the key itself will do."""
     first, last = grid.window_of(key)
-    window = _as_stored(first, column_type), _as_stored(last, column_type)
+    # Where the clocks go back at a window's end, its last moment is later on the wall than that end.
+    latest = max(_as_stored(last, column_type), _as_stored(_just_before(last), column_type) + _TICK)
+    window = _as_stored(first, column_type), latest
     if isinstance(column_type, types.DateType):
         start, end = (bound.date().isoformat() for bound in _dates_of(window))
     elif isinstance(column_type, _TEMPORAL):
@@ -186,13 +190,13 @@ class Rows(NamedTuple):
     keys: list[tuple[str, ...]]
 
     def filter(self) -> BooleanExpression:
-        blocks = []
+        all_rows: BooleanExpression = AlwaysFalse()
         for block in _blocks(self.keys):
             rows: BooleanExpression = AlwaysTrue()
             for axis, values in zip(self.axes, block, strict=True):
                 rows &= axis.filter(values)
-            blocks.append(rows)
-        return reduce(or_, blocks, AlwaysFalse())
+            all_rows |= rows
+        return all_rows
 
     def are_exclusive(self) -> bool:
         """Whether the filter finds no rows of other keys."""

@@ -167,7 +167,8 @@ class AssetTables:
         if not (is_table or is_spark or _frames.is_readable(annotation)):
             choices = ", ".join((*_frames.TYPE_NAMES, "bergy.table.Table", ".".join(_SPARK_FRAME)))
             raise TypeError(
-                f"the input {identifier[-1]} has the type_hint {annotation!r}; annotate it with one of {choices}"
+                f"the input {identifier[-1]} has the type_hint {annotation!r}; "
+                f"annotate it with one of {choices}"
             )
 
         try:

@@ -40,9 +40,9 @@ class Plan(NamedTuple):
 def refuse_if_shared(table: Table, rows: Rows) -> None:
     if not rows.are_exclusive() and table.scan(rows.filter(), limit=1).count():
         raise ValueError(
-            f"the rows of these keys in {_convert.dotted(table.name())} cannot be told from other keys' rows, "
-            "since several time windows share a date or a time on the wall; partition on a timestamptz "
-            "column, or run whole days"
+            f"the rows of these keys in {_convert.dotted(table.name())} cannot be told from other keys' "
+            "rows, since several time windows share a date or a time on the wall; partition on a "
+            "timestamptz column, or run whole days"
         )
 
 
