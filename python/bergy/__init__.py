@@ -5,6 +5,9 @@
 >>> catalog.load_table("shop.orders").scan("amount > 100").to_arrow()
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 from bergy import (
     catalog,
     checks,
@@ -21,6 +24,9 @@ from bergy import (
 from bergy._native import VERSION as __version__
 from bergy.catalog import connect
 
+if TYPE_CHECKING:
+    from bergy import pipeline
+
 __all__ = [
     "__version__",
     "catalog",
@@ -30,9 +36,17 @@ __all__ = [
     "expressions",
     "io",
     "partitioning",
+    "pipeline",
     "schema",
     "table",
     "transforms",
     "types",
     "view",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """Pipelines load when first used, so that they do not slow every start."""
+    if name != "pipeline":
+        raise AttributeError(f"module 'bergy' has no attribute {name!r}")
+    return importlib.import_module("bergy.pipeline")

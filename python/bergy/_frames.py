@@ -74,6 +74,7 @@ _READERS: dict[tuple[str, str], Callable[[Any], Any]] = {
 }
 _RELATION = ("duckdb", "DuckDBPyRelation")
 _SCAN = ("bergy.table._scan", "BaseScan")
+KINDS = (*_READERS, _RELATION, _SCAN)
 TYPE_NAMES = (*map(".".join, (*_READERS, _RELATION)), "bergy.table.DataScan")
 
 
@@ -83,7 +84,7 @@ def is_frame(annotation: Any) -> bool:
 
 
 def is_readable(annotation: Any) -> bool:
-    return any(names(annotation, *kind) for kind in (*_READERS, _RELATION, _SCAN))
+    return any(names(annotation, *kind) for kind in KINDS)
 
 
 def read_as(

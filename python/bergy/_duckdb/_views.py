@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from bergy.table._scan import BaseScan
 
 _NO_LIMIT = 2**60
+_UNFILTERED = "@unfiltered"
 
 
 def connect(connection: DuckDBPyConnection | None) -> DuckDBPyConnection:
@@ -35,9 +36,14 @@ def register(
     connection.register(name, rows)
     if not source.takes_filters:
         # DuckDB moves no filter below a limit, and so applies them itself.
-        inner = f"{name}@unfiltered"
+        inner = name + _UNFILTERED
         connection.register(inner, rows)
         connection.execute(
             f"CREATE OR REPLACE TEMP VIEW {quote(name)} AS FROM {quote(inner)} LIMIT {_NO_LIMIT}"
         )
     return connection
+
+
+def unregister(name: str, connection: DuckDBPyConnection) -> None:
+    for view in (name, name + _UNFILTERED):
+        connection.unregister(view)

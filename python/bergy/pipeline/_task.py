@@ -1,0 +1,101 @@
+"""Calling one step's function, in whichever process that happens."""
+
+from __future__ import annotations
+
+import pickle
+import threading
+import uuid
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from bergy import _arrow, _frames
+from bergy.pipeline import _annotations, _results
+from bergy.pipeline._annotations import Form
+from bergy.pipeline._results import Facts
+from bergy.table._scan import BaseScan
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+# A query on a connection ends the one before it, and `duckdb.sql` has one connection for all threads.
+_default_connection_lock = threading.RLock()
+_LAZY_FORMS = (_annotations.RELATION, _annotations.LAZY_FRAME, _annotations.SCAN)
+
+
+class Stored(NamedTuple):
+    """The rows of an earlier step."""
+
+    path: Path
+    rows: int
+
+
+class Task(NamedTuple):
+    name: str
+    function: Callable[..., Any] | bytes  # pickled, for another process
+    values: dict[str, Any]
+    tables: dict[str, tuple[Form, BaseScan | Stored]]
+    libraries: frozenset[str]  # that its code reaches
+    requirements: tuple[str, ...] | None
+    target: Path
+
+
+def _view(name: str, scan: BaseScan, connection: DuckDBPyConnection, cleanup: ExitStack) -> Any:
+    from bergy._duckdb._views import unregister
+
+    view = f"bergy_input_{uuid.uuid4().hex}"
+    cleanup.callback(unregister, view, scan.to_duckdb(view, connection))
+    return connection.view(view).set_alias(name)
+
+
+def _argument(
+    name: str,
+    form: Form,
+    source: BaseScan | Stored,
+    connect: Callable[[], DuckDBPyConnection],
+    cleanup: ExitStack,
+) -> Any:
+    kind = getattr(_arrow.require(form.module), form.name)
+    if form == _annotations.READER or form.is_batched:
+        reader = (
+            _results.stream(source.path) if isinstance(source, Stored) else source.to_arrow_batch_reader()
+        )
+        reader = _results.with_a_batch(reader)
+        return (_frames.read_as(kind, batch, name) for batch in reader) if form.is_batched else reader
+    if isinstance(source, Stored):
+        rows = _results.read(source.path)
+        return rows if form == _annotations.TABLE else _frames.read_as(kind, rows, name, connect)
+    if form == _annotations.RELATION:
+        return _view(name, source, connect(), cleanup)
+    return _frames.read_as(kind, source, name)
+
+
+def _count(form: Form, source: BaseScan | Stored) -> int:
+    if isinstance(source, Stored):
+        return source.rows
+    return source.count() if form in _LAZY_FORMS else source.metrics().rows_returned
+
+
+def execute(task: Task, on_rows: Callable[[int], None] = lambda count: None) -> Facts:
+    function = pickle.loads(task.function) if isinstance(task.function, bytes) else task.function
+    with ExitStack() as cleanup:
+        # Only there can `duckdb.sql` name the step's relations.
+        uses_default = not task.libraries.isdisjoint(("duckdb", "_duckdb"))
+        if uses_default:
+            cleanup.enter_context(_default_connection_lock)
+
+        @cache
+        def connect() -> DuckDBPyConnection:
+            duckdb = _arrow.require("duckdb")
+            return duckdb.default_connection() if uses_default else duckdb.connect(":memory:")
+
+        rows = function(
+            **task.values,
+            **{name: _argument(name, *table, connect, cleanup) for name, table in task.tables.items()},
+        )
+        is_relation = _arrow._is_instance(rows, "duckdb", "DuckDBPyRelation")
+        types = [str(kind) for kind in rows.types] if is_relation else None
+        rows_out = None if rows is None else _results.write(rows, task.target, on_rows)
+    return Facts(sum(_count(*table) for table in task.tables.values()), rows_out, types)
