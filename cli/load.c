@@ -1,13 +1,7 @@
 #include "command.h"
 #include "print.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#define COPY_SIZE 65536
 
 static const char *const modes[] = {[BERGY_WRITE_APPEND] = "append",
                                     [BERGY_WRITE_OVERWRITE] = "overwrite",
@@ -17,6 +11,17 @@ static const char *const schema_modes[] = {[BERGY_SCHEMA_MERGE] = "merge",
                                            [BERGY_SCHEMA_OVERWRITE] = "overwrite"};
 static const char *const orders[] = {[BERGY_DATE_ORDER_DAY_FIRST] = "dmy",
                                      [BERGY_DATE_ORDER_MONTH_FIRST] = "mdy"};
+static const char *const paddings[] = {[BERGY_PADDING_TRIM] = "trim", [BERGY_PADDING_KEEP] = "keep"};
+/* After those of bergy_input_format come their other names. */
+enum {
+    FORMAT_TSV = BERGY_INPUT_PARQUET + 1,
+    FORMAT_JSON_LINES,
+};
+static const char *const formats[] = {[BERGY_INPUT_CSV] = "csv",
+                                      [BERGY_INPUT_JSON] = "json",
+                                      [BERGY_INPUT_PARQUET] = "parquet",
+                                      [FORMAT_TSV] = "tsv",
+                                      [FORMAT_JSON_LINES] = "jsonl"};
 
 static const option_spec mode_option = {
     "mode", "MODE", "append (the default), overwrite, overwrite-partitions or upsert", CHOICES(modes)};
@@ -33,50 +38,22 @@ static const option_spec schema_mode_option = {
 static const option_spec delimiter_option = {"delimiter", "CHAR",
                                              "between CSV values, or \"tab\"; detected by default"};
 static const option_spec decimal_option = {"decimal", "CHAR", "the decimal mark in CSV, . or ,"};
-static const option_spec date_order_option = {
-    "date-order", "ORDER", "dmy or mdy, for CSV dates such as 03/04/2026", CHOICES(orders)};
-static const option_spec null_option = {"null", "TEXT", "a CSV value that stands for null in every column"};
-
-static bool copy_all(FILE *from, FILE *to) {
-    char piece[COPY_SIZE];
-    size_t size = sizeof piece;
-    while (size == sizeof piece) {
-        size = fread(piece, 1, sizeof piece, from);
-        if (ferror(from) || fwrite(piece, 1, size, to) != size) {
-            return false;
-        }
-    }
-    return fflush(to) == 0;
-}
-
-/* Files are read twice, which a pipe does not allow. The copy has no name, and goes with the program. */
-static bergy_status copy_if_piped(invocation *call, const char **location) {
-    struct stat status;
-    const bool is_standard_input = strcmp(*location, "-") == 0;
-    if (!is_standard_input && (stat(*location, &status) != 0 || !S_ISFIFO(status.st_mode))) {
-        return BERGY_OK;
-    }
-
-    const size_t path_size = sizeof "/dev/fd/2147483647";
-    char *path = allocate(call, path_size);
-    FILE *from = is_standard_input ? stdin : fopen(*location, "rb");
-    FILE *copy = from ? tmpfile() : NULL;
-    const bool is_copied = path && copy && copy_all(from, copy) &&
-                           snprintf(path, path_size, "/dev/fd/%d", dup(fileno(copy))) > 0;
-    const int cause = errno;
-    if (from && from != stdin) {
-        (void)fclose(from);
-    }
-    if (copy) {
-        (void)fclose(copy);
-    }
-    if (!is_copied) {
-        return FAIL(call, BERGY_IO_FAILED, "cannot copy %s to a temporary file: %s", *location,
-                    strerror(cause));
-    }
-    *location = path;
-    return BERGY_OK;
-}
+static const option_spec date_order_option = {"date-order", "ORDER",
+                                              "dmy or mdy, for dates such as 03/04/2026", CHOICES(orders)};
+static const option_spec null_option = {"null", "TEXT", "a value that stands for null in every column"};
+static const option_spec input_format_option = {
+    "format", "FORMAT", "csv, tsv, json, jsonl or parquet; detected by default", CHOICES(formats)};
+static const option_spec encoding_option = {"encoding", "NAME",
+                                            "of text, such as cp1251; detected by default"};
+static const option_spec quote_option = {"quote", "CHAR", "around CSV values, or \"none\" (default: \")"};
+static const option_spec header_line_option = {"header-line", "N", "the line that names the CSV columns"};
+static const option_spec no_header_option = {"no-header", NULL, "the CSV columns are the table's, in order"};
+static const option_spec padding_option = {"padding", "WHAT", "trim or keep spaces around text in CSV",
+                                           CHOICES(paddings)};
+static const option_spec rename_duplicates_option = {"rename-duplicates", NULL,
+                                                     "a second CSV column id becomes id_2"};
+static const option_spec short_rows_option = {"allow-short-rows", NULL,
+                                              "what a CSV row lacks at its end is null"};
 
 static bergy_status option_character(invocation *call, const option_spec *spec, char *character) {
     const char *text = option(call, spec);
@@ -96,15 +73,44 @@ static void print_note(void *context, const char *note) {
     print_to(stderr, "\n");
 }
 
+static bergy_status read_csv_options(invocation *call, bergy_read_options *options) {
+    size_t padding;
+    TRY(option_choice(call, &padding_option, &padding));
+    TRY(option_count(call, &header_line_option, &options->header_line));
+    if (option(call, &no_header_option)) {
+        if (options->header_line) {
+            return MISUSE(call, "--no-header and --header-line exclude each other");
+        }
+        options->header_line = BERGY_NO_HEADER;
+    }
+    options->padding = (bergy_padding)padding;
+    options->renames_duplicates = option(call, &rename_duplicates_option);
+    options->allows_short_rows = option(call, &short_rows_option);
+
+    const char *quote = option(call, &quote_option);
+    options->ignores_quotes = quote && (!*quote || strcmp(quote, "none") == 0);
+    TRY(options->ignores_quotes ? BERGY_OK : option_character(call, &quote_option, &options->quote));
+    return option_character(call, &delimiter_option, &options->delimiter);
+}
+
 static bergy_status read_options(invocation *call, bergy_read_options *options) {
     size_t order;
+    size_t format;
     TRY(option_choice(call, &date_order_option, &order));
+    TRY(option_choice(call, &input_format_option, &format));
+    TRY(option_character(call, &decimal_option, &options->decimal_mark));
+    TRY(read_csv_options(call, options));
+    if (format == FORMAT_TSV) {
+        format = BERGY_INPUT_CSV;
+        options->delimiter = *(options->delimiter ? &options->delimiter : "\t");
+    }
+    options->format = format == FORMAT_JSON_LINES ? BERGY_INPUT_JSON : (bergy_input_format)format;
     options->date_order = (bergy_date_order)order;
     options->takes_columns_of_files = option(call, &schema_mode_option);
     options->null_text = option(call, &null_option);
+    options->encoding = option(call, &encoding_option);
     options->on_note = print_note;
-    TRY(option_character(call, &delimiter_option, &options->delimiter));
-    return option_character(call, &decimal_option, &options->decimal_mark);
+    return BERGY_OK;
 }
 
 static bergy_status read_modes(invocation *call, bergy_write_options *options) {
@@ -132,10 +138,10 @@ static bergy_status read_modes(invocation *call, bergy_write_options *options) {
     return BERGY_OK;
 }
 
-/* An existing table decides the types. */
+/* An existing table decides the types, and the catalog's properties say how to reach object stores. */
 static bergy_status open_files(invocation *call, bergy_read_options *options, struct ArrowArrayStream *rows) {
     TRY(open_catalog(call));
-    const bergy_status status =
+    bergy_status status =
         bergy_catalog_load_table(call->catalog, call->operands.items[0], &call->table, &call->error);
     if (status == BERGY_OK) {
         bergy_table_metadata(call->table, &call->metadata);
@@ -144,11 +150,11 @@ static bergy_status open_files(invocation *call, bergy_read_options *options, st
         return status;
     }
 
-    for (size_t i = 1; i < call->operands.count; i++) {
-        TRY(copy_if_piped(call, &call->operands.items[i]));
-    }
-    return bergy_io_read_files(call->operands.items + 1, call->operands.count - 1, options, rows,
-                               &call->error);
+    TRY(bergy_storage_open(bergy_catalog_properties(call->catalog), &options->storage, &call->error));
+    status =
+        bergy_io_read_files(call->operands.items + 1, call->operands.count - 1, options, rows, &call->error);
+    bergy_storage_free(options->storage);
+    return status;
 }
 
 static bergy_status write_audited(invocation *call, struct ArrowArrayStream *rows,
@@ -180,10 +186,10 @@ static bergy_status run_load(invocation *call) {
     TRY(read_write_options(call, &writing));
     TRY(read_modes(call, &writing));
     TRY(read_checks(call));
+    reading.monitor = writing.monitor = watch_work("Loading", "row");
     TRY(open_files(call, &reading, &rows));
 
     bergy_write_result result = BERGY_INIT(bergy_write_result);
-    writing.monitor = watch_work("Loading", "row");
     TRY(call->check_count > 0 ? write_audited(call, &rows, &definition, &writing, &result)
                               : bergy_catalog_write(call->catalog, call->operands.items[0], &rows,
                                                     &definition, &writing, &result, &call->error));
@@ -199,9 +205,12 @@ const command load_command = {
     SIZE_MAX,
     OPTIONS(&mode_option, &replaced_option, &key_option, &insert_only_option, &update_only_option,
             &equality_deletes_option, &schema_mode_option, &check_option, WRITE_OPTIONS, DEFINITION_OPTIONS,
-            &delimiter_option, &decimal_option, &date_order_option, &null_option),
-    "write CSV or Parquet files, or - for standard input, in one commit",
+            &input_format_option, &encoding_option, &delimiter_option, &quote_option, &header_line_option,
+            &no_header_option, &padding_option, &rename_duplicates_option, &short_rows_option,
+            &decimal_option, &date_order_option, &null_option),
+    "write CSV, JSON or Parquet files, folders, or - for standard input, in one commit",
     EXAMPLES("load shop.orders orders.csv --partition-by 'day(ts)'",
+             "load web.events s3://logs/events/ --schema-mode merge",
              "load shop.orders changes.csv --mode upsert --key id",
              "load shop.orders july/*.parquet --check 'unique(id)'"),
     run_load,

@@ -78,6 +78,20 @@ PYTHON_FUNCTION(storage_read) {
 }
 
 /* With None for the content, it deletes the file. */
+PYTHON_FUNCTION(read_parquet) {
+    bergy_storage *storage = NULL;
+    const char *location = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&s", as_storage, &storage, &location)) {
+        return NULL;
+    }
+
+    library_call call;
+    struct ArrowArrayStream stream = {0};
+    call_begin(&call);
+    bergy_status status = bergy_io_read_parquet_from(storage, location, &stream, &call.error);
+    return call_end(&call, status) ? wrap_arrow_stream(&stream) : NULL;
+}
+
 PYTHON_FUNCTION(storage_write) {
     bergy_storage *storage = NULL;
     const char *location = NULL;
@@ -122,11 +136,13 @@ static PyObject *describe_manifests(const bergy_manifests *manifests) {
     for (size_t i = 0; list && bergy_manifests_at(manifests, i, &info); i++) {
         const int64_t *files = info.file_counts;
         const int64_t *rows = info.row_counts;
-        append_or_clear(&list, Py_BuildValue("sLiiLLL(LLL)(LLL)N", info.path, (long long)info.length, info.spec_id,
-                                 info.holds_deletes, (long long)info.sequence_number,
-                                 (long long)info.min_sequence_number, (long long)info.added_snapshot_id,
-                                 (long long)files[0], (long long)files[1], (long long)files[2], (long long)rows[0],
-                                 (long long)rows[1], (long long)rows[2], summaries_of_manifest(manifests, i)));
+        append_or_clear(&list,
+                        Py_BuildValue("sLiiLLL(LLL)(LLL)N", info.path, (long long)info.length, info.spec_id,
+                                      info.holds_deletes, (long long)info.sequence_number,
+                                      (long long)info.min_sequence_number, (long long)info.added_snapshot_id,
+                                      (long long)files[0], (long long)files[1], (long long)files[2],
+                                      (long long)rows[0], (long long)rows[1], (long long)rows[2],
+                                      summaries_of_manifest(manifests, i)));
     }
     return list;
 }
@@ -192,7 +208,8 @@ PYTHON_FUNCTION(manifest_entries) {
     }
 
     call_begin(&entries.call);
-    bergy_status status = bergy_manifests_visit(manifests, (size_t)index, add_entry, &entries, &entries.call.error);
+    bergy_status status =
+        bergy_manifests_visit(manifests, (size_t)index, add_entry, &entries, &entries.call.error);
     if (!call_end(&entries.call, status)) {
         Py_CLEAR(entries.items);
     }
@@ -201,5 +218,5 @@ PYTHON_FUNCTION(manifest_entries) {
 
 PyMethodDef storage_functions[] = {
     FUNCTION(storage_open),   FUNCTION(storage_size),     FUNCTION(storage_read), FUNCTION(storage_write),
-    FUNCTION(manifests_read), FUNCTION(manifest_entries), {NULL},
+    FUNCTION(manifests_read), FUNCTION(manifest_entries), FUNCTION(read_parquet), {NULL},
 };

@@ -86,19 +86,6 @@ PYTHON_FUNCTION(stream_next) {
     return batch.release ? wrap_arrow_array(&batch) : Py_NewRef(Py_None);
 }
 
-PYTHON_FUNCTION(read_parquet) {
-    const char *location = NULL;
-    if (!PyArg_ParseTuple(arguments, "s", &location)) {
-        return NULL;
-    }
-
-    library_call call;
-    struct ArrowArrayStream stream = {0};
-    call_begin(&call);
-    bergy_status status = bergy_io_read_parquet(location, &stream, &call.error);
-    return call_end(&call, status) ? wrap_arrow_stream(&stream) : NULL;
-}
-
 PYTHON_FUNCTION(schema_to_arrow) {
     const char *json = NULL;
     if (!PyArg_ParseTuple(arguments, "s", &json)) {
@@ -158,13 +145,19 @@ PYTHON_FUNCTION(write_text) {
     struct ArrowArrayStream *rows = NULL;
     int format = 0;
     text_output output = {0};
-    if (!PyArg_ParseTuple(arguments, "O&ii", as_arrow_stream, &rows, &format, &output.descriptor)) {
+    Py_ssize_t width = 0;
+    int has_color = 0;
+    int has_unicode = 0;
+    int escapes_formulas = 0;
+    if (!PyArg_ParseTuple(arguments, "O&ii|nppp", as_arrow_stream, &rows, &format, &output.descriptor, &width,
+                          &has_color, &has_unicode, &escapes_formulas)) {
         return NULL;
     }
 
     library_call call;
-    const bergy_text_options options = {sizeof options, (bergy_text_format)format, NULL, write_piece,
-                                        &output};
+    const bergy_text_options options = {sizeof options, (bergy_text_format)format, NULL,          write_piece,
+                                        &output,        escapes_formulas,          (size_t)width, has_color,
+                                        has_unicode};
     call_begin(&call);
     const bergy_status status = bergy_io_write_text(rows, &options, &call.error);
     if (!call_end(&call, output.failure ? BERGY_OK : status)) {
@@ -175,6 +168,11 @@ PYTHON_FUNCTION(write_text) {
 }
 
 PyMethodDef stream_functions[] = {
-    FUNCTION(stream_schema),     FUNCTION(stream_next),   FUNCTION(read_parquet), FUNCTION(schema_to_arrow),
-    FUNCTION(scan_arrow_schema), FUNCTION(write_parquet), FUNCTION(write_text),   {NULL},
+    FUNCTION(stream_schema),
+    FUNCTION(stream_next),
+    FUNCTION(schema_to_arrow),
+    FUNCTION(scan_arrow_schema),
+    FUNCTION(write_parquet),
+    FUNCTION(write_text),
+    {NULL},
 };

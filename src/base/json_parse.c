@@ -1,5 +1,6 @@
 #include "base/json.h"
 
+#include "base/json_escape.h"
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/text.h"
@@ -32,38 +33,10 @@ static bool take(parser *in, const char *word) {
     return true;
 }
 
-static bool take_code_unit(parser *in, uint32_t *unit) {
-    uint8_t bytes[2];
-    if (!take(in, "\\u") || in->end - in->at < 4 || !bg_parse_hex(bg_bytes_of(in->at, 4), bytes)) {
-        return false;
-    }
-    in->at += 4;
-    *unit = (uint32_t)bytes[0] << 8 | bytes[1];
-    return true;
-}
-
 static bool take_escape(parser *in, bg_buffer *text) {
-    static const char letters[] = "\"\\/bfnrt";
-    static const char meanings[] = "\"\\/\b\f\n\r\t";
-    const int letter = in->end - in->at > 1 ? bg_index_in(letters, in->at[1]) : -1;
-    if (letter >= 0) {
-        bg_buffer_append(text, &meanings[letter], 1);
-        in->at += 2;
-        return true;
-    }
-
-    uint32_t point;
-    if (!take_code_unit(in, &point)) {
-        return false;
-    }
-    if (point >= BG_FIRST_HIGH_SURROGATE && point <= BG_LAST_SURROGATE) {
-        uint32_t low;
-        if (!take_code_unit(in, &low) || !bg_join_surrogates(point, low, &point)) {
-            return false;
-        }
-    }
-    bg_append_code_point(text, point);
-    return true;
+    const size_t size = bg_json_append_unescaped(text, bg_bytes_of(in->at, (size_t)(in->end - in->at)));
+    in->at += size;
+    return size > 0;
 }
 
 static bg_bytes take_plain_run(parser *in) {

@@ -17,5 +17,8 @@
 /* Levels of XML in a store's reply, and the memory for a reply's headers. */
 #define BG_MAX_XML_DEPTH 32
 #define BG_MAX_HTTP_HEADERS_SIZE ((size_t)1 << 20)
+/* The columns of a CSV or JSON file, and the bytes of one of its records. */
+#define BG_MAX_TEXT_COLUMNS 20000
+#define BG_MAX_TEXT_RECORD_SIZE ((size_t)512 << 20)
 
 #endif

@@ -71,6 +71,22 @@ void bg_append_nested(bg_appender *appender) {
     end_row(appender, true);
 }
 
+void bg_append_written(bg_appender *appender, size_t count) {
+    const size_t end = appender->length + count;
+    while (appender->length < end && (appender->length % 8 != 0 || end - appender->length < 8)) {
+        append_bit(&appender->validity, appender->length++, true);
+    }
+    const size_t size = (end - appender->length) / 8;
+    uint8_t *bytes = size > 0 ? bg_buffer_reserve(&appender->validity, size) : NULL;
+    if (bytes) {
+        memset(bytes, UINT8_MAX, size);
+        appender->validity.size += size;
+    }
+    for (appender->length += 8 * size; appender->length < end; appender->length++) {
+        append_bit(&appender->validity, appender->length, true);
+    }
+}
+
 static bool move_bytes(bg_buffer *from, void *to) {
     if (to && from->size > 0) {
         memcpy(to, from->data, from->size);

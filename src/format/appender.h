@@ -22,6 +22,8 @@ bergy_status bg_appender_init(bg_appender *appender, const bg_arrow_field *field
 void bg_append_null(bg_appender *appender);
 /* For a type that is not nested, or for a null. */
 void bg_append_value(bg_appender *appender, const bg_value *value);
+/* Ends rows that are not null, whose values and offsets the caller has appended to the buffers. */
+void bg_append_written(bg_appender *appender, size_t count);
 /* Ends a row of a struct, list or map, once its children have been appended. */
 void bg_append_nested(bg_appender *appender);
 

@@ -1,191 +1,172 @@
-/* The second pass over a CSV file: rows to batches. */
+/* The second pass over a CSV file: cells to columns. Runs of plain cells are written straight into a column's
+ * buffers, and the others go value by value. */
 #include "format/text/csv.h"
 
-#include "base/text.h"
-#include "format/appender.h"
+#include "format/text/json.h"
 
 #include <inttypes.h>
 
-#define BATCH_CELLS ((size_t)1 << 20)
-#define MOST_BATCH_ROWS ((size_t)1 << 16)
-#define BATCH_TEXT_SIZE (32 * BG_MIB)
-#define NO_CELL SIZE_MAX
+/* One column of the rows at hand. */
+typedef struct column_reader {
+    bg_text_job *job;
+    const bg_binding *binding;
+    bg_appender *out;
+    size_t stride;
+    bg_bytes null_text; /* with a size that no cell has, when there is none */
+    bool trims;
+} column_reader;
 
-/* One of the wanted columns. */
-typedef struct target {
-    const bergy_field *field;
-    size_t cell;
-    bg_convention convention;
-    const bg_filler *filler; /* when the file lacks the column, and it has a default */
-} target;
-
-typedef struct csv_source {
-    bg_batch_source source;
-    const bg_csv_file *file;
-    bg_record_reader reader;
-    bg_buffer scratch;
-    bg_appender rows;
-    size_t target_count;
-    target targets[];
-} csv_source;
-
-/* An exact name wins over one in another case. */
-static target *find_target(csv_source *csv, const char *name) {
-    target *found = NULL;
-    for (target *column = csv->targets; column < csv->targets + csv->target_count; column++) {
-        if (strcmp(column->field->name, name) == 0) {
-            return column;
-        }
-        found =
-            !found && bg_equal_ignoring_case(bg_bytes_of_text(name), column->field->name) ? column : found;
-    }
-    return found;
+static inline bool is_null_text(const column_reader *reader, bg_bytes text) {
+    return text.size == reader->null_text.size && bg_bytes_equal(text, reader->null_text);
 }
 
-static bergy_status match_columns(csv_source *csv, bergy_error *error) {
-    const bg_csv_file *file = csv->file;
-    for (size_t cell = 0; cell < file->column_count; cell++) {
-        const bg_csv_column *column = &file->columns[cell];
-        target *wanted = find_target(csv, column->name);
-        if (!wanted && column->is_unnamed && !column->has_text) {
-            continue;
-        }
-        if (!wanted || wanted->cell != NO_CELL) {
-            return BG_FAIL(error, BERGY_INVALID_DATA,
-                           wanted ? "two columns are named '%s'" : "the table has no column '%s'",
-                           column->name);
-        }
-        if (bg_type_is_nested(wanted->field->type) && column->has_text) {
-            return BG_FAIL(error, BERGY_UNSUPPORTED,
-                           "column %s is nested, which CSV cannot hold; load it from Parquet", column->name);
-        }
-        wanted->filler = NULL;
-        wanted->cell = bg_type_is_nested(wanted->field->type) ? NO_CELL : cell;
-        BG_TRY(bg_csv_choose_convention(file, cell, wanted->field->type, &wanted->convention, error));
+BG_ALWAYS_INLINE size_t store_plain_values(bg_type_id id, size_t width, const column_reader *reader,
+                                           const bg_cell *cell, size_t count) {
+    const bg_type *type = reader->binding->field->type;
+    const uint8_t mark = bg_decimal_mark(reader->binding->convention);
+    const size_t stride = reader->stride;
+    uint8_t *to = bg_buffer_reserve(&reader->out->values, count * width);
+    size_t done = 0;
+    while (to && done < count && !is_null_text(reader, bg_cell_bytes(cell)) &&
+           bg_store_plain(id, type, bg_cell_bytes(cell), mark, to + done * width)) {
+        cell += stride;
+        done++;
     }
-
-    for (size_t i = 0; i < csv->target_count; i++) {
-        if (csv->targets[i].cell == NO_CELL && !csv->targets[i].filler && csv->targets[i].field->required) {
-            return BG_FAIL(error, BERGY_INVALID_DATA, "the required column %s is missing",
-                           csv->targets[i].field->name);
-        }
-    }
-    return BERGY_OK;
+    reader->out->values.size += done * width;
+    return done;
 }
 
-static bool is_all_quoted(const bg_record_reader *reader) {
-    for (size_t i = 0; i < reader->cell_count; i++) {
-        if (!reader->cells[i].is_quoted) {
-            return false;
-        }
+static size_t store_plain_strings(const column_reader *reader, const bg_cell *cell, size_t count) {
+    bg_buffer *values = &reader->out->values;
+    int32_t *ends = (int32_t *)bg_buffer_reserve(&reader->out->offsets, count * sizeof *ends);
+    const bg_cell *last = cell + (count - 1) * reader->stride;
+    /* Cells lie in order, but for those that a short row lacks, which are empty. */
+    const size_t span = last->data >= cell->data ? (size_t)(last->data - cell->data) + last->size : 0;
+    if (!ends || reader->trims || !bg_buffer_reserve(values, span + BG_BLOCK_PADDING)) {
+        return 0;
     }
-    return true;
+
+    uint8_t *const to = values->data;
+    const size_t stride = reader->stride;
+    const size_t limit = values->size + span;
+    size_t size = values->size;
+    size_t done = 0;
+    for (; done < count && cell->size > 0 && size + cell->size <= limit && !cell->has_doubled_quotes &&
+           !is_null_text(reader, bg_cell_bytes(cell));
+         cell += stride) {
+        bg_copy_value(to + size, cell->data, cell->size, BG_BLOCK_PADDING);
+        size += cell->size;
+        ends[done++] = (int32_t)size;
+    }
+    values->size = size;
+    reader->out->offsets.size += done * sizeof *ends;
+    return done;
 }
 
-static bergy_status read_cell(csv_source *csv, const target *column, bg_value *value, bergy_error *error) {
-    const bg_csv_file *file = csv->file;
-    const bg_cell *cell = &csv->reader.cells[column->cell];
-    const bg_type *type = column->field->type;
-    const bool is_text = type->id == BG_STRING || type->id == BG_BINARY;
-    const bg_bytes text = is_text && (cell->is_quoted || !file->is_padded) ? cell->text : bg_trim(cell->text);
+/* Returns how many cells it took. */
+static size_t store_plain_cells(const column_reader *reader, const bg_cell *cell, size_t count) {
+    switch (reader->binding->field->type->id) {
+    case BG_STRING:
+        return store_plain_strings(reader, cell, count);
+    case BG_INT:
+        return store_plain_values(BG_INT, sizeof(int32_t), reader, cell, count);
+    case BG_LONG:
+        return store_plain_values(BG_LONG, sizeof(int64_t), reader, cell, count);
+    case BG_FLOAT:
+        return store_plain_values(BG_FLOAT, sizeof(float), reader, cell, count);
+    case BG_DOUBLE:
+        return store_plain_values(BG_DOUBLE, sizeof(double), reader, cell, count);
+    case BG_DECIMAL:
+        return store_plain_values(BG_DECIMAL, sizeof(bg_int128), reader, cell, count);
+    case BG_DATE:
+        return store_plain_values(BG_DATE, sizeof(int32_t), reader, cell, count);
+    default:
+        return 0;
+    }
+}
 
-    /* Quotes tell empty text from a null, unless everything has them. */
-    value->is_null =
-        is_text ? text.size == 0 && (!cell->is_quoted || (file->quotes_always && is_all_quoted(&csv->reader)))
-                : bg_spells_null(text);
-    value->is_null |=
-        file->options.null_text && bg_bytes_equal(text, bg_bytes_of_text(file->options.null_text));
-    if (value->is_null) {
-        return column->field->required
-                   ? BG_FAIL(error, BERGY_INVALID_DATA, "it is required, but has no value")
-                   : BERGY_OK;
+static bergy_status read_cell(const column_reader *reader, const bg_cell *cell, bergy_error *error) {
+    const bg_text_file *file = reader->job->file;
+    const bg_binding *binding = reader->binding;
+    const bg_type *type = binding->field->type;
+    bg_buffer *scratch = &reader->job->scratch;
+    bg_bytes text = bg_cell_bytes(cell);
+    if (type->id != BG_STRING || (reader->trims && !cell->is_quoted)) {
+        text = bg_trim(text);
+    }
+
+    /* Quotes tell text from a null, unless everything has them. */
+    const bool is_literal = cell->is_quoted && (!file->csv.is_header_quoted || file->has_bare_cell);
+    bg_value value = {.is_null = text.size == 0 ? !is_literal : is_null_text(reader, text)};
+    value.is_null &= !(is_literal && type->id == BG_STRING);
+    if (value.is_null) {
+        return bg_append_checked(binding, &value, reader->out, error);
     }
     if (type->id == BG_STRING) {
-        value->bytes = text;
-    } else if (!bg_read_spelling(type, text, column->convention, &csv->scratch, value)) {
-        char name[BG_TYPE_NAME_SIZE];
-        BG_TRY(bg_buffer_check(&csv->scratch, error));
-        return BG_FAIL(error, BERGY_INVALID_DATA, "'%.*s' is not a valid %s", BG_SHOW(text),
-                       bg_type_name(type, name));
+        value.bytes = cell->has_doubled_quotes ? bg_cell_text(cell, file->csv.dialect.quote, scratch) : text;
+        BG_TRY(bg_buffer_check(scratch, error));
+    } else if (bg_type_is_nested(type) ? !bg_spells_null(text) : type->id == BG_VARIANT && text.size > 0) {
+        return bg_json_read_cell(binding, cell, file, scratch, reader->out, error);
+    } else {
+        BG_TRY(bg_read_value(binding, text, binding->convention, scratch, &value, error));
+    }
+    return bg_append_checked(binding, &value, reader->out, error);
+}
+
+/* After a failure, `*count` is the row that caused it. */
+static bergy_status read_column(const bg_csv_rows *rows, size_t index, size_t *count, bergy_error *error) {
+    bg_text_job *job = rows->job;
+    const bg_text_file *file = job->file;
+    const bg_binding *binding = &file->binding.children[index];
+    bg_appender *out = &job->rows.children[index];
+    if (!binding->shape) {
+        for (size_t row = 0; row < *count; row++) {
+            bg_append_null(out);
+        }
+        return BERGY_OK;
+    }
+
+    const char *null_text = file->options->null_text;
+    const column_reader reader = {job,
+                                  binding,
+                                  out,
+                                  rows->width,
+                                  null_text ? bg_bytes_of_text(null_text) : bg_bytes_of("", SIZE_MAX),
+                                  bg_csv_trims(file, binding->shape)};
+    const bg_cell *cells = rows->cells + (binding->shape - file->columns.fields);
+    for (size_t row = 0; row < *count; row++) {
+        const size_t plain_count = store_plain_cells(&reader, cells + row * rows->width, *count - row);
+        bg_append_written(out, plain_count);
+        row += plain_count;
+
+        const bg_cell *cell = cells + row * rows->width;
+        const bergy_status status = row < *count ? read_cell(&reader, cell, error) : BERGY_OK;
+        if (status != BERGY_OK) {
+            *count = row;
+            bg_error_add_context(error, "line %" PRId64 ", column %s",
+                                 bg_chunk_line_at(&job->chunk, cell->data), binding->path);
+            return status;
+        }
     }
     return BERGY_OK;
 }
 
-static bergy_status read_row(csv_source *csv, size_t *text_size, bergy_error *error) {
-    for (size_t i = 0; i < csv->target_count; i++) {
-        const target *column = &csv->targets[i];
-        bg_value value = {.is_null = true};
-        if (column->cell != NO_CELL) {
-            BG_TRY_IN(read_cell(csv, column, &value, error), error, "line %" PRId64 ", column %s",
-                      csv->reader.line, column->field->name);
-            *text_size += csv->reader.cells[column->cell].text.size;
+bergy_status bg_csv_read(bg_text_job *job, bergy_error *error) {
+    const bg_binding *root = &job->file->binding;
+    bg_csv_rows rows;
+    BG_TRY(bg_csv_rows_start(job, &rows, error));
+    do {
+        BG_TRY(bg_csv_rows_next(&rows, error));
+
+        /* A later column may fail in an earlier row, and that is the one to tell of. */
+        bergy_status failure = BERGY_OK;
+        size_t count = rows.count;
+        for (size_t i = 0; i < root->field->type->field_count; i++) {
+            const bergy_status status = read_column(&rows, i, &count, error);
+            failure = status == BERGY_OK ? failure : status;
         }
-        bg_append_value(&csv->rows.children[i], &value);
-    }
-    bg_append_nested(&csv->rows);
-    return BERGY_OK;
-}
-
-static bergy_status fill_defaults(const csv_source *csv, bg_column *batch, bergy_error *error) {
-    for (size_t i = 0; i < csv->target_count; i++) {
-        const bg_filler *filler = csv->targets[i].filler;
-        if (filler) {
-            bg_column_release(&batch->children[i]);
-            BG_TRY_IN(filler->fill(filler, batch->length, &batch->children[i], error), error, "%s: column %s",
-                      csv->file->location, csv->targets[i].field->name);
-        }
-    }
-    return BERGY_OK;
-}
-
-static bergy_status next_batch(bg_batch_source *source, bg_column *batch, bergy_error *error) {
-    csv_source *csv = (csv_source *)source;
-    const size_t most_rows = BG_MIN(BATCH_CELLS / (csv->target_count + 1) + 1, MOST_BATCH_ROWS);
-    for (size_t text_size = 0; csv->rows.length < most_rows && text_size < BATCH_TEXT_SIZE;) {
-        BG_TRY_IN(bg_csv_next_row(csv->file, &csv->reader, error), error, "%s", csv->file->location);
-        if (csv->reader.cell_count == 0) {
-            break;
-        }
-        BG_TRY_IN(read_row(csv, &text_size, error), error, "%s", csv->file->location);
-    }
-    BG_TRY(bg_appender_finish(&csv->rows, batch, error));
-    return batch->length > 0 ? fill_defaults(csv, batch, error) : BERGY_OK;
-}
-
-static void free_source(bg_batch_source *source) {
-    csv_source *csv = (csv_source *)source;
-    bg_appender_release(&csv->rows);
-    bg_input_close(csv->reader.input);
-    bg_record_reader_release(&csv->reader);
-    bg_buffer_release(&csv->scratch);
-    bg_free(csv);
-}
-
-bergy_status bg_csv_open(const bg_csv_file *file, const bg_type *columns, const bg_arrow_field *schema,
-                         bg_batch_source **source, bergy_error *error) {
-    csv_source *csv = bg_calloc(1, sizeof *csv + columns->field_count * sizeof *csv->targets);
-    BG_TRY_ALLOC(csv, error);
-    csv->source = (bg_batch_source){schema, next_batch, free_source};
-    csv->file = file;
-    csv->reader = bg_record_reader_start(NULL, file->encoding, file->delimiter);
-    for (; csv->target_count < columns->field_count; csv->target_count++) {
-        csv->targets[csv->target_count] = (target){&columns->fields[csv->target_count], NO_CELL,
-                                                   .filler = schema->children[csv->target_count].filler};
-    }
-
-    bergy_status status = match_columns(csv, error);
-    if (status == BERGY_OK) {
-        status = bg_appender_init(&csv->rows, schema, error);
-    }
-    if (status == BERGY_OK) {
-        status = bg_storage_local()->open(bg_storage_local(), file->location, BG_SIZE_UNKNOWN,
-                                          &csv->reader.input, error);
-    }
-    if (status != BERGY_OK) {
-        bg_error_add_context(error, "%s", file->location);
-        free_source(&csv->source);
-        return status;
-    }
-    *source = &csv->source;
+        BG_TRY(failure);
+        bg_append_written(&job->rows, rows.count);
+    } while (rows.count > 0 && job->rows.length * root->weight < BG_TEXT_BATCH_WEIGHT);
     return BERGY_OK;
 }

@@ -1,182 +1,166 @@
-/* Finding a text file's encoding, and decoding it piece by piece. */
-#include "format/text/records.h"
+#include "format/text/encoding.h"
 
 #include "base/text.h"
+#include "format/text/marks.h"
 
-#define PIECE_SIZE (256 * BG_KIB)
-#define LONGEST_CODE_POINT 4
-#define FIRST_SPECIAL_OF_1252 0x80U
+#include <errno.h>
 
-/* Elsewhere, Windows-1252's bytes are their own code points. */
-static const uint16_t specials_of_1252[] = {
-    0x20AC, 0x0081, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021, 0x02C6, 0x2030, 0x0160,
-    0x2039, 0x0152, 0x008D, 0x017D, 0x008F, 0x0090, 0x2018, 0x2019, 0x201C, 0x201D, 0x2022,
-    0x2013, 0x2014, 0x02DC, 0x2122, 0x0161, 0x203A, 0x0153, 0x009D, 0x017E, 0x0178,
-};
+#define WINDOWS_1252 "Windows-1252"
+/* Western languages have no words of so many letters beyond ASCII. */
+#define FOREIGN_RUN 4
 
 static const struct {
-    const char *magic;
-    const char *what;
-} other_formats[] = {
-    {"PK\x03\x04", "a zip archive or a spreadsheet workbook; unpack it, or save the sheet as CSV"},
-    {"\xD0\xCF\x11\xE0", "a spreadsheet workbook; save the sheet as CSV"},
-    {"\x1F\x8B", "compressed with gzip; decompress it first"},
-    {"\x28\xB5\x2F\xFD", "compressed with zstd; decompress it first"},
-    {"Obj\x01", "an Avro file, and only CSV and Parquet are read"},
-    {"{\"", "JSON, and only CSV and Parquet are read"},
-    {"[{", "JSON, and only CSV and Parquet are read"},
-    {"[\n", "JSON, and only CSV and Parquet are read"},
+    const char *mark;
+    size_t size;
+    const char *encoding;
+} BYTE_ORDER_MARKS[] = {
+    {BG_BYTE_ORDER_MARK, 3, BG_UTF8}, {"\xFF\xFE\0\0", 4, "UTF-32LE"}, {"\0\0\xFE\xFF", 4, "UTF-32BE"},
+    {"\xFF\xFE", 2, "UTF-16LE"},      {"\xFE\xFF", 2, "UTF-16BE"},
 };
 
-const char *bg_encoding_name(bg_encoding encoding) {
-    static const char *const names[] = {"UTF-8", "UTF-16", "UTF-16", "Windows-1252"};
-    return names[encoding];
-}
-
-/* Keeps what the buffer holds, and reads at least as much again. */
-static bergy_status read_piece(bg_input *input, int64_t *offset, size_t at_least, bg_buffer *to,
-                               bergy_error *error) {
-    const size_t size = BG_MIN(BG_MAX(at_least, PIECE_SIZE), (size_t)(input->size - *offset));
-    uint8_t *end = bg_buffer_reserve(to, size);
-    BG_TRY_ALLOC(end, error);
-    BG_TRY(bg_input_read(input, *offset, size, end, error));
-    *offset += (int64_t)size;
-    to->size += size;
-    return BERGY_OK;
-}
-
-static void drop_front(bg_buffer *buffer, size_t size) {
-    if (size > 0) {
-        buffer->size -= size;
-        memmove(buffer->data, buffer->data + size, buffer->size);
-    }
-}
-
-static bergy_status judge_start(bg_bytes start, bg_encoding *encoding, bergy_error *error) {
-    for (size_t i = 0; i < BG_COUNT_OF(other_formats); i++) {
-        if (bg_bytes_starts_with(start, bg_bytes_of_text(other_formats[i].magic))) {
-            return BG_FAIL(error, BERGY_UNSUPPORTED, "it is %s", other_formats[i].what);
+static const char *encoding_of_start(bg_bytes start, const char *given) {
+    for (size_t i = 0; i < BG_COUNT_OF(BYTE_ORDER_MARKS); i++) {
+        if (bg_bytes_starts_with(start, bg_bytes_of(BYTE_ORDER_MARKS[i].mark, BYTE_ORDER_MARKS[i].size))) {
+            return BYTE_ORDER_MARKS[i].encoding;
         }
     }
-    if (start.size < 2) {
-        return BERGY_OK;
+    if (given) {
+        const bg_bytes name = bg_bytes_of_text(given);
+        if (bg_equal_ignoring_case(name, "latin-1")) {
+            return "ISO-8859-1";
+        }
+        return bg_equal_ignoring_case(name, BG_UTF8) || bg_equal_ignoring_case(name, "utf8") ? BG_UTF8
+                                                                                             : given;
     }
-    if (bg_bytes_starts_with(start, bg_bytes_of_text("\xFF\xFE")) || (start.data[0] && !start.data[1])) {
-        *encoding = BG_ENCODING_UTF16_LITTLE;
-    } else if (bg_bytes_starts_with(start, bg_bytes_of_text("\xFE\xFF")) ||
-               (!start.data[0] && start.data[1])) {
-        *encoding = BG_ENCODING_UTF16_BIG;
+    if (start.size < 2 || !start.data[0] == !start.data[1]) {
+        return NULL;
     }
+    return start.data[0] ? "UTF-16LE" : "UTF-16BE";
+}
+
+typedef struct census {
+    size_t utf8_count;  /* of code points beyond ASCII */
+    bool has_sure_utf8; /* which text in Windows-1252 never has by chance */
+    size_t other_count;
+    size_t high_count;
+    size_t foreign_count; /* of those, in long runs */
+} census;
+
+static census take_census(bg_bytes piece, bool is_last) {
+    census found = {0};
+    const size_t end = is_last ? piece.size : piece.size - BG_MIN(piece.size, BG_LONGEST_CODE_POINT - 1);
+    for (size_t at = 0, run = 0; at < end;) {
+        const uint8_t byte = piece.data[at];
+        if (byte <= INT8_MAX) {
+            at++;
+            run = 0;
+            continue;
+        }
+        uint32_t point;
+        const size_t size = bg_utf8_decode(bg_bytes_of(piece.data + at, piece.size - at), &point);
+        found.utf8_count += size > 0;
+        found.has_sure_utf8 |= size > 0 && (byte == 0xC3 || byte == 0xE2);
+        found.other_count += size == 0;
+        for (const size_t next = at + BG_MAX(size, 1); at < next; at++) {
+            found.high_count++;
+            run++;
+            found.foreign_count += run == FOREIGN_RUN ? FOREIGN_RUN : run > FOREIGN_RUN;
+        }
+    }
+    return found;
+}
+
+static bergy_status guess(bg_decoder *decoder, bg_bytes piece, bool is_last, bergy_error *error) {
+    const census found = take_census(piece, is_last);
+    const bool looks_like_utf8 = found.has_sure_utf8 || found.utf8_count >= BG_MAX(found.other_count, 1);
+    if (decoder->is_guessed) {
+        /* One chance sequence may be all that a piece has. */
+        const bool is_mixed = found.has_sure_utf8 || (looks_like_utf8 && found.utf8_count > 1);
+        return is_mixed ? BG_FAIL(error, BERGY_INVALID_DATA, BG_MIXED_ENCODINGS) : BERGY_OK;
+    }
+    if (!looks_like_utf8 && 2 * found.foreign_count > found.high_count) {
+        return BG_FAIL(error, BERGY_INVALID_DATA,
+                       "it is not UTF-8, and does not look like " WINDOWS_1252
+                       "; name its encoding with --encoding, such as cp1251 or shift_jis");
+    }
+    decoder->is_guessed = !looks_like_utf8;
+    decoder->encoding = looks_like_utf8 ? BG_UTF8 : WINDOWS_1252;
     return BERGY_OK;
 }
 
-typedef struct byte_census {
-    bool has_utf8; /* beyond ASCII */
-    bool has_other;
-} byte_census;
+static bergy_status start_converting(bg_decoder *decoder, bergy_error *error) {
+    decoder->converter = iconv_open(BG_UTF8, decoder->encoding);
+    if ((intptr_t)decoder->converter == -1) {
+        BG_TRY_ALLOC(errno != ENOMEM, error);
+        return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "this system does not know the encoding '%s'",
+                       decoder->encoding);
+    }
+    decoder->converts = true;
+    return BERGY_OK;
+}
 
-/* Returns how many bytes it judged: all, but for a code point that the next piece may complete. */
-static size_t count_bytes(bg_bytes piece, bool is_last, byte_census *census) {
-    const size_t end = is_last ? piece.size : piece.size - LONGEST_CODE_POINT;
+static bergy_status convert(bg_decoder *decoder, bg_pile *text, bool is_last, bergy_error *error) {
+    char *from = (char *)decoder->undecoded.data;
+    size_t left = decoder->undecoded.size;
+    int cause = E2BIG;
+    while (cause == E2BIG) {
+        size_t room = 2 * left + BG_BLOCK_PADDING;
+        char *const start = bg_pile_reserve(text, room);
+        char *to = start;
+        BG_TRY_ALLOC(start, error);
+        cause = iconv(decoder->converter, &from, &left, &to, &room) == SIZE_MAX ? errno : 0;
+        /* Some encodings hold a letter back, in case an accent follows. */
+        if (cause == 0 && is_last && iconv(decoder->converter, NULL, NULL, &to, &room) == SIZE_MAX) {
+            cause = errno;
+        }
+        text->size += (size_t)(to - start);
+    }
+    if (cause != 0 && (cause != EINVAL || is_last)) {
+        return BG_FAIL(error, BERGY_INVALID_DATA,
+                       "it is not valid %s: it is cut off or damaged, or needs another --encoding",
+                       decoder->encoding);
+    }
+    memmove(decoder->undecoded.data, from, left);
+    decoder->undecoded.size = left;
+    return BERGY_OK;
+}
+
+bergy_status bg_decode_piece(bg_decoder *decoder, bg_pile *text, size_t start, bool is_last,
+                             bergy_error *error) {
+    const bg_bytes piece = bg_bytes_of(text->block->data + start, text->size - start);
+    if (!decoder->has_started) {
+        decoder->has_started = true;
+        decoder->encoding = encoding_of_start(piece, decoder->encoding);
+    }
+    if ((!decoder->encoding || decoder->is_guessed) && !bg_is_ascii(piece)) {
+        BG_TRY(guess(decoder, piece, is_last, error));
+    }
+    if (!decoder->encoding || strcmp(decoder->encoding, BG_UTF8) == 0) {
+        return BERGY_OK;
+    }
+
+    BG_TRY(decoder->converts ? BERGY_OK : start_converting(decoder, error));
+    bg_buffer_append(&decoder->undecoded, piece.data, piece.size);
+    BG_TRY(bg_buffer_check(&decoder->undecoded, error));
+    text->size = start;
+    return convert(decoder, text, is_last, error);
+}
+
+void bg_decoder_release(bg_decoder *decoder) {
+    if (decoder->converts) {
+        iconv_close(decoder->converter);
+    }
+    bg_buffer_release(&decoder->undecoded);
+    *decoder = (bg_decoder){0};
+}
+
+size_t bg_valid_utf8_size(bg_bytes text) {
+    if (bg_utf8_is_valid(text)) {
+        return text.size;
+    }
     size_t at = 0;
-    while (at < end) {
-        uint32_t point;
-        const bool is_ascii = piece.data[at] < 0x80;
-        const size_t size =
-            is_ascii ? 1 : bg_utf8_decode(bg_bytes_of(piece.data + at, piece.size - at), &point);
-        census->has_utf8 |= size > 1;
-        census->has_other |= size == 0;
-        at += BG_MAX(size, 1);
+    for (size_t size = 1; size > 0 && at < text.size; at += size) {
+        size = bg_utf8_decode(bg_bytes_of(text.data + at, text.size - at), &(uint32_t){0});
     }
     return at;
-}
-
-static bergy_status detect(bg_input *input, bg_buffer *piece, bg_encoding *encoding, bergy_error *error) {
-    int64_t offset = 0;
-    BG_TRY(read_piece(input, &offset, 0, piece, error));
-    BG_TRY(judge_start(bg_buffer_bytes(piece), encoding, error));
-    if (*encoding != BG_ENCODING_UTF8) {
-        return BERGY_OK;
-    }
-
-    byte_census census = {0};
-    while (piece->size > 0) {
-        if (memchr(piece->data, 0, piece->size)) {
-            return BG_FAIL(error, BERGY_INVALID_DATA,
-                           "it holds zero bytes, so it is neither CSV nor Parquet");
-        }
-        drop_front(piece, count_bytes(bg_buffer_bytes(piece), offset == input->size, &census));
-        BG_TRY(read_piece(input, &offset, 0, piece, error));
-    }
-    if (census.has_utf8 && census.has_other) {
-        return BG_FAIL(error, BERGY_INVALID_DATA,
-                       "it mixes UTF-8 with another encoding; convert it to UTF-8");
-    }
-    *encoding = census.has_other ? BG_ENCODING_WINDOWS_1252 : BG_ENCODING_UTF8;
-    return BERGY_OK;
-}
-
-bergy_status bg_detect_encoding(bg_input *input, bg_encoding *encoding, bergy_error *error) {
-    bg_buffer piece = {0};
-    *encoding = BG_ENCODING_UTF8;
-    const bergy_status status = detect(input, &piece, encoding, error);
-    bg_buffer_release(&piece);
-    return status;
-}
-
-static uint32_t unit_at(const bg_record_reader *reader, size_t at) {
-    const uint8_t *bytes = reader->undecoded.data + at;
-    const bool is_big = reader->encoding == BG_ENCODING_UTF16_BIG;
-    return (uint32_t)bytes[!is_big] << 8 | bytes[is_big];
-}
-
-static bergy_status decode_utf16(bg_record_reader *reader, bergy_error *error) {
-    const size_t size = reader->undecoded.size;
-    size_t at = 0;
-    for (; at + 2 <= size; at += 2) {
-        uint32_t point = unit_at(reader, at);
-        if (point >= BG_FIRST_HIGH_SURROGATE && point <= BG_LAST_SURROGATE) {
-            if (at + 4 > size || !bg_join_surrogates(point, unit_at(reader, at + 2), &point)) {
-                break;
-            }
-            at += 2;
-        }
-        bg_append_code_point(&reader->window, point);
-    }
-
-    drop_front(&reader->undecoded, at);
-    if (reader->undecoded.size >= (reader->offset == reader->input->size ? 1 : LONGEST_CODE_POINT)) {
-        return BG_FAIL(error, BERGY_INVALID_DATA, "it starts as UTF-16, but is cut off or damaged");
-    }
-    return BERGY_OK;
-}
-
-static void decode_1252(bg_record_reader *reader) {
-    for (size_t i = 0; i < reader->undecoded.size; i++) {
-        const uint32_t byte = reader->undecoded.data[i];
-        const bool is_special = byte - FIRST_SPECIAL_OF_1252 < BG_COUNT_OF(specials_of_1252);
-        bg_append_code_point(&reader->window,
-                             is_special ? specials_of_1252[byte - FIRST_SPECIAL_OF_1252] : byte);
-    }
-    reader->undecoded.size = 0;
-}
-
-bergy_status bg_record_reader_fill(bg_record_reader *reader, bergy_error *error) {
-    const bool is_first = reader->offset == 0;
-    drop_front(&reader->window, reader->position);
-    reader->position = 0;
-
-    bg_buffer *target = reader->encoding == BG_ENCODING_UTF8 ? &reader->window : &reader->undecoded;
-    BG_TRY(read_piece(reader->input, &reader->offset, reader->window.size, target, error));
-    if (reader->encoding == BG_ENCODING_WINDOWS_1252) {
-        decode_1252(reader);
-    } else if (reader->encoding != BG_ENCODING_UTF8) {
-        BG_TRY(decode_utf16(reader, error));
-    }
-
-    if (is_first &&
-        bg_bytes_starts_with(bg_buffer_bytes(&reader->window), bg_bytes_of_text(BG_BYTE_ORDER_MARK))) {
-        reader->position = strlen(BG_BYTE_ORDER_MARK);
-    }
-    return bg_buffer_check(&reader->window, error);
 }

@@ -1,128 +1,111 @@
-/* RFC 4180, with any line ending, and with spaces allowed around a quoted cell. */
 #include "format/text/records.h"
 
-#include <inttypes.h>
+#include "base/limits.h"
 
-#define LONGEST_RECORD (1024 * BG_MIB)
-
-typedef enum split_result {
-    SPLIT_DONE,
-    SPLIT_NEEDS_MORE,
-    SPLIT_TEXT_AFTER_QUOTE,
-} split_result;
-
-bg_record_reader bg_record_reader_start(bg_input *input, bg_encoding encoding, uint8_t delimiter) {
-    return (bg_record_reader){.input = input, .encoding = encoding, .delimiter = delimiter, .next_line = 1};
-}
-
-static const uint8_t *skip_padding(const uint8_t *at, const uint8_t *end) {
-    while (at < end && *at == ' ') {
-        at++;
+bg_bytes bg_cell_text(const bg_cell *cell, uint8_t quote, bg_buffer *scratch) {
+    uint8_t *text =
+        cell->has_doubled_quotes ? bg_buffer_reserve(scratch, cell->size + BG_BLOCK_PADDING) : NULL;
+    if (!text) {
+        return bg_cell_bytes(cell);
     }
-    return at;
-}
-
-static const uint8_t *find_cell_end(const uint8_t *at, const uint8_t *end, uint8_t delimiter) {
-    while (at < end && *at != delimiter && *at != '\n' && *at != '\r') {
-        at++;
-    }
-    return at;
-}
-
-static const uint8_t *find_closing_quote(const uint8_t *at, const uint8_t *end) {
-    for (;; at += 2) {
-        at = memchr(at, '"', (size_t)(end - at));
-        if (!at || at + 1 == end || at[1] != '"') {
-            return at;
-        }
-    }
-}
-
-/* Changes nothing in the window, since it may have to start again with more of the file. */
-static split_result split(bg_record_reader *reader, bool is_all_read) {
-    const uint8_t *at = reader->window.data + reader->position;
-    const uint8_t *end = reader->window.data + reader->window.size;
-    reader->cell_list.size = 0;
-    for (bool has_more = true; has_more;) {
-        const uint8_t *start = skip_padding(at, end);
-        bg_cell cell = {.is_quoted = start < end && *start == '"'};
-        if (cell.is_quoted) {
-            const uint8_t *quote = find_closing_quote(start + 1, end);
-            if (!quote) {
-                return SPLIT_NEEDS_MORE;
-            }
-            cell.text = bg_bytes_of(start + 1, (size_t)(quote - start - 1));
-            at = skip_padding(quote + 1, end);
-            if (find_cell_end(at, end, reader->delimiter) != at) {
-                return SPLIT_TEXT_AFTER_QUOTE;
-            }
-        } else {
-            cell.text.data = at;
-            at = find_cell_end(start, end, reader->delimiter);
-            cell.text.size = (size_t)(at - cell.text.data);
-        }
-        bg_buffer_append(&reader->cell_list, &cell, sizeof cell);
-        has_more = at < end && *at == reader->delimiter;
-        at += at < end;
-    }
-
-    if (at == end && !is_all_read) {
-        return SPLIT_NEEDS_MORE;
-    }
-    at += at < end && at[-1] == '\r' && *at == '\n';
-    reader->position = (size_t)(at - reader->window.data);
-    return SPLIT_DONE;
-}
-
-/* Undoubles the quotes in place, and returns how many line breaks the cell holds. */
-static int64_t unquote(bg_cell *cell) {
-    uint8_t *text = (uint8_t *)cell->text.data;
     size_t size = 0;
-    int64_t breaks = 0;
-    for (size_t at = 0; at < cell->text.size; at++) {
-        breaks += text[at] == '\n' || (text[at] == '\r' && text[at + 1] != '\n');
-        at += text[at] == '"';
-        text[size++] = text[at];
+    for (size_t at = 0; at < cell->size; at++) {
+        at += cell->data[at] == quote;
+        text[size++] = cell->data[at];
     }
-    cell->text.size = size;
-    return breaks;
+    return bg_bytes_of(text, size);
 }
 
-bergy_status bg_record_reader_next(bg_record_reader *reader, bergy_error *error) {
-    reader->cell_count = 0;
-    reader->line = reader->next_line;
-    for (;;) {
-        const bool is_all_read = reader->offset == reader->input->size;
-        const size_t waiting = reader->window.size - reader->position;
-        if (waiting == 0 && is_all_read) {
-            return BERGY_OK;
-        }
-
-        const split_result result = waiting ? split(reader, is_all_read) : SPLIT_NEEDS_MORE;
-        if (result == SPLIT_DONE) {
-            break;
-        }
-        if (result == SPLIT_TEXT_AFTER_QUOTE || is_all_read || waiting > LONGEST_RECORD) {
-            return BG_FAIL(error, BERGY_INVALID_DATA, "line %" PRId64 ": %s", reader->line,
-                           result == SPLIT_NEEDS_MORE
-                               ? "a quote is never closed; the file may be cut off"
-                               : "text follows a closing quote; a quote inside quotes must be doubled");
-        }
-        BG_TRY(bg_record_reader_fill(reader, error));
-    }
-
-    BG_TRY(bg_buffer_check(&reader->cell_list, error));
-    reader->cells = (bg_cell *)reader->cell_list.data;
-    reader->cell_count = reader->cell_list.size / sizeof *reader->cells;
-    reader->next_line++;
-    for (size_t i = 0; i < reader->cell_count; i++) {
-        reader->next_line += reader->cells[i].is_quoted ? unquote(&reader->cells[i]) : 0;
-    }
+bergy_status bg_splitter_start(bg_splitter *splitter, bg_bytes text, bg_dialect dialect, bg_pile *memory,
+                               bergy_error *error) {
+    const uint8_t wanted[] = {dialect.delimiter, dialect.quote, '\n', '\r', '\r', '\r'};
+    *splitter = (bg_splitter){text, dialect, bg_mark_bytes(text, wanted, memory)};
+    BG_TRY_ALLOC(splitter->marks, error);
     return BERGY_OK;
 }
 
-void bg_record_reader_release(bg_record_reader *reader) {
-    bg_buffer_release(&reader->undecoded);
-    bg_buffer_release(&reader->window);
-    bg_buffer_release(&reader->cell_list);
+static inline size_t before_spaces(const uint8_t *text, size_t start, size_t at) {
+    while (at > start && text[at - 1] == ' ') {
+        at--;
+    }
+    return at;
+}
+
+/* The cursor is after the opening quote. Gives the text's size if nothing closes it. */
+static inline size_t find_closing_quote(bg_bytes text, uint8_t quote, bg_mark_cursor *cursor,
+                                        bool *has_doubled_quotes) {
+    for (;;) {
+        const size_t at = bg_next_mark(cursor);
+        if (text.data[at] != quote && at < text.size) {
+            continue;
+        }
+        if (at == text.size || text.data[at + 1] != quote) {
+            return at;
+        }
+        bg_next_mark(cursor);
+        *has_doubled_quotes = true;
+    }
+}
+
+const char *bg_split_record(bg_splitter *splitter, bg_cell *cells, size_t *count) {
+    const bg_bytes text = splitter->text;
+    const bg_dialect dialect = splitter->dialect;
+    bg_mark_cursor cursor = bg_marks_from(splitter->marks, splitter->position);
+    size_t start = splitter->position;
+    for (bg_cell *cell = cells; cell < cells + BG_MAX_TEXT_COLUMNS;) {
+        size_t at = bg_next_mark(&cursor);
+        if (text.data[at] != dialect.quote) {
+            *cell++ = (bg_cell){text.data + start, (uint32_t)(at - start)};
+        } else if (before_spaces(text.data, start, at) == start) {
+            bool has_doubled_quotes = false;
+            const size_t closing = find_closing_quote(text, dialect.quote, &cursor, &has_doubled_quotes);
+            if (closing == text.size) {
+                splitter->ends_in_quotes = true;
+                return "a quote is never closed; the file may be cut off, or need --quote none";
+            }
+            *cell++ = (bg_cell){text.data + at + 1, (uint32_t)(closing - at - 1), true, has_doubled_quotes};
+            at = bg_next_mark(&cursor);
+            if (text.data[at] == dialect.quote || before_spaces(text.data, closing, at) != closing + 1) {
+                return "text follows a closing quote; double a quote inside quotes, or give --quote none";
+            }
+        } else {
+            continue;
+        }
+
+        start = at + 1;
+        if (text.data[at] != dialect.delimiter) {
+            start += text.data[at] == '\r' && text.data[at + 1] == '\n';
+            splitter->position = BG_MIN(start, text.size);
+            *count = (size_t)(cell - cells);
+            return NULL;
+        }
+    }
+    return "it has more values than the limit on columns";
+}
+
+static bool starts_cell(bg_bytes text, size_t at, uint8_t delimiter) {
+    at = before_spaces(text.data, 0, at);
+    return at == 0 || text.data[at - 1] == delimiter || text.data[at - 1] == '\n' ||
+           text.data[at - 1] == '\r';
+}
+
+bergy_status bg_find_end_of_records(bg_bytes text, bg_dialect dialect, bg_pile *memory, size_t *end,
+                                    bergy_error *error) {
+    const uint8_t wanted[] = {dialect.quote, '\n', '\r', '\r', '\r', '\r'};
+    const uint64_t *marks = bg_mark_bytes(text, wanted, memory);
+    BG_TRY_ALLOC(marks, error);
+
+    size_t last = 0;
+    bg_mark_cursor cursor = bg_marks_from(marks, 0);
+    for (size_t at = bg_next_mark(&cursor); at < text.size; at = bg_next_mark(&cursor)) {
+        const uint8_t byte = text.data[at];
+        if (byte != dialect.quote) {
+            last = byte == '\n' || (at + 1 < text.size && text.data[at + 1] != '\n') ? at + 1 : last;
+        } else if (starts_cell(text, at, dialect.delimiter) &&
+                   find_closing_quote(text, dialect.quote, &cursor, &(bool){false}) == text.size) {
+            break;
+        }
+    }
+    *end = last;
+    return BERGY_OK;
 }

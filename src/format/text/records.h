@@ -1,51 +1,51 @@
-/* The records of a delimited text file, as UTF-8 cells, read through a window. */
+/* The records of delimited text: RFC 4180, with any line ending, and with spaces allowed around a quoted
+ * cell. A quote that does not start a cell is an ordinary character. */
 #ifndef BG_FORMAT_TEXT_RECORDS_H
 #define BG_FORMAT_TEXT_RECORDS_H
 
-#include "storage/storage.h"
+#include "base/buffer.h"
+#include "format/text/marks.h"
 
-typedef enum bg_encoding {
-    BG_ENCODING_UTF8,
-    BG_ENCODING_UTF16_LITTLE,
-    BG_ENCODING_UTF16_BIG,
-    BG_ENCODING_WINDOWS_1252,
-} bg_encoding;
+/* UTF-8 never has it. */
+#define BG_NO_QUOTE 0xFF
+
+typedef struct bg_dialect {
+    uint8_t delimiter;
+    uint8_t quote;
+} bg_dialect;
 
 typedef struct bg_cell {
-    bg_bytes text;
+    const uint8_t *data; /* inside any quotes */
+    uint32_t size;
     bool is_quoted;
+    bool has_doubled_quotes;
 } bg_cell;
 
-typedef struct bg_record_reader {
-    bg_input *input;
-    bg_encoding encoding;
-    uint8_t delimiter;
+static inline bg_bytes bg_cell_bytes(const bg_cell *cell) {
+    return bg_bytes_of(cell->data, cell->size);
+}
 
-    int64_t offset; /* in the file, of what the window has not had yet */
-    bg_buffer undecoded;
-    bg_buffer window;
+/* What the cell stands for, padded, perhaps in `scratch`; check that for failure. */
+bg_bytes bg_cell_text(const bg_cell *cell, uint8_t quote, bg_buffer *scratch);
+
+/* The text is padded, and a zero byte follows it. */
+typedef struct bg_splitter {
+    bg_bytes text;
+    bg_dialect dialect;
+    const uint64_t *marks;
     size_t position;
-    int64_t next_line;
-    /* Of those that bg_csv_next_row passed over, which may have been rows of nulls. */
-    int64_t empty_row_count;
+    bool ends_in_quotes; /* as found by the last split */
+} bg_splitter;
 
-    /* The last record, which lasts until the next is read. There are no cells only at the end. */
-    bg_buffer cell_list;
-    bg_cell *cells;
-    size_t cell_count;
-    int64_t line;
-} bg_record_reader;
+bergy_status bg_splitter_start(bg_splitter *splitter, bg_bytes text, bg_dialect dialect, bg_pile *memory,
+                               bergy_error *error);
 
-/* Reads the whole file. One that is not text, such as a workbook, is refused by name. */
-bergy_status bg_detect_encoding(bg_input *input, bg_encoding *encoding, bergy_error *error);
-const char *bg_encoding_name(bg_encoding encoding);
+/* Splits the record at `position`, which is before the end, into room for BG_MAX_TEXT_COLUMNS cells, and
+ * moves on. Returns NULL, or else what is wrong with the record. */
+const char *bg_split_record(bg_splitter *splitter, bg_cell *cells, size_t *count);
 
-/* Starts at the top of the file. The input stays the caller's. */
-bg_record_reader bg_record_reader_start(bg_input *input, bg_encoding encoding, uint8_t delimiter);
-bergy_status bg_record_reader_next(bg_record_reader *reader, bergy_error *error);
-void bg_record_reader_release(bg_record_reader *reader);
-
-/* Appends the file's next piece to the window, as UTF-8. */
-bergy_status bg_record_reader_fill(bg_record_reader *reader, bergy_error *error);
+/* Where the last record ends that more text could not change; or 0. */
+bergy_status bg_find_end_of_records(bg_bytes text, bg_dialect dialect, bg_pile *memory, size_t *end,
+                                    bergy_error *error);
 
 #endif

@@ -3,10 +3,11 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
+#include "format/text/plain.h"
 #include "spec/value_text.h"
 
 #include <float.h>
-#include <stdio.h>
+#include <math.h>
 #include <strings.h>
 
 #define LONGEST_SPELLING 96
@@ -19,11 +20,15 @@ typedef struct standard_text {
     char data[LONGEST_SPELLING + sizeof "0000-00-00T00:00"];
     size_t size;
     bool is_conventional; /* the other convention would give other text */
+    bool may_be_code;     /* its only marks are spaces, as in a telephone number */
 } standard_text;
 
 static const char *const null_words[] = {"NA", "N/A", "#N/A", "<NA>", "NULL", "None", "NaT", "\\N", NULL};
-static const char *const true_words[] = {"true", "t", "yes", "y", "1", NULL};
-static const char *const false_words[] = {"false", "f", "no", "n", "0", NULL};
+static const char *const true_words[] = {"true", "t", "yes", "y", "1", "on", NULL};
+static const char *const false_words[] = {"false", "f", "no", "n", "0", "off", NULL};
+/* Those that make a new column boolean. */
+static const char *const clear_boolean_words[] = {"true", "false", "yes", "no", NULL};
+static const char *const doubtful_words[] = {"no", "nan", "inf", "infinity", NULL};
 static const char *const month_names[] = {"january",   "february", "march",    "april",
                                           "may",       "june",     "july",     "august",
                                           "september", "october",  "november", "december"};
@@ -37,6 +42,10 @@ static bool is_one_of(bg_bytes cell, const char *const *words) {
 
 bool bg_spells_null(bg_bytes cell) {
     return cell.size == 0 || (!bg_is_digit(cell.data[0]) && is_one_of(cell, null_words));
+}
+
+bool bg_may_be_word(bg_bytes cell) {
+    return bg_is_letter(cell.data[0]) && is_one_of(cell, doubtful_words);
 }
 
 static bg_bytes bytes_of(const standard_text *text) {
@@ -61,10 +70,22 @@ static void put(standard_text *text, bg_bytes *from, size_t count) {
     *from = after(*from, count);
 }
 
+static void put_digits(standard_text *text, int value, size_t count) {
+    for (size_t i = count; i > 0; i--, value /= 10) {
+        text->data[text->size + i - 1] = (char)('0' + value % 10);
+    }
+    text->size += count;
+}
+
 /* The size of the mark between thousands that starts the text, or 0. */
 static size_t find_group_mark(bg_bytes text, bg_convention convention) {
-    const char *const marks[] = {convention == BG_CONVENTION_FIRST ? "," : ".", "'", "\xC2\xA0",
-                                 "\xE2\x80\xAF"};
+    const char *const marks[] = {convention == BG_CONVENTION_FIRST ? "," : ".",
+                                 " ",
+                                 "'",
+                                 "\xC2\xA0",
+                                 "\xE2\x80\xAF",
+                                 "\xE2\x80\x99",
+                                 "\xE2\x80\x89"};
     for (size_t i = 0; text.size > GROUP_DIGITS && i < BG_COUNT_OF(marks); i++) {
         const bg_bytes mark = bg_bytes_of_text(marks[i]);
         if (bg_bytes_starts_with(text, mark) && count_digits(after(text, mark.size)) == GROUP_DIGITS) {
@@ -103,13 +124,14 @@ static bool standardise_number(bg_bytes cell, bg_convention convention, standard
     const bool may_group = first_digits > 0 && first_digits <= GROUP_DIGITS && cell.data[0] != '0';
     put(text, &cell, first_digits);
     size_t mark = may_group ? find_group_mark(cell, convention) : 0;
+    text->may_be_code = mark > 0 && cell.data[0] == ' ' && !text->is_conventional;
     while (mark > 0) {
         cell = after(cell, mark);
         put(text, &cell, GROUP_DIGITS);
         mark = find_group_mark(cell, convention);
     }
 
-    if (cell.size > 0 && cell.data[0] == (convention == BG_CONVENTION_FIRST ? '.' : ',')) {
+    if (cell.size > 0 && cell.data[0] == bg_decimal_mark(convention)) {
         text->data[text->size++] = '.';
         cell = after(cell, 1);
     }
@@ -118,7 +140,35 @@ static bool standardise_number(bg_bytes cell, bg_convention convention, standard
     return !has_stray_point;
 }
 
-static unsigned find_number_readings(bg_bytes number) {
+/* For a number with a point or an exponent. */
+static bool fits_double(bg_bytes magnitude, size_t whole_digits, double real) {
+    uint64_t digits = 0;
+    size_t counted = 0;
+    size_t significant = 0;
+    int64_t place = -(int64_t)whole_digits;
+    int64_t exponent = 0;
+    for (size_t at = 0; at < magnitude.size; at++) {
+        const uint8_t character = magnitude.data[at];
+        /* Programs print doubles with an exponent to any length. */
+        if (bg_is_letter(character)) {
+            return real != 0 || significant == 0;
+        }
+        place += character != '.';
+        counted += character != '.' && (counted > 0 || character != '0');
+        if (character > '0') {
+            if (counted > DBL_DECIMAL_DIG) {
+                return memchr(magnitude.data, 'e', magnitude.size) ||
+                       memchr(magnitude.data, 'E', magnitude.size);
+            }
+            digits = digits * bg_plain_power(counted - significant) + (uint64_t)(character - '0');
+            significant = counted;
+            exponent = place;
+        }
+    }
+    return significant <= DBL_DIG || bg_double_keeps_digits(fabs(real), digits, exponent);
+}
+
+unsigned bg_find_number_readings(bg_bytes number) {
     const bg_bytes magnitude = after(number, number.data[0] == '-');
     const size_t whole_digits = count_digits(magnitude);
     const bool is_as_written =
@@ -133,15 +183,7 @@ static unsigned find_number_readings(bg_bytes number) {
     if (!bg_parse_double(number, &real)) {
         return 0;
     }
-    size_t significant = 0;
-    size_t counted = 0;
-    size_t at = 0;
-    for (; at < number.size && bg_to_lower(number.data[at]) != 'e'; at++) {
-        counted += bg_is_digit(number.data[at]) && (counted > 0 || number.data[at] != '0');
-        significant = number.data[at] > '0' ? counted : significant;
-    }
-    /* Programs print doubles with an exponent to any length. */
-    const bool fits = whole_digits < magnitude.size && (significant <= DBL_DECIMAL_DIG || at < number.size);
+    const bool fits = whole_digits < magnitude.size && fits_double(magnitude, whole_digits, real);
     return BG_READS_NUMBER | (is_as_written && fits ? BG_READS_DOUBLE : 0);
 }
 
@@ -204,8 +246,11 @@ static bool take_date(bg_bytes *cell, bg_convention convention, standard_text *t
         return false;
     }
     text->is_conventional = is_open && day.value != month.value;
-    text->size =
-        (size_t)snprintf(text->data, sizeof text->data, "%04d-%02d-%02d", year.value, month.value, day.value);
+    put_digits(text, year.value, 4);
+    text->data[text->size++] = '-';
+    put_digits(text, month.value, 2);
+    text->data[text->size++] = '-';
+    put_digits(text, day.value, 2);
     return true;
 }
 
@@ -228,8 +273,7 @@ static bool put_time(bg_bytes cell, standard_text *text) {
     }
 
     hour.value = is_on_clock ? hour.value % HOURS_ON_A_CLOCK + is_afternoon * HOURS_ON_A_CLOCK : hour.value;
-    text->data[text->size++] = (char)('0' + hour.value / 10);
-    text->data[text->size++] = (char)('0' + hour.value % 10);
+    put_digits(text, hour.value, 2);
     for (size_t i = 0; i < cell.size; i++) {
         if (cell.data[i] != ' ') {
             text->data[text->size++] = (char)(cell.data[i] == ',' ? '.' : cell.data[i]);
@@ -263,10 +307,10 @@ static bool standardise_instant(bg_bytes cell, bg_convention convention, standar
 static unsigned find_readings(bg_bytes cell, bg_convention convention, bool *is_conventional) {
     standard_text text;
     const unsigned as_number =
-        standardise_number(cell, convention, &text) ? find_number_readings(bytes_of(&text)) : 0;
+        standardise_number(cell, convention, &text) ? bg_find_number_readings(bytes_of(&text)) : 0;
     *is_conventional = text.is_conventional;
     if (as_number) {
-        return as_number;
+        return text.may_be_code ? as_number & (BG_READS_WHOLE | BG_READS_NUMBER) : as_number;
     }
 
     bg_instant instant;
@@ -280,13 +324,13 @@ static unsigned find_readings(bg_bytes cell, bg_convention convention, bool *is_
 
     /* With no seconds, 12:30 may as well be a score or a duration. */
     int64_t nanos;
-    if (cell.size > strlen("00:00") && bg_parse_time(cell, &nanos) && nanos % BG_NANOS_PER_MICRO == 0) {
+    text.size = 0;
+    if (cell.size > strlen("00:00") && put_time(cell, &text) && bg_parse_time(bytes_of(&text), &nanos) &&
+        nanos % BG_NANOS_PER_MICRO == 0) {
         *is_conventional = false;
         return BG_READS_TIME;
     }
-    return bg_equal_ignoring_case(cell, *true_words) || bg_equal_ignoring_case(cell, *false_words)
-               ? BG_READS_BOOLEAN
-               : 0;
+    return is_one_of(cell, clear_boolean_words) ? BG_READS_BOOLEAN : 0;
 }
 
 bool bg_find_readings(bg_bytes cell, unsigned readings[BG_CONVENTION_COUNT]) {
@@ -318,6 +362,18 @@ static bool read_number(const bg_type *type, bg_bytes cell, bg_convention conven
 }
 
 static bool read_temporal(const bg_type *type, bg_bytes cell, bg_convention convention, bg_value *value) {
+    if (bg_value_parse_in_place(type, cell, NULL, value)) {
+        return true;
+    }
+
+    /* 20260701 is a number, until a table says otherwise. */
+    char dashed[] = "0000-00-00";
+    if (cell.size == strlen("00000000") && count_digits(cell) == cell.size) {
+        memcpy(dashed, cell.data, 4);
+        memcpy(dashed + strlen("0000-"), cell.data + 4, 2);
+        memcpy(dashed + strlen("0000-00-"), cell.data + 6, 2);
+        cell = bg_bytes_of_text(dashed);
+    }
     standard_text text;
     bg_instant instant;
     text.size = 0;
@@ -340,7 +396,8 @@ bool bg_read_spelling(const bg_type *type, bg_bytes cell, bg_convention conventi
     }
     if (bg_value_kind_of(type) == BG_KIND_BYTES || cell.size > LONGEST_SPELLING) {
         uint8_t *room = bg_buffer_reserve(scratch, cell.size);
-        return room && bg_value_parse_in_place(type, cell, room, value);
+        return room && bg_value_parse_in_place(bg_type_is_shape(type) ? bg_type_of(BG_BINARY) : type, cell,
+                                               room, value);
     }
     const bool is_temporal = type->id == BG_DATE || bg_type_per_second(type) > 0;
     return is_temporal ? read_temporal(type, cell, convention, value)

@@ -8,8 +8,12 @@
 typedef enum bg_convention {
     BG_CONVENTION_FIRST,  /* 1,234.5; or the day before the month */
     BG_CONVENTION_SECOND, /* 1.234,5; or the month before the day */
-    BG_CONVENTION_COUNT,
+    BG_CONVENTION_COUNT,  /* also for one that is not known */
 } bg_convention;
+
+static inline uint8_t bg_decimal_mark(bg_convention convention) {
+    return convention == BG_CONVENTION_SECOND ? ',' : '.';
+}
 
 /* What a cell can be read as. */
 enum {
@@ -31,6 +35,12 @@ bool bg_spells_null(bg_bytes cell);
 
 /* The readings of a trimmed cell under each convention. Returns true when they give different values. */
 bool bg_find_readings(bg_bytes cell, unsigned readings[BG_CONVENTION_COUNT]);
+
+/* The same for a number as programs write it. */
+unsigned bg_find_number_readings(bg_bytes number);
+
+/* Such as Inf, Nan and No: they are words or names, until a clearer value stands beside them. */
+bool bg_may_be_word(bg_bytes cell);
 
 /* Reads a trimmed cell. `scratch` holds the value's bytes, if it has any; check it for failure. */
 bool bg_read_spelling(const bg_type *type, bg_bytes cell, bg_convention convention, bg_buffer *scratch,

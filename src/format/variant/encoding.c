@@ -263,3 +263,27 @@ void bg_variant_enclose(bg_buffer *out, bg_variant_type type, size_t start, cons
     }
     put_number(to, offset_width, content_size);
 }
+
+void bg_variant_append_names(bg_buffer *out, const bg_bytes *names, size_t count) {
+    size_t text_size = 0;
+    for (size_t i = 0; i < count; i++) {
+        text_size += names[i].size;
+    }
+    const size_t width = width_for(BG_MAX(text_size, count));
+    const size_t head_size = 1 + (count + 2) * width;
+    uint8_t *to = bg_buffer_reserve(out, head_size);
+    if (!to) {
+        return;
+    }
+    out->size += head_size;
+
+    *to++ = (uint8_t)(METADATA_VERSION | METADATA_IS_SORTED | (width - 1) << METADATA_WIDTH_SHIFT);
+    to = put_number(put_number(to, width, count), width, 0);
+    for (size_t i = 0, end = 0; i < count; i++) {
+        end += names[i].size;
+        to = put_number(to, width, end);
+    }
+    for (size_t i = 0; i < count; i++) {
+        bg_buffer_append(out, names[i].data, names[i].size);
+    }
+}

@@ -100,4 +100,7 @@ typedef struct bg_variant_member {
 void bg_variant_enclose(bg_buffer *out, bg_variant_type type, size_t start, const bg_variant_member *members,
                         size_t count);
 
+/* Appends the metadata for names that are sorted and distinct. */
+void bg_variant_append_names(bg_buffer *out, const bg_bytes *names, size_t count);
+
 #endif
