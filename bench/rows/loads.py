@@ -49,8 +49,9 @@ def convert_with_duckdb(csv, schema, parent):
 
     def convert(folder):
         connection.execute(
-            f"COPY (FROM read_csv('{csv}', auto_detect = false, header = true, columns = {types})) TO '{folder}' "
-            f"(FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL {ZSTD_LEVEL}, PER_THREAD_OUTPUT)"
+            f"COPY (FROM read_csv('{csv}', auto_detect = false, header = true, columns = {types})) "
+            f"TO '{folder}' (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL {ZSTD_LEVEL}, "
+            "PER_THREAD_OUTPUT)"
         )
 
     return in_new_folder(parent, convert)
@@ -103,8 +104,8 @@ def load_csv(name, workspace):
         "pyarrow, bare files": convert_with_pyarrow,
     }
     return Row(
-        f"{name} from {csv.stat().st_size / 1e6:.0f} MB of CSV; the peers are told the types, which Bergy infers "
-        "in a new command, whose memory is not counted",
+        f"{name} from {csv.stat().st_size / 1e6:.0f} MB of CSV; the peers are told the types, "
+        "which Bergy infers in a new command, whose memory is not counted",
         {label: partial(loader, csv, schema, workspace.scratch) for label, loader in loaders.items()},
         summarise_files,
         [Faster(1.5)],
