@@ -8,20 +8,20 @@
 #define NOT_NULL " not null"
 #define DEFAULT " default "
 
-static const option_spec add_column = {"add-column", "COLUMN",
+static const option_spec add_column = {"add-column", "DEFINITION",
                                        "as in \"qty int\", \"at.z long\" or \"n int not null default 0\""};
-static const option_spec drop_column = {"drop-column", "NAME", "its values stay in old files, unread"};
+static const option_spec drop_column = {"drop-column", "COLUMN", "its values stay in old files, unread"};
 static const option_spec rename_column = {"rename-column", "OLD=NEW", "NEW has no path"};
-static const option_spec set_type = {"set-type", "NAME=TYPE", "widen a type, such as int to long"};
-static const option_spec make_optional = {"make-optional", "NAME", "allow nulls"};
-static const option_spec make_required = {"make-required", "NAME",
+static const option_spec set_type = {"set-type", "COLUMN=TYPE", "widen a type, such as int to long"};
+static const option_spec make_optional = {"make-optional", "COLUMN", "allow nulls"};
+static const option_spec make_required = {"make-required", "COLUMN",
                                           "forbid nulls; needs --allow-incompatible"};
-static const option_spec set_doc = {"set-doc", "NAME=TEXT", "describe a column"};
-static const option_spec set_default = {"set-default", "NAME=VALUE", "for new rows that lack the column"};
-static const option_spec drop_default = {"drop-default", "NAME", "such rows get null again"};
-static const option_spec move_first = {"move-first", "NAME", "to the start of its table or struct"};
-static const option_spec move_before = {"move-before", "NAME=OTHER", "to just before another column"};
-static const option_spec move_after = {"move-after", "NAME=OTHER", "to just after another column"};
+static const option_spec set_doc = {"set-doc", "COLUMN=TEXT", "describe a column"};
+static const option_spec set_default = {"set-default", "COLUMN=VALUE", "for new rows that lack the column"};
+static const option_spec drop_default = {"drop-default", "COLUMN", "such rows get null again"};
+static const option_spec move_first = {"move-first", "COLUMN", "to the start of its table or struct"};
+static const option_spec move_before = {"move-before", "COLUMN=OTHER", "to just before another column"};
+static const option_spec move_after = {"move-after", "COLUMN=OTHER", "to just after another column"};
 static const option_spec drop_key = {"drop-key", NULL, "have no identifier fields"};
 static const option_spec allow_incompatible = {
     "allow-incompatible", NULL, "require a column that old rows may lack, and then cannot be read"};
@@ -183,6 +183,19 @@ static bergy_status check_changes(invocation *call) {
     return MISUSE(call, "alter needs something to change");
 }
 
+/* A rollback moves the snapshot, and leaves the schema as it is. */
+static bergy_status confirm_drops(invocation *call) {
+    char names[LONGEST_LINE] = "";
+    size_t position = 0;
+    for (const char *name; (name = next_value(call, &drop_column, &position));) {
+        const size_t used = strlen(names);
+        (void)snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "", name);
+    }
+    return *names ? confirm(call, "drop %s from the columns of %s, which no rollback undoes", names,
+                            call->operands.items[0])
+                  : BERGY_OK;
+}
+
 static bergy_status run_alter(invocation *call) {
     word_list removals;
     pending changes = {allocate(call, call->option_count * sizeof *changes.columns), 0,
@@ -200,6 +213,7 @@ static bergy_status run_alter(invocation *call) {
         TRY(take(call, &call->options[i], &changes));
     }
     TRY(stage_pending(call, &changes));
+    TRY(confirm_drops(call));
     return commit_and_report(call, "Altered");
 }
 
@@ -212,7 +226,7 @@ const command alter_command = {
             &set_default, &drop_default, &move_first, &move_before, &move_after, &identifier_option,
             &drop_key, &allow_incompatible, &add_partition, &drop_partition, &rename_partition, &sort_by,
             &unsorted, &property_option, &unset_property, &format_version_option),
-    "change columns, partitioning, sort order or properties, in one commit",
+    "change columns, partitioning, sort order or properties",
     EXAMPLES("alter shop.orders --add-column 'note string' --add-partition 'day(ts)'",
              "alter shop.orders --rename-column ts=placed_at --set-type id=long"),
     run_alter,

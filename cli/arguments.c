@@ -1,47 +1,16 @@
-/* Parsing and help, which are both made from the commands' declarations. */
+/* Parsing, by the commands' declarations. */
 #include "command.h"
-#include "print.h"
 
 #include <string.h>
 
-#define HELP_COLUMN 34
-
-static const option_spec *const global_options[] = {&warehouse_option, &catalog_option, &json_option,
-                                                    &help_option,      &version_option, NULL};
-
-static void print_options(const option_spec *const *list, FILE *to) {
-    for (; *list; list++) {
-        const option_spec *spec = *list;
-        const char short_form[] = {'-', spec->letter, ',', '\0'};
-        const int used = (int)(strlen("  -x, -- ") + strlen(spec->name));
-        print_to(to, "  %-3s --%s %-*s %s\n", spec->letter ? short_form : "", spec->name, HELP_COLUMN - used,
-                 spec->value ? spec->value : "", spec->help);
+bergy_status add_option(invocation *call, const option_spec *spec, const char *value) {
+    given_option *options = allocate(call, (call->option_count + 1) * sizeof *options);
+    if (!options) {
+        return BERGY_NO_MEMORY;
     }
-}
-
-void print_help(const command *about, FILE *to) {
-    if (about) {
-        print_to(to, "usage: bergy %s %s [OPTIONS]\n\nTo %s.\n\nOptions:\n", about->name, about->operands,
-                 about->summary);
-        print_options(about->options, to);
-        print_options(global_options, to);
-        print_to(to, "\nExamples:\n");
-        for (const char *const *example = about->examples; *example; example++) {
-            print_to(to, "  bergy %s\n", *example);
-        }
-        return;
-    }
-
-    print_to(to,
-             "usage: bergy COMMAND ... [OPTIONS]\n\nReads and writes Apache Iceberg tables.\n\nCommands:\n");
-    for (size_t i = 0; commands[i]; i++) {
-        print_to(to, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
-    }
-    print_to(to, "\nOptions:\n");
-    print_options(global_options, to);
-    print_to(to, "\nTABLE is namespace.name or, for reading, a table's folder or metadata file.\n"
-                 "`bergy COMMAND --help` shows a command's own options.\n"
-                 "Any other COMMAND runs the program bergy-COMMAND, from beside this one or from PATH.\n");
+    call->options = memcpy(options, call->options, call->option_count * sizeof *options);
+    call->options[call->option_count++] = (given_option){spec, value};
+    return BERGY_OK;
 }
 
 /* Takes --name, --name=value, -x and -xvalue. `*value` is NULL when the argument has none. */
@@ -70,7 +39,9 @@ static bergy_status take_option(invocation *call, const char *argument, char ***
         spec = find_option(commands[i]->options, argument, &value);
     }
     if (!spec) {
-        return MISUSE(call, "unknown option %s", argument);
+        const bergy_status status = MISUSE(call, "unknown option %s", argument);
+        suggest_option(call, argument);
+        return status;
     }
     if (!spec->value && value) {
         return MISUSE(call, "--%s takes no value", spec->name);
@@ -94,12 +65,15 @@ static bergy_status take_operand(invocation *call, const char *argument) {
         return BERGY_OK;
     }
     for (size_t i = 0; commands[i]; i++) {
-        if (strcmp(argument, commands[i]->name) == 0) {
+        if (strcmp(argument, commands[i]->name) == 0 ||
+            (commands[i]->alias && strcmp(argument, commands[i]->alias) == 0)) {
             call->command = commands[i];
             return BERGY_OK;
         }
     }
-    return MISUSE(call, "unknown command '%s'", argument);
+    const bergy_status status = MISUSE(call, "unknown command '%s'", argument);
+    suggest_command(call, argument);
+    return status;
 }
 
 /* The program parses all that follows its name. Returns only if there is none, or it cannot be run. */
@@ -137,7 +111,10 @@ static bergy_status check_usage(invocation *call) {
     }
     for (given_option *given = call->options; given < call->options + call->option_count; given++) {
         if (!adopt(given, chosen->options) && !adopt(given, global_options)) {
-            return MISUSE(call, "%s does not take --%s", chosen->name, given->spec->name);
+            const bergy_status status =
+                MISUSE(call, "%s does not take --%s", chosen->name, given->spec->name);
+            suggest_option(call, given->spec->name);
+            return status;
         }
     }
     if (call->operands.count < chosen->fewest_operands || call->operands.count > chosen->most_operands) {
@@ -149,7 +126,7 @@ static bergy_status check_usage(invocation *call) {
     return BERGY_OK;
 }
 
-bergy_status parse_arguments(invocation *call, int count, char **arguments) {
+static bergy_status take_arguments(invocation *call, int count, char **arguments, bool may_run_another) {
     call->options = allocate(call, (size_t)count * sizeof *call->options);
     if (!call->options) {
         return BERGY_NO_MEMORY;
@@ -159,12 +136,26 @@ bergy_status parse_arguments(invocation *call, int count, char **arguments) {
         const char *argument = *next++;
         if (has_options_ended || argument[0] != '-' || !argument[1]) {
             const bergy_status status = take_operand(call, argument);
-            TRY(call->is_misused ? try_external(call, arguments, next - 1, count) : status);
+            TRY(call->is_misused && may_run_another ? try_external(call, arguments, next - 1, count)
+                                                    : status);
         } else if (strcmp(argument, "--") == 0) {
             has_options_ended = true;
         } else {
             TRY(take_option(call, argument, &next));
         }
     }
+    return BERGY_OK;
+}
+
+bergy_status parse_unfinished_arguments(invocation *call, int count, char **arguments) {
+    TRY(take_arguments(call, count, arguments, false));
+    for (size_t i = 0; call->command && i < call->option_count; i++) {
+        adopt(&call->options[i], call->command->options);
+    }
+    return BERGY_OK;
+}
+
+bergy_status parse_arguments(invocation *call, int count, char **arguments) {
+    TRY(take_arguments(call, count, arguments, true));
     return option(call, &help_option) || option(call, &version_option) ? BERGY_OK : check_usage(call);
 }

@@ -10,7 +10,7 @@ static const option_spec older_than_option = {"older-than", "WHEN",
                                               "a time, or an age such as 7d (default: 3d)"};
 static const option_spec retain_last_option = {"retain-last", "N", "each branch keeps so many snapshots"};
 static const option_spec snapshot_option = {"snapshot", "ID",
-                                            "expire this one, and alone no other; may be repeated"};
+                                            "expire this one, and by default no other; may be repeated"};
 static const option_spec prefix_option = {"prefix", "TEXT",
                                           "how the names start (default: only audits' branches)"};
 static const option_spec outside_option = {"delete-outside", NULL,
@@ -38,7 +38,30 @@ static bergy_status read_snapshot_ids(invocation *call, bergy_cleanup_options *o
     return BERGY_OK;
 }
 
-static bergy_status run_cleaner(invocation *call, cleaner *clean) {
+/* A user who is asked first sees what a dry run finds. If that is nothing, the dry run stands for the real
+ * one. */
+static bergy_status get_consent(invocation *call, cleaner *clean, const char *deed,
+                                bergy_cleanup_options *options) {
+    if (will_ask(call)) {
+        bergy_cleanup_options trial = *options;
+        bergy_maintenance_report would = BERGY_INIT(bergy_maintenance_report);
+        trial.is_dry_run = true;
+        trial.monitor = watch_work("Looking", "file");
+        TRY(clean(call->table, &trial, &would, NULL, &call->error));
+        if (would.refs_removed + would.snapshots_removed + would.other_files_removed +
+                would.data_files_removed + would.delete_files_removed + would.manifests_removed ==
+            0) {
+            *options = trial;
+            return BERGY_OK;
+        }
+        print_to(stderr, "%s: ", call->operands.items[0]);
+        print_maintenance_counts(stderr, &would, true);
+        print_to(stderr, "\n");
+    }
+    return confirm(call, "%s of %s for good", deed, call->operands.items[0]);
+}
+
+static bergy_status run_cleaner(invocation *call, cleaner *clean, const char *deed) {
     bergy_cleanup_options options = {sizeof options, .is_dry_run = option(call, &dry_run_option),
                                      .deletes_outside = option(call, &outside_option),
                                      .is_forced = option(call, &force_young_option),
@@ -47,6 +70,7 @@ static bergy_status run_cleaner(invocation *call, cleaner *clean) {
     TRY(option_count(call, &retain_last_option, &options.retain_last));
     TRY(read_snapshot_ids(call, &options));
     TRY(open_table(call));
+    TRY(get_consent(call, clean, deed, &options));
     options.monitor = watch_work("Cleaning up", "file");
 
     bergy_maintenance_report report = BERGY_INIT(bergy_maintenance_report);
@@ -66,15 +90,15 @@ static bergy_status run_cleaner(invocation *call, cleaner *clean) {
 }
 
 static bergy_status run_expire(invocation *call) {
-    return run_cleaner(call, bergy_table_expire_snapshots);
+    return run_cleaner(call, bergy_table_expire_snapshots, "delete old snapshots");
 }
 
 static bergy_status run_orphans(invocation *call) {
-    return run_cleaner(call, bergy_table_remove_orphan_files);
+    return run_cleaner(call, bergy_table_remove_orphan_files, "delete the unreached files");
 }
 
 static bergy_status run_sweep(invocation *call) {
-    return run_cleaner(call, bergy_table_sweep_branches);
+    return run_cleaner(call, bergy_table_sweep_branches, "delete old branches");
 }
 
 const command expire_command = {
@@ -84,7 +108,7 @@ const command expire_command = {
     1,
     OPTIONS(&expire_before_option, &retain_last_option, &snapshot_option, &outside_option, &dry_run_option),
     "remove old snapshots, and delete the files that only they reach",
-    EXAMPLES("expire shop.orders --older-than 7d --retain-last 10"),
+    EXAMPLES("expire shop.orders --older-than 7d --retain-last 10", "expire shop.orders --yes"),
     run_expire,
 };
 
@@ -95,7 +119,7 @@ const command orphans_command = {
     1,
     OPTIONS(&older_than_option, &force_young_option, &outside_option, &dry_run_option),
     "delete the files in a table's folder that it does not reach",
-    EXAMPLES("orphans shop.orders --dry-run"),
+    EXAMPLES("orphans shop.orders --dry-run", "orphans shop.orders --older-than 7d --yes"),
     run_orphans,
 };
 
@@ -106,6 +130,6 @@ const command sweep_command = {
     1,
     OPTIONS(&older_than_option, &prefix_option, &force_empty_option, &outside_option, &dry_run_option),
     "remove the branches that killed jobs left, with their files",
-    EXAMPLES("sweep shop.orders --prefix job_ --older-than 1d"),
+    EXAMPLES("sweep shop.orders --prefix job_ --older-than 1d", "sweep shop.orders --dry-run"),
     run_sweep,
 };

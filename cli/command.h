@@ -9,6 +9,8 @@
 #include <stdio.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+/* Of text that is put together for showing. */
+#define LONGEST_LINE 256
 #define SMALLER(a, b) ((a) < (b) ? (a) : (b))
 #define LARGER(a, b) ((a) > (b) ? (a) : (b))
 
@@ -68,6 +70,7 @@ typedef struct invocation {
     size_t check_count;
     bergy_properties *table_properties;
     bergy_properties *snapshot_properties;
+    const char *draft_file; /* of --output, until it is whole */
     word_list allocations;
 } invocation;
 
@@ -80,6 +83,9 @@ typedef struct command {
     const char *summary;
     const char *const *examples; /* what follows "bergy "; ends with NULL */
     bergy_status (*run)(invocation *call);
+    const char *const *choices; /* of the last operand, for completion */
+    size_t choice_count;
+    const char *alias;
 } command;
 
 #define EXAMPLES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -88,14 +94,46 @@ typedef struct command {
 extern const command *const commands[];
 extern const command add_files_command, alter_command, changes_command, count_command, create_command,
     delete_command, describe_command, drop_command, inspect_command, load_command, log_command, ls_command,
-    plan_command, register_command, rename_command, scan_command, sql_command, update_command;
+    plan_command, register_command, rename_command, run_command, scan_command, sql_command, update_command;
 extern const command compact_command, doctor_command, maintain_command, verify_command;
 extern const command branch_command, publish_command, rollback_command, tag_command;
 extern const command expire_command, orphans_command, sweep_command;
+extern const command completion_command, man_command;
+extern const option_spec *const global_options[];
+extern const char table_note[], external_note[];
+/* The heading of the group that starts with this command, or NULL. */
+const char *heading_before(const command *about);
 
 /* arguments.c */
 bergy_status parse_arguments(invocation *call, int count, char **arguments);
+/* Asks for no more than is there, and runs no other program. */
+bergy_status parse_unfinished_arguments(invocation *call, int count, char **arguments);
+/* As if it were given last. */
+bergy_status add_option(invocation *call, const option_spec *spec, const char *value);
+
+/* help.c: `about` is NULL for the whole program. */
 void print_help(const command *about, FILE *to);
+void json_help(const command *about);
+
+/* candidates.c: answers the completion scripts, which put this word before what was typed. */
+#define COMPLETION_REQUEST "__complete"
+bergy_status print_candidates(invocation *call, int count, char **arguments);
+
+/* suggest.c: these add "did you mean" to the error, when something is close. */
+void suggest_command(invocation *call, const char *typed);
+void suggest_option(invocation *call, const char *typed);
+void suggest_choice(invocation *call, const char *typed, const char *const *choices, size_t count);
+/* For the first operand, in the open catalog. */
+void suggest_table(invocation *call);
+/* The tables and namespaces under the one that a name starts with, or else under all; in a large catalog,
+ * some. */
+typedef void name_visitor(void *context, const char *name, bool is_table);
+void visit_nearby_names(bergy_catalog *catalog, const char *name, name_visitor *visit, void *context);
+
+/* confirm.c */
+/* Succeeds with --yes or --dry-run, or if the user agrees on a terminal. The text follows "This will". */
+__attribute__((format(printf, 2, 3))) bergy_status confirm(invocation *call, const char *format, ...);
+bool will_ask(const invocation *call);
 
 /* invocation.c */
 __attribute__((format(printf, 3, 4))) void set_error(invocation *call, bergy_status status,
@@ -116,13 +154,15 @@ bergy_status open_catalog(invocation *call);
 bergy_status open_table(invocation *call);
 /* Opens the table, and sets `transaction`. */
 bergy_status begin_transaction(invocation *call);
+/* Prints what the function writes, or with --json an object that holds it as "text". */
+bergy_status print_document(invocation *call, void (*put)(FILE *to));
 void release_invocation(invocation *call);
 
 /* options.c */
-extern const option_spec warehouse_option, catalog_option, json_option, help_option, version_option;
-extern const option_spec where_option, limit_option, format_option, output_option, branch_option,
-    snapshot_property_option, property_option, format_version_option, partition_by_option, sort_by_option,
-    identifier_option;
+extern const option_spec warehouse_option, catalog_option, json_option, help_option, version_option,
+    yes_option, dry_run_option;
+extern const option_spec where_option, limit_option, branch_option, snapshot_property_option, property_option,
+    format_version_option, partition_by_option, sort_by_option, identifier_option;
 
 bool is_option(const given_option *given, const option_spec *spec);
 /* The last value given, or NULL. */
@@ -152,6 +192,7 @@ bergy_status read_definition(invocation *call, bergy_table_definition *definitio
 bergy_status read_write_options(invocation *call, bergy_write_options *options);
 
 /* times.c */
+int64_t epoch_now_ms(void);
 /* Such as 7d; 0 when it is not given. */
 bergy_status option_age(invocation *call, const option_spec *spec, int64_t *age_ms);
 /* ISO 8601, milliseconds since 1970, or an age. */
@@ -176,22 +217,30 @@ const char *find_external(invocation *call, const char *name);
 /* Becomes the program, or fails. `arguments` ends with NULL, and its first place is left for the program. */
 bergy_status exec_external(invocation *call, const char *path, const char **arguments);
 /* Runs a command that is declared here, and so has had its usage checked, but comes with the Python package.
- * The program gets each option as --name or --name=value, then --, then the operands. */
+ * The program gets each option but --yes as --name or --name=value, then --, then the operands. */
 bergy_status run_in_python(invocation *call);
 
 /* tables.c */
 bergy_status commit_and_report(invocation *call, const char *verb);
 
 /* output.c: where rows go, as --format, --output and --json say. */
+extern const option_spec format_option, output_option, spreadsheet_option;
+#define OUTPUT_OPTIONS &format_option, &output_option, &spreadsheet_option
+
 typedef struct row_output {
-    const char *name;
+    const char *name; /* of the format */
     bool is_parquet;
-    bergy_text_format text_format;
+    const char *file; /* NULL for standard output */
+    bergy_text_options text;
 } row_output;
 
 bergy_status choose_output(invocation *call, row_output *output);
-/* Consumes the rows. `columns` may be NULL. */
-bergy_status write_rows(invocation *call, row_output output, const bergy_field *columns,
-                        struct ArrowArrayStream *rows);
+/* Sets `draft_file`, where the file can be replaced in one step, so that a failure leaves the old one. */
+bergy_status begin_output(invocation *call, const row_output *output);
+/* Such writing never waits for a reader, and does not share the screen with a bar. */
+bool goes_to_disk(const invocation *call, const row_output *output);
+/* Consumes the rows, and finishes the output. */
+bergy_status write_rows(invocation *call, const row_output *output, struct ArrowArrayStream *rows);
+bergy_status finish_output(invocation *call, const row_output *output);
 
 #endif

@@ -1,10 +1,7 @@
-/* describe and log: what a table's metadata says. */
-#include "command.h"
-#include "print.h"
+/* The describe command: what a table's metadata says. */
+#include "snapshot.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define WIDEST_NAME 40
 
@@ -16,21 +13,22 @@ typedef struct details {
     char *storage_credentials;
 } details;
 
-/* Negative when the summary lacks it. */
-static int64_t summary_count(const bergy_snapshot_info *snapshot, const char *key) {
-    const char *text = bergy_properties_get(snapshot->summary, key);
-    return text ? strtoll(text, NULL, 10) : -1;
+static void print_label(const char *label) {
+    print_styled(stdout, DIM, spell("%-16s", label).text);
 }
 
 static void print_line(const char *label, const char *text) {
-    print("%-16s", label);
+    print_label(label);
     print_escaped(stdout, text);
     print("\n");
 }
 
 static void print_terms(const char *label, const bergy_names *terms) {
     for (size_t i = 0; i < bergy_names_count(terms); i++) {
-        print("%-*s", i ? 0 : (int)strlen("Partitioned by  "), i ? ", " : label);
+        if (i == 0) {
+            print_label(label);
+        }
+        print("%s", i ? ", " : "");
         print_escaped(stdout, bergy_names_at(terms, i));
     }
     print("%s", bergy_names_count(terms) ? "\n" : "");
@@ -51,8 +49,8 @@ static void show_column(const invocation *call, const bergy_field *column, const
     }
     print("  ");
     print_escaped(stdout, name);
-    print("%*s  ", strlen(name) < name_width ? (int)(name_width - strlen(name)) : 0, "");
-    print_escaped(stdout, type);
+    print("%*s  ", (int)(name_width - SMALLER(text_width(name), name_width)), "");
+    print_styled(stdout, CYAN, type);
     print("%s%s", bergy_field_is_required(column) ? ", required" : "",
           bergy_field_doc(column) ? "  -- " : "");
     print_escaped(stdout, bergy_field_doc(column) ? bergy_field_doc(column) : "");
@@ -63,7 +61,7 @@ static bergy_status show_columns(invocation *call) {
     const bergy_field *schema = bergy_metadata_schema(call->metadata);
     size_t width = 0;
     for (size_t i = 0; i < bergy_field_child_count(schema); i++) {
-        const size_t own = strlen(bergy_field_name(bergy_field_child_at(schema, i)));
+        const size_t own = text_width(bergy_field_name(bergy_field_child_at(schema, i)));
         width = own > width && own <= WIDEST_NAME ? own : width;
     }
     for (size_t i = 0; i < bergy_field_child_count(schema); i++) {
@@ -90,11 +88,12 @@ static bergy_status print_table(invocation *call, const details *table) {
     print_line("Table", bergy_table_name(call->table));
     print_line("Location", bergy_metadata_location(metadata));
     print_line("Metadata", bergy_metadata_file(metadata));
-    print("%-16s%d\n", "Format version", bergy_metadata_format_version(metadata));
+    print_line("Format version", spell_count(bergy_metadata_format_version(metadata)).text);
     bergy_snapshot_info snapshot = BERGY_INIT(bergy_snapshot_info);
     if (bergy_metadata_current_snapshot(metadata, &snapshot)) {
-        print("%-16s%" PRId64 ", %s\n%-16s", "Snapshot", snapshot.snapshot_id,
-              spell_time(snapshot.timestamp_ms).text, "Data");
+        print_label("Snapshot");
+        print("%" PRId64 ", %s\n", snapshot.snapshot_id, spell_time(snapshot.timestamp_ms).text);
+        print_label("Data");
         print_totals(&snapshot);
         print("\n");
     }
@@ -107,41 +106,20 @@ static bergy_status print_table(invocation *call, const details *table) {
         print_line("Storage access", table->storage_credentials);
     }
 
-    print("\nColumns\n");
+    print_heading(stdout, "Columns");
     TRY(show_columns(call));
     const bergy_properties *properties = bergy_metadata_properties(metadata);
     for (size_t i = 0; i < bergy_properties_count(properties); i++) {
-        print("%s  ", i ? "" : "\nProperties\n");
+        if (i == 0) {
+            print_heading(stdout, "Properties");
+        }
+        print("  ");
         print_escaped(stdout, bergy_properties_key_at(properties, i));
         print(" = ");
         print_escaped(stdout, bergy_properties_value_at(properties, i));
         print("\n");
     }
     return BERGY_OK;
-}
-
-static void json_snapshot(const invocation *call, const char *key, const bergy_snapshot_info *snapshot) {
-    json_open(key, '{');
-    json_integer("snapshot_id", snapshot->snapshot_id);
-    if (snapshot->has_parent) {
-        json_integer("parent_snapshot_id", snapshot->parent_snapshot_id);
-    } else {
-        json_text("parent_snapshot_id", NULL);
-    }
-    json_integer("sequence_number", snapshot->sequence_number);
-    json_integer("timestamp_ms", snapshot->timestamp_ms);
-    json_text("operation", snapshot->operation);
-    json_properties("summary", snapshot->summary);
-
-    json_open("refs", '[');
-    bergy_ref_info ref = BERGY_INIT(bergy_ref_info);
-    for (size_t i = 0; bergy_metadata_ref_at(call->metadata, i, &ref); i++) {
-        if (ref.snapshot_id == snapshot->snapshot_id) {
-            json_text(NULL, ref.name);
-        }
-    }
-    json_close(']');
-    json_close('}');
 }
 
 static bergy_status json_table(invocation *call, const details *table) {
@@ -154,7 +132,7 @@ static bergy_status json_table(invocation *call, const details *table) {
     json_integer("format_version", bergy_metadata_format_version(metadata));
     bergy_snapshot_info snapshot = BERGY_INIT(bergy_snapshot_info);
     if (bergy_metadata_current_snapshot(metadata, &snapshot)) {
-        json_snapshot(call, "current_snapshot", &snapshot);
+        json_snapshot(metadata, "current_snapshot", &snapshot);
     } else {
         json_text("current_snapshot", NULL);
     }
@@ -196,73 +174,6 @@ static bergy_status run_describe(invocation *call) {
     return status;
 }
 
-static void print_snapshot(const invocation *call, const bergy_snapshot_info *snapshot) {
-    const int64_t added = summary_count(snapshot, "added-records");
-    const int64_t deleted = summary_count(snapshot, "deleted-records");
-    print("%19" PRId64 "  %s  ", snapshot->snapshot_id, spell_time(snapshot->timestamp_ms).text);
-    print_escaped(stdout, snapshot->operation ? snapshot->operation : "unknown");
-    if (added > 0) {
-        print("  +%s", spell_amount(added, "row").text);
-    }
-    if (deleted > 0) {
-        print("  -%s", spell_amount(deleted, "row").text);
-    }
-
-    bergy_ref_info ref = BERGY_INIT(bergy_ref_info);
-    for (size_t i = 0; bergy_metadata_ref_at(call->metadata, i, &ref); i++) {
-        if (ref.snapshot_id == snapshot->snapshot_id) {
-            print("  (%s", ref.is_tag ? "tag " : "");
-            print_escaped(stdout, ref.name);
-            print(")");
-        }
-    }
-    print("\n");
-}
-
-static int compare_newest_first(const void *a, const void *b) {
-    const bergy_snapshot_info *first = a;
-    const bergy_snapshot_info *second = b;
-    if (first->sequence_number != second->sequence_number) {
-        return first->sequence_number < second->sequence_number ? 1 : -1;
-    }
-    return (first->timestamp_ms < second->timestamp_ms) - (first->timestamp_ms > second->timestamp_ms);
-}
-
-static bergy_status run_log(invocation *call) {
-    bool has_limit;
-    int64_t limit = INT64_MAX;
-    TRY(option_number(call, &limit_option, &has_limit, &limit));
-    TRY(open_table(call));
-
-    size_t count = 0;
-    while (bergy_metadata_snapshot_at(call->metadata, count, NULL)) {
-        count++;
-    }
-    bergy_snapshot_info *snapshots = allocate(call, count * sizeof *snapshots);
-    if (!snapshots) {
-        return BERGY_NO_MEMORY;
-    }
-    for (size_t i = 0; i < count; i++) {
-        snapshots[i].size = sizeof *snapshots;
-        bergy_metadata_snapshot_at(call->metadata, i, &snapshots[i]);
-    }
-    qsort(snapshots, count, sizeof *snapshots, compare_newest_first);
-
-    count = count < (size_t)limit ? count : (size_t)limit;
-    if (!option(call, &json_option)) {
-        for (size_t i = 0; i < count; i++) {
-            print_snapshot(call, &snapshots[i]);
-        }
-        return BERGY_OK;
-    }
-    json_open(NULL, '[');
-    for (size_t i = 0; i < count; i++) {
-        json_snapshot(call, NULL, &snapshots[i]);
-    }
-    json_close(']');
-    return BERGY_OK;
-}
-
 const command describe_command = {
     "describe",
     "TABLE",
@@ -272,15 +183,4 @@ const command describe_command = {
     "show a table's columns, layout and properties",
     EXAMPLES("describe shop.orders", "describe warehouse/shop/orders --json"),
     run_describe,
-};
-
-const command log_command = {
-    "log",
-    "TABLE",
-    1,
-    1,
-    OPTIONS(&limit_option),
-    "list a table's snapshots, the newest first",
-    EXAMPLES("log shop.orders", "log shop.orders --limit 10"),
-    run_log,
 };

@@ -36,7 +36,7 @@ const char *find_external(invocation *call, const char *name) {
     for (const char *folder = getenv("PATH"); !found && folder && *folder;) {
         const size_t size = strcspn(folder, ":");
         found = size > 0 ? find_in(call, folder, size, name) : NULL;
-        folder += size + (folder[size] == ':');
+        folder += size + strspn(folder + size, ":");
     }
     return found;
 }
@@ -75,6 +75,9 @@ bergy_status run_in_python(invocation *call) {
     }
     size_t count = 1;
     for (size_t i = 0; i < call->option_count; i++) {
+        if (is_option(&call->options[i], &yes_option)) {
+            continue;
+        }
         arguments[count] = spell_option(call, &call->options[i]);
         if (!arguments[count++]) {
             return BERGY_NO_MEMORY;

@@ -1,18 +1,19 @@
 /* The commands that only look at a table's state: doctor and verify. */
-#include "command.h"
-#include "print.h"
+#include "spread.h"
+
+#include <string.h>
 
 static const option_spec strict_option = {"strict", NULL, "exit with status 3 when there is a finding"};
 static const option_spec deep_option = {"deep", NULL, "decode every file, and check its counts and bounds"};
 static const option_spec one_snapshot_option = {"snapshot", "ID", "only this snapshot, not all"};
-
-#define JSON_COUNT(report, member) json_integer(#member, (report)->member)
 
 /* Results are printed as they come, but nothing before the first, so that an early failure prints nothing. */
 typedef struct listing {
     invocation *call;
     const char *key;
     bool has_begun;
+    kept_spread spread;
+    bergy_status status; /* of keeping that */
 } listing;
 
 /* False when the output is text. */
@@ -27,12 +28,21 @@ static bool begin_json(listing *list) {
     return is_json;
 }
 
+static void note_spread(void *list, const bergy_file_spread *spread) {
+    listing *findings = list;
+    findings->status = keep_spread(findings->call, spread, &findings->spread);
+    if (findings->status == BERGY_OK && !option(findings->call, &json_option)) {
+        findings->status = draw_spread(findings->call, &findings->spread);
+    }
+}
+
 static void print_finding(void *list, const bergy_finding *finding) {
     if (!begin_json(list)) {
-        print("%s: ", finding->name);
-        print_escaped(stdout, finding->message);
-        print("\n    ");
-        print_escaped(stdout, finding->command);
+        print_styled(stdout, YELLOW, finding->name);
+        print(": ");
+        print_wrapped(stdout, strlen(finding->name) + strlen(": "), finding->message);
+        print("    ");
+        print_styled(stdout, BOLD, finding->command);
         print("\n");
         return;
     }
@@ -52,14 +62,19 @@ static void print_health(listing *findings, const bergy_health_report *report) {
     if (!begin_json(findings)) {
         const int64_t deletes =
             report->position_delete_files + report->deletion_vectors + report->equality_delete_files;
-        print("%s: %s in %s (%s), %s, %s and %s\n", findings->call->operands.items[0],
-              spell_amount(report->finding_count, "finding").text,
-              spell_amount(report->data_files, "data file").text, spell_size(report->data_bytes).text,
-              spell_amount(deletes, "delete file").text, spell_amount(report->manifests, "manifest").text,
-              spell_amount(report->snapshots, "snapshot").text);
+        char total[BERGY_ERROR_MESSAGE_SIZE];
+        WRITE_TEXT(total, "%s: %s in %s (%s), %s, %s and %s", findings->call->operands.items[0],
+                   spell_amount(report->finding_count, "finding").text,
+                   spell_amount(report->data_files, "data file").text, spell_size(report->data_bytes).text,
+                   spell_amount(deletes, "delete file").text,
+                   spell_amount(report->manifests, "manifest").text,
+                   spell_amount(report->snapshots, "snapshot").text);
+        print("%s", report->finding_count > 0 ? "\n" : "");
+        print_wrapped(stdout, 0, total);
         return;
     }
     json_close(']');
+    json_spread(&findings->spread);
     JSON_COUNT(report, snapshots);
     JSON_COUNT(report, manifests);
     JSON_COUNT(report, data_files);
@@ -79,9 +94,11 @@ static bergy_status run_doctor(invocation *call) {
                                           option(call, &catalog_option),
                                           watch_work("Examining", "file"),
                                           print_finding,
-                                          &findings};
+                                          &findings,
+                                          note_spread};
     bergy_health_report report = BERGY_INIT(bergy_health_report);
     TRY(bergy_table_health(call->table, &options, &report, &call->error));
+    TRY(findings.status);
     print_health(&findings, &report);
     return report.finding_count > 0 && option(call, &strict_option)
                ? FAIL(call, BERGY_CHECK_FAILED, "%s has %s", call->operands.items[0],

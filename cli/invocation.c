@@ -1,5 +1,6 @@
 /* What commands share: memory for the run, and opening the catalog and the table. */
 #include "command.h"
+#include "print.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -87,9 +88,33 @@ bergy_status begin_transaction(invocation *call) {
     return bergy_transaction_begin(call->table, &call->transaction, &call->error);
 }
 
+bergy_status print_document(invocation *call, void (*put)(FILE *to)) {
+    if (!option(call, &json_option)) {
+        put(stdout);
+        return BERGY_OK;
+    }
+    char *text = NULL;
+    size_t size;
+    FILE *memory = open_memstream(&text, &size);
+    if (memory) {
+        put(memory);
+    }
+    const bool is_whole = memory && fclose(memory) == 0 && text;
+    if (is_whole) {
+        json_open(NULL, '{');
+        json_text("text", text);
+        json_close('}');
+    }
+    free(text);
+    return is_whole ? BERGY_OK : FAIL(call, BERGY_NO_MEMORY, "out of memory");
+}
+
 void release_invocation(invocation *call) {
     /* What follows cleans up, after Ctrl-C too. */
     bergy_runtime_watch(NULL);
+    if (call->draft_file) {
+        unlink(call->draft_file);
+    }
     bergy_audit_free(call->audit);
     for (size_t i = 0; i < call->check_count; i++) {
         bergy_filter_free(call->checks[i].filter);

@@ -2,6 +2,8 @@
 #include "maintenance.h"
 #include "print.h"
 
+#include <string.h>
+
 static const option_spec quiet_option = {"quiet", NULL, "print only failures, as cron wants", 'q'};
 
 typedef struct step_log {
@@ -38,10 +40,14 @@ static void print_step(const invocation *call, const bergy_step_result *result, 
         print_to(to, "%s: ", result->outcome == BERGY_STEP_FAILED ? "failed" : "skipped");
         print_escaped(to, result->reason);
     } else {
-        print_maintenance_counts(result->report, option(call, &dry_run_option));
+        print_maintenance_counts(to, result->report, option(call, &dry_run_option));
     }
     print_to(to, "\n");
     (void)fflush(to); /* so that a log shows how far a long run is */
+}
+
+static bergy_monitor watch_maintenance(const invocation *call, const char *unit) {
+    return watch_work(option(call, &quiet_option) ? NULL : "Maintaining", unit);
 }
 
 static void note_step(void *context, const bergy_step_result *result) {
@@ -60,15 +66,27 @@ static void note_step(void *context, const bergy_step_result *result) {
     } else if (result->outcome != BERGY_STEP_UNNEEDED && !is_json && !option(call, &quiet_option)) {
         print_step(call, result, stdout);
     }
+    /* The two rewrites that follow these count rows. */
+    const bool counts_rows =
+        strcmp(result->step, "sweep_branches") == 0 || strcmp(result->step, "rewrite_position_deletes") == 0;
+    watch_maintenance(call, counts_rows ? "row" : "file");
     log->step_count++;
     log->said_count += result->outcome != BERGY_STEP_UNNEEDED;
 }
 
+static bergy_status begin_maintenance(invocation *call, const char *scope, bergy_maintain_options *options) {
+    TRY(confirm(call, "compact %s%s, and delete old snapshots and unreached files for good", scope,
+                call->operands.items[0]));
+    options->monitor = watch_maintenance(call, "file");
+    return BERGY_OK;
+}
+
 /* A name that could be either is a table's first. */
-static bergy_status maintain(invocation *call, const bergy_maintain_options *options) {
+static bergy_status maintain(invocation *call, bergy_maintain_options *options) {
     const char *name = call->operands.items[0];
     const bergy_status status = open_table(call);
     if (status == BERGY_OK) {
+        TRY(begin_maintenance(call, "", options));
         return bergy_table_maintain(call->table, options, &call->error);
     }
 
@@ -78,6 +96,7 @@ static bergy_status maintain(invocation *call, const bergy_maintain_options *opt
         call->catalog && bergy_catalog_load_namespace(call->catalog, name, &properties, NULL) == BERGY_OK;
     bergy_properties_free(properties);
     if (is_namespace) {
+        TRY(begin_maintenance(call, "every table in ", options));
         return bergy_catalog_maintain(call->catalog, name, options, &call->error);
     }
     return status == BERGY_NO_SUCH_TABLE ? FAIL(call, status, "there is no table or namespace %s", name)
@@ -86,8 +105,8 @@ static bergy_status maintain(invocation *call, const bergy_maintain_options *opt
 
 static bergy_status run_maintain(invocation *call) {
     step_log log = {call};
-    const bergy_maintain_options options = {sizeof options, option(call, &dry_run_option),
-                                            watch_work("Maintaining", "file"), note_step, &log};
+    bergy_maintain_options options = {sizeof options, option(call, &dry_run_option), .on_step = note_step,
+                                      .context = &log};
     const bergy_status status = maintain(call, &options);
     if (status != BERGY_OK && log.step_count == 0) {
         return status;
@@ -114,7 +133,7 @@ const command maintain_command = {
     1,
     1,
     OPTIONS(&dry_run_option, &quiet_option),
-    "sweep, compact, expire and remove orphans, as far as needed",
-    EXAMPLES("maintain shop --quiet", "maintain shop.orders --dry-run"),
+    "sweep, compact, expire and remove orphans, as needed",
+    EXAMPLES("maintain shop --yes --quiet", "maintain shop.orders --dry-run"),
     run_maintain,
 };

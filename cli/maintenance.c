@@ -2,10 +2,6 @@
 
 #include "print.h"
 
-const option_spec dry_run_option = {"dry-run", NULL, "only report what would be done"};
-
-#define JSON_COUNT(report, member) json_integer(#member, (report)->member)
-
 void json_maintenance_counts(const bergy_maintenance_report *report) {
     JSON_COUNT(report, data_files_removed);
     JSON_COUNT(report, data_files_added);
@@ -27,23 +23,23 @@ typedef struct amount {
 } amount;
 
 /* False when all are 0. */
-static bool print_amounts(const char *before, const char *verb, const amount *amounts, size_t count,
+static bool print_amounts(FILE *to, const char *before, const char *verb, const amount *amounts, size_t count,
                           int64_t bytes) {
     bool has_any = false;
     for (size_t i = 0; i < count; i++) {
         if (amounts[i].count > 0) {
-            print("%s%s %s", has_any ? "" : before, has_any ? "," : verb,
-                  spell_amount(amounts[i].count, amounts[i].noun).text);
+            print_to(to, "%s%s %s", has_any ? "" : before, has_any ? "," : verb,
+                     spell_amount(amounts[i].count, amounts[i].noun).text);
             has_any = true;
         }
     }
     if (has_any && bytes > 0) {
-        print(" (%s)", spell_size(bytes).text);
+        print_to(to, " (%s)", spell_size(bytes).text);
     }
     return has_any;
 }
 
-void print_maintenance_counts(const bergy_maintenance_report *report, bool is_dry_run) {
+void print_maintenance_counts(FILE *to, const bergy_maintenance_report *report, bool is_dry_run) {
     const amount removed[] = {
         {report->refs_removed, "ref"},
         {report->snapshots_removed, "snapshot"},
@@ -59,13 +55,13 @@ void print_maintenance_counts(const bergy_maintenance_report *report, bool is_dr
     };
     const amount failed = {report->files_failed, "file"};
 
-    bool has_any = print_amounts("", is_dry_run ? "would remove" : "removed", removed, COUNT_OF(removed),
+    bool has_any = print_amounts(to, "", is_dry_run ? "would remove" : "removed", removed, COUNT_OF(removed),
                                  report->bytes_removed);
-    has_any |= print_amounts(has_any ? "; " : "", is_dry_run ? "would add" : "added", added, COUNT_OF(added),
-                             report->bytes_added);
-    has_any |= print_amounts(has_any ? "; " : "", "failed on", &failed, 1, 0);
+    has_any |= print_amounts(to, has_any ? "; " : "", is_dry_run ? "would add" : "added", added,
+                             COUNT_OF(added), report->bytes_added);
+    has_any |= print_amounts(to, has_any ? "; " : "", "failed on", &failed, 1, 0);
     if (!has_any) {
-        print("nothing to do");
+        print_to(to, "nothing to do");
     }
 }
 
@@ -89,6 +85,6 @@ void print_maintenance_report(const invocation *call, const bergy_maintenance_re
         print("\n");
     }
     print("%s: ", call->operands.items[0]);
-    print_maintenance_counts(report, is_dry_run);
+    print_maintenance_counts(stdout, report, is_dry_run);
     print("\n");
 }

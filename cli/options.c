@@ -9,15 +9,15 @@ const option_spec warehouse_option = {"warehouse", "DIR",
                                       "the folder of an embedded catalog (default: ./warehouse)", 'w'};
 const option_spec catalog_option = {"catalog", "NAME", "a configured catalog"};
 const option_spec json_option = {"json", NULL, "print the result as JSON"};
+const option_spec yes_option = {"yes", NULL, "do not ask before destroying something", 'y'};
 const option_spec help_option = {"help", NULL, "show this help", 'h'};
 const option_spec version_option = {"version", NULL, "show the version"};
 
 const option_spec where_option = {"where", "FILTER",
                                   "only the rows that match, such as \"day >= '2026-07-01'\""};
 const option_spec limit_option = {"limit", "N", "stop after this many", 'n'};
-const option_spec format_option = {"format", "FORMAT", "table, csv, jsonl, json or parquet"};
-const option_spec output_option = {"output", "FILE", "write to a file, whose ending gives the format", 'o'};
-const option_spec branch_option = {"branch", "NAME", "commit to this branch, not to main"};
+const option_spec dry_run_option = {"dry-run", NULL, "only report what would be done"};
+const option_spec branch_option = {"branch", "BRANCH", "commit to this branch, not to main"};
 const option_spec snapshot_property_option = {"snapshot-property", "KEY=VALUE",
                                               "record this in the snapshot; may be repeated"};
 const option_spec property_option = {"property", "KEY=VALUE", "set a table property; may be repeated"};
@@ -119,7 +119,12 @@ bergy_status option_choice(invocation *call, const option_spec *spec, size_t *in
             return BERGY_OK;
         }
     }
-    return text ? MISUSE(call, "--%s cannot be '%s': %s", spec->name, text, spec->help) : BERGY_OK;
+    if (!text) {
+        return BERGY_OK;
+    }
+    const bergy_status status = MISUSE(call, "--%s cannot be '%s': %s", spec->name, text, spec->help);
+    suggest_choice(call, text, spec->choices, spec->choice_count);
+    return status;
 }
 
 bergy_status split_pair(invocation *call, const option_spec *spec, const char *text, const char **left,

@@ -9,7 +9,6 @@
 
 #define BYTES_PER_UNIT 1000.0
 #define MILLIS_PER_SECOND 1000
-#define DELETE 0x7F
 
 static int json_depth;
 static bool json_needs_comma;
@@ -22,10 +21,78 @@ void print_to(FILE *to, const char *format, ...) {
     va_end(arguments);
 }
 
-void print_escaped(FILE *to, const char *text) {
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        print_to(to, *at < ' ' || *at == DELETE ? "\\x%02x" : "%c", *at);
+/* Takes glyphs while they fit, and returns their width. `to` may be NULL. */
+static size_t put_glyphs(FILE *to, const char *text, size_t size, size_t most_width) {
+    size_t total = 0;
+    for (size_t at = 0; at < size;) {
+        char shown[BERGY_GLYPH_SIZE];
+        size_t width;
+        at += bergy_text_glyph(text + at, size - at, shown, &width);
+        if (width > most_width - total) {
+            break;
+        }
+        total += width;
+        if (to) {
+            print_to(to, "%s", shown);
+        }
     }
+    return total;
+}
+
+size_t text_width(const char *text) {
+    return put_glyphs(NULL, text, strlen(text), SIZE_MAX);
+}
+
+bool is_printable(const char *text) {
+    for (size_t size = strlen(text), taken; size > 0; text += taken, size -= taken) {
+        char shown[BERGY_GLYPH_SIZE];
+        size_t width;
+        taken = bergy_text_glyph(text, size, shown, &width);
+        if (*shown != *text) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void print_escaped(FILE *to, const char *text) {
+    put_glyphs(to, text, strlen(text), SIZE_MAX);
+}
+
+void print_styled(FILE *to, style look, const char *text) {
+    set_style(to, look);
+    print_escaped(to, text);
+    set_style(to, PLAIN);
+}
+
+void print_heading(FILE *to, const char *heading) {
+    print_to(to, "\n");
+    print_styled(to, BOLD, heading);
+    print_to(to, "\n");
+}
+
+void print_fitted(FILE *to, const char *text, size_t width) {
+    const char *mark = text_width(text) > width ? drawn(to, "…", "...") : "";
+    size_t used = put_glyphs(to, text, strlen(text), width - SMALLER(width, text_width(mark)));
+    used += put_glyphs(to, mark, strlen(mark), width - used);
+    print_to(to, "%*s", (int)(width - used), "");
+}
+
+void print_wrapped(FILE *to, size_t indent, const char *text) {
+    const size_t most = is_terminal(to) ? terminal_width(to) : SIZE_MAX;
+    for (size_t column = indent; *text;) {
+        size_t spaces = strspn(text, " ");
+        const size_t size = strcspn(text + spaces, " ");
+        const char *word = text + spaces;
+        if (column > indent && column + spaces + put_glyphs(NULL, word, size, SIZE_MAX) > most) {
+            print_to(to, "\n%*s", (int)indent, "");
+            column = indent;
+            spaces = 0;
+        }
+        column += put_glyphs(to, word - spaces, spaces + size, SIZE_MAX);
+        text = word + size;
+    }
+    print_to(to, "\n");
 }
 
 spelled spell(const char *format, ...) {

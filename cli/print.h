@@ -11,6 +11,18 @@ __attribute__((format(printf, 2, 3))) void print_to(FILE *to, const char *format
 
 /* Text from a table, whose control characters must not reach the terminal. */
 void print_escaped(FILE *to, const char *text);
+/* These escape it too. */
+void print_styled(FILE *to, style look, const char *text);
+/* On a line of its own, after an empty one. */
+void print_heading(FILE *to, const char *heading);
+/* In exactly so many columns. */
+void print_fitted(FILE *to, const char *text, size_t width);
+/* From the column `indent`, where the line has got to, through the line's end. A terminal gets more lines
+ * that start there. */
+void print_wrapped(FILE *to, size_t indent, const char *text);
+size_t text_width(const char *text);
+/* Whether nothing in it needs an escape. */
+bool is_printable(const char *text);
 
 /* Short texts, returned by value: use them within one expression, as in spell_count(n).text. */
 typedef struct spelled {
@@ -34,6 +46,7 @@ void json_close(char bracket);
 /* NULL is null. */
 void json_text(const char *key, const char *text);
 void json_integer(const char *key, int64_t number);
+#define JSON_COUNT(report, member) json_integer(#member, (report)->member)
 void json_real(const char *key, double number);
 /* Text that is JSON already, such as true. */
 void json_raw(const char *key, const char *json);

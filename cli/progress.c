@@ -23,6 +23,8 @@ static struct {
     bool counts_bytes;
     int64_t done;
     int64_t total; /* 0 while unknown */
+    int64_t (*count)(void *context);
+    void *context;
     double start_seconds;
     double next_draw_seconds;
     size_t draw_count;
@@ -102,6 +104,7 @@ static void draw_when_due(void) {
     if (width == 0 || is_in_background()) {
         return;
     }
+    bar.done = bar.count ? bar.count(bar.context) : bar.done;
     (void)fputc('\r', stderr);
     (bar.total > 0 && bar.done > 0 ? draw_bar : draw_spinner)(width, now - bar.start_seconds);
     (void)fputc('\r', stderr); /* so that an echoed ^C cannot wrap */
@@ -122,6 +125,12 @@ bool note_progress(int64_t done, int64_t total) {
         draw_when_due();
     }
     return !has_signal;
+}
+
+void measure_work(int64_t total, int64_t (*count)(void *context), void *context) {
+    bar.total = total;
+    bar.count = count;
+    bar.context = context;
 }
 
 bool is_interrupted(void) {
@@ -161,6 +170,7 @@ bergy_monitor watch_work(const char *activity, const char *unit) {
     }
     bar.activity = can_redraw(stderr) ? activity : NULL;
     bar.unit = unit;
+    bar.count = NULL;
     bar.counts_bytes = false;
     bar.done = bar.total = 0;
     bar.start_seconds = steady_seconds();

@@ -9,7 +9,7 @@
 
 static const option_spec snapshot_option = {"snapshot", "ID",
                                             "point it at this snapshot (default: the current)"};
-static const option_spec ref_option = {"ref", "NAME", "point it at the head of this branch or tag"};
+static const option_spec ref_option = {"ref", "REF", "point it at the head of this branch or tag"};
 static const option_spec replace_option = {"replace", NULL, "move it, if it exists"};
 static const option_spec rename_option = {"rename", "NEW_NAME", "rename it"};
 static const option_spec delete_option = {"delete", NULL, "remove it; its snapshots stay until they expire"};
@@ -20,11 +20,11 @@ static const option_spec max_snapshot_age_option = {"max-snapshot-age", "AGE",
 static const option_spec min_snapshots_option = {"min-snapshots", "N",
                                                  "expiry keeps so many of its snapshots"};
 
-static const option_spec onto_option = {"branch", "NAME", "move this branch, not main"};
+static const option_spec onto_option = {"branch", "BRANCH", "move this branch, not main"};
 static const option_spec pick_option = {"snapshot", "ID", "cherry-pick this snapshot, in place of BRANCH"};
 static const option_spec delete_published_option = {"delete", NULL, "remove BRANCH in the same commit"};
 static const option_spec back_to_option = {"snapshot", "ID", "go back to this ancestor"};
-static const option_spec back_to_ref_option = {"ref", "NAME",
+static const option_spec back_to_ref_option = {"ref", "REF",
                                                "go back to this tag, or the head of this branch"};
 static const option_spec as_of_option = {"as-of", "TIME",
                                          "go back to the last ancestor from before this time"};
@@ -148,6 +148,9 @@ static bergy_status run_ref(invocation *call, bool is_tag) {
         change.kind = replaces ? BERGY_REF_CREATE_OR_REPLACE : BERGY_REF_CREATE;
     }
     TRY(bergy_transaction_update_ref(call->transaction, &change, &call->error));
+    TRY(deletes ? confirm(call, "remove the %s %s from %s", call->command->name, change.name,
+                          call->operands.items[0])
+                : BERGY_OK);
     return commit_ref(call, change.new_name ? change.new_name : change.name);
 }
 
@@ -206,7 +209,7 @@ static bergy_status run_rollback(invocation *call) {
 
 const command branch_command = {
     "branch",
-    "TABLE [NAME]",
+    "TABLE [BRANCH]",
     1,
     2,
     OPTIONS(REF_OPTIONS, &max_snapshot_age_option, &min_snapshots_option),
@@ -217,7 +220,7 @@ const command branch_command = {
 
 const command tag_command = {
     "tag",
-    "TABLE [NAME]",
+    "TABLE [TAG]",
     1,
     2,
     OPTIONS(REF_OPTIONS),

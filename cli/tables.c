@@ -100,10 +100,21 @@ static bergy_status run_register(invocation *call) {
     return give_name(call, "Registered", call->operands.items[0], try_register);
 }
 
+/* A table that cannot be loaded can still be dropped. */
+static bergy_status confirm_drop(invocation *call, const char *name, bool purges) {
+    if (!option(call, &yes_option) &&
+        bergy_catalog_load_table(call->catalog, name, &call->table, &call->error) == BERGY_NO_SUCH_TABLE) {
+        return BERGY_NO_SUCH_TABLE;
+    }
+    return confirm(call, "drop the table %s, %s", name,
+                   purges ? "and delete its files for good" : "and keep its files");
+}
+
 static bergy_status run_drop(invocation *call) {
     const char *name = call->operands.items[0];
     const bool purges = option(call, &purge_option);
     TRY(open_catalog(call));
+    TRY(confirm_drop(call, name, purges));
     TRY((purges ? bergy_catalog_purge_table : bergy_catalog_drop_table)(call->catalog, name, &call->error));
     if (!option(call, &json_option)) {
         print("Dropped %s%s\n", name, purges ? ", and purged its files" : "; its files are kept");
@@ -156,6 +167,6 @@ const command drop_command = {
     1,
     OPTIONS(&purge_option),
     "remove a table from the catalog",
-    EXAMPLES("drop shop.orders --purge"),
+    EXAMPLES("drop shop.orders", "drop shop.orders --purge --yes"),
     run_drop,
 };

@@ -69,7 +69,7 @@ void set_style(FILE *stream, style look) {
 void draw_meter(FILE *stream, style look, size_t filled, size_t width) {
     set_style(stream, look);
     for (size_t i = 0; i < filled; i++) {
-        (void)fputs(drawn(stream, "█", "#"), stream);
+        (void)fputs(drawn(stream, "▇", "#"), stream);
     }
     set_style(stream, PLAIN);
     set_style(stream, DIM);

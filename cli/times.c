@@ -15,6 +15,12 @@
 #define DAY_MS (24 * HOUR_MS)
 #define NANOS_PER_MILLI 1000000
 
+int64_t epoch_now_ms(void) {
+    struct timespec now = {0};
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * SECOND_MS + now.tv_nsec / NANOS_PER_MILLI;
+}
+
 /* Such as 90m or 7d. */
 static bool parse_age(const char *text, int64_t *age_ms) {
     static const struct {
@@ -54,9 +60,7 @@ bergy_status option_time(invocation *call, const option_spec *spec, bool *is_giv
     *is_given = true;
     int64_t age_ms;
     if (parse_age(text, &age_ms)) {
-        struct timespec now = {0};
-        clock_gettime(CLOCK_REALTIME, &now);
-        *epoch_ms = now.tv_sec * SECOND_MS + now.tv_nsec / NANOS_PER_MILLI - age_ms;
+        *epoch_ms = epoch_now_ms() - age_ms;
         return BERGY_OK;
     }
     const bergy_status status = bergy_time_parse(text, epoch_ms, &call->error);

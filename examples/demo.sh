@@ -26,7 +26,7 @@ show() {
 
 late="month = 7 AND dep_delay > 600"
 show load nyc.flights flights.csv --partition-by month
-first=$(bergy log nyc.flights | awk '{ print $1 }')
+first=$(bergy log nyc.flights | awk '{ print $2 }')
 
 show plan nyc.flights --where "$late"
 show scan nyc.flights --where "$late" --select time_hour,carrier,flight,origin,dest,dep_delay --format table

@@ -45,6 +45,24 @@ typedef struct bergy_finding {
     size_t figure_count;
 } bergy_finding;
 
+/* The data files of one range of sizes, or of one partition. */
+typedef struct bergy_file_tally {
+    int64_t size_from;
+    int64_t size_below;
+    const char *partition; /* such as "day=2026-07-01"; empty for files that have none */
+    int64_t data_files;
+    int64_t data_bytes;
+    int64_t data_rows; /* deleted ones too */
+} bergy_file_tally;
+
+typedef struct bergy_file_spread {
+    size_t size;
+    const bergy_file_tally *sizes; /* a histogram, from the smallest file to the largest */
+    size_t size_count;
+    const bergy_file_tally *partitions; /* those with most rows first; none if no file has one */
+    size_t partition_count;
+} bergy_file_spread;
+
 typedef struct bergy_health_options {
     size_t size;
     /* How commands name the catalog: a warehouse folder, or else a configured name. With neither, that is
@@ -54,6 +72,7 @@ typedef struct bergy_health_options {
     bergy_monitor monitor;
     void (*on_finding)(void *context, const bergy_finding *finding);
     void *context;
+    void (*on_spread)(void *context, const bergy_file_spread *spread); /* once, before any finding */
 } bergy_health_options;
 
 /* Files and manifests are those of the head of main. */

@@ -1,5 +1,7 @@
 #include "spec/schema.h"
 
+#include <bergy/text.h>
+
 #include "base/text.h"
 #include "spec/metadata_columns.h"
 
@@ -46,6 +48,35 @@ static void search_fields(const bg_type *type, const char *name, search *state) 
     }
 }
 
+typedef struct guess {
+    const char *typed;
+    size_t distance;
+    bg_buffer path;
+    bg_buffer question;
+} guess;
+
+static void guess_field(const bg_type *type, guess *state) {
+    const size_t start = state->path.size;
+    for (const bergy_field *field = type->fields; field < type->fields + type->field_count; field++) {
+        state->path.size = start;
+        bg_buffer_append(&state->path, field->name, strlen(field->name) + 1);
+        if (state->path.failed) {
+            return;
+        }
+        const char *path = (const char *)state->path.data;
+        const size_t distance = bergy_text_distance(state->typed, path);
+        if (distance < state->distance) {
+            state->distance = distance;
+            state->question.size = 0;
+            bg_buffer_append_format(&state->question, "; did you mean '%s'?", path);
+        }
+        state->path.data[state->path.size - 1] = '.';
+        if (bg_type_is_nested(field->type)) {
+            guess_field(field->type, state);
+        }
+    }
+}
+
 static bergy_status fail_missing(const bg_type *columns, const char *name, bergy_error *error) {
     size_t count = columns->field_count;
     while (count > 0 && bg_is_metadata_id(columns->fields[count - 1].id)) {
@@ -56,6 +87,15 @@ static bergy_status fail_missing(const bg_type *columns, const char *name, bergy
         bg_buffer_append_format(&list, "%s%s", i ? ", " : "", columns->fields[i].name);
     }
     bg_buffer_append_text(&list, count > MOST_COLUMNS_LISTED ? ", ..." : "");
+
+    guess closest = {name, SIZE_MAX};
+    guess_field(columns, &closest);
+    if (closest.question.size > 0) {
+        bg_buffer_append(&list, closest.question.data, closest.question.size);
+    }
+    bg_buffer_release(&closest.question);
+    bg_buffer_release(&closest.path);
+
     bg_error_set(error, BERGY_INVALID_ARGUMENT, "Could not find field with name %s; the columns are: %.*s",
                  name, (int)list.size, list.size ? (const char *)list.data : "");
     bg_buffer_release(&list);

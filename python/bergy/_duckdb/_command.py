@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
+import difflib
 import signal
 import sys
 from typing import TYPE_CHECKING, Any
 
 from bergy import _command, _native
 from bergy._duckdb._views import connect, quote
+from bergy.exceptions import NoSuchNamespaceError, NoSuchTableError
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
 
+    from bergy.catalog import Catalog
+
 # To a bergy_text_format.
-_TEXT_FORMATS = {"csv": 0, "jsonl": 1, "ndjson": 1, "json": 2, "table": 3}
+_TEXT_FORMATS = {"csv": 0, "jsonl": 1, "json": 2, "table": 3}
 # Iceberg has nothing like these, so they are written as DuckDB spells them.
 _WRITTEN_AS_TEXT = {
     "interval",
@@ -49,10 +54,29 @@ def _writable(rows: DuckDBPyRelation) -> DuckDBPyRelation:
     return rows.project(", ".join(columns))
 
 
+def _with_suggestion(error: NoSuchTableError, catalog: Catalog) -> NoSuchTableError:
+    namespace, _, name = str(error).rpartition(": ")[2].rpartition(".")
+    with contextlib.suppress(NoSuchNamespaceError, ValueError):
+        for close in difflib.get_close_matches(name, [table[-1] for table in catalog.list_tables(namespace)]):
+            return NoSuchTableError(f"{error}; did you mean '{namespace}.{close}'?")
+    return error
+
+
+def _write_text(stream: object, options: argparse.Namespace, descriptor: int) -> None:
+    look = (options.width, options.color, options.unicode, options.spreadsheet)
+    # The reader has what it wanted, as `head` does.
+    with contextlib.suppress(BrokenPipeError):
+        _native.write_text(stream, _TEXT_FORMATS[options.format], descriptor, *look)
+
+
 def _query(options: argparse.Namespace) -> None:
     connection = connect(None)
     connection.execute("SET enable_progress_bar = false")
-    rows = _command.open_catalog(options).sql(options.query, connection=connection)
+    catalog = _command.open_catalog(options)
+    try:
+        rows = catalog.sql(options.query, connection=connection)
+    except NoSuchTableError as error:
+        raise _with_suggestion(error, catalog) from None
     if rows is None:
         return
 
@@ -60,10 +84,10 @@ def _query(options: argparse.Namespace) -> None:
     if options.format == "parquet":
         _native.write_parquet(stream, options.output)
     elif options.output == "-":
-        _native.write_text(stream, _TEXT_FORMATS[options.format], sys.stdout.fileno())
+        _write_text(stream, options, sys.stdout.fileno())
     else:
         with open(options.output, "wb") as file:
-            _native.write_text(stream, _TEXT_FORMATS[options.format], file.fileno())
+            _write_text(stream, options, file.fileno())
 
 
 def main() -> int:
@@ -71,6 +95,9 @@ def main() -> int:
     parser.add_argument("query")
     parser.add_argument("--format", type=str.lower, choices=[*_TEXT_FORMATS, "parquet"], default="csv")
     parser.add_argument("-o", "--output", default="-")
+    parser.add_argument("--width", type=int, default=0)
+    for flag in ("--color", "--unicode", "--spreadsheet"):
+        parser.add_argument(flag, action="store_true")
     options = parser.parse_args()
     # A query commits nothing, so Ctrl-C can end it at once, as it ends `bergy scan`.
     signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -69,6 +69,15 @@ static bergy_status keep_span(tally *counts, const bergy_file *file, bergy_error
     return BERGY_OK;
 }
 
+static bergy_status add_to_spread(tally *counts, const bergy_file *file, bergy_error *error) {
+    counts->scratch.size = 0;
+    bg_partition_append_path(&counts->scratch, file->spec, file->partition);
+    bg_buffer_append_byte(&counts->scratch, 0);
+    BG_TRY(bg_buffer_check(&counts->scratch, error));
+    return bg_spread_add(&counts->own.spread, file, (const char *)counts->scratch.data, &counts->arena,
+                         error);
+}
+
 static bergy_status count_data_file(tally *counts, const bergy_file *file, bergy_error *error) {
     bg_census *census = counts->census;
     bool lacks_any = false;
@@ -80,6 +89,7 @@ static bergy_status count_data_file(tally *counts, const bergy_file *file, bergy
     }
     counts->own.files_without_bounds += lacks_any;
     counts->own.report.data_bytes = bg_add_counts(counts->own.report.data_bytes, file->file_size);
+    BG_TRY(census->wants_spread ? add_to_spread(counts, file, error) : BERGY_OK);
     return census->span_field ? keep_span(counts, file, error) : BERGY_OK;
 }
 
@@ -159,6 +169,7 @@ bergy_status bg_census_take(bg_census *census, const bg_storage *storage, const 
     BG_TRY_ALLOC(census->spans, error);
     for (size_t i = 0; i < list.count; i++) {
         add_tally(census, &tallies[i]);
+        BG_TRY(bg_spread_absorb(&census->spread, &tallies[i].own.spread, arena, error));
     }
     census->report.snapshots = (int64_t)table->snapshot_count;
     census->report.manifests = (int64_t)list.count;

@@ -2,9 +2,7 @@
 #ifndef BG_HEALTH_CENSUS_H
 #define BG_HEALTH_CENSUS_H
 
-#include <bergy/health.h>
-
-#include "manifest/manifest_list.h"
+#include "maintain/health/spread.h"
 
 typedef struct bg_watched_column {
     const bergy_field *field;
@@ -24,6 +22,7 @@ typedef struct bg_census {
     bg_watched_column *columns;
     size_t column_count;
     const bergy_field *span_field; /* or NULL */
+    bool wants_spread;
 
     bergy_health_report report;
     int64_t equality_delete_rows;
@@ -31,6 +30,7 @@ typedef struct bg_census {
     int64_t files_without_bounds; /* for some watched column */
     bg_file_span *spans;
     size_t span_count;
+    bg_spread spread;
 } bg_census;
 
 bergy_status bg_census_take(bg_census *census, const bg_storage *storage, const bergy_metadata *table,

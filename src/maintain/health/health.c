@@ -134,7 +134,7 @@ static bergy_status judge_branches(bg_checkup *checkup) {
         "leaked_branches",
         SAY(checkup, "Audits that never finished left %" PRId64 " branch%s.", would.refs_removed,
             would.refs_removed == 1 ? "" : "es"),
-        bg_checkup_command(checkup, "sweep", ""),
+        bg_checkup_command(checkup, "sweep", " --yes"),
         {{"branches", would.refs_removed},
          {"snapshots", would.snapshots_removed},
          {"bytes", would.bytes_removed}},
@@ -149,7 +149,7 @@ static bergy_status judge_snapshots(bg_checkup *checkup) {
         "old_snapshots",
         SAY(checkup, "The table's retention has run out for %" PRId64 " snapshot%s.",
             BG_PLURAL(would.snapshots_removed)),
-        bg_checkup_command(checkup, "expire", ""),
+        bg_checkup_command(checkup, "expire", " --yes"),
         {{"snapshots", would.snapshots_removed},
          {"refs", would.refs_removed},
          {"bytes", would.bytes_removed}},
@@ -165,7 +165,12 @@ static bergy_status examine(bg_checkup *checkup) {
     };
     BG_TRY(bg_check_mendable(checkup->table, checkup->error));
     BG_TRY(bg_checkup_name_target(checkup));
+    checkup->census.wants_spread = checkup->options.on_spread;
     BG_TRY(bg_checkup_begin(checkup));
+    if (checkup->options.on_spread) {
+        const bergy_file_spread spread = bg_spread_finish(&checkup->census.spread);
+        checkup->options.on_spread(checkup->options.context, &spread);
+    }
     for (size_t i = 0; i < BG_COUNT_OF(judges); i++) {
         BG_TRY(bg_monitor_report(&checkup->options.monitor, 0, -1, checkup->error));
         BG_TRY(judges[i](checkup));

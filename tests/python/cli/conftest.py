@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from support.terminal import Terminal
+
 PROGRAM = Path(sys.executable).with_name("bergy")
 
 
@@ -23,6 +25,14 @@ class Command:
         assert done.returncode == status, done.stderr
         self.stderr = done.stderr.decode()
         return done.stdout.decode()
+
+    def start(self, *arguments, **options):
+        return Terminal([PROGRAM, *arguments], self.folder, **options)
+
+    def show(self, *arguments, status=0, **options):
+        """Runs it to its end on a terminal."""
+        with self.start(*arguments, **options) as terminal:
+            return terminal.finish(status)
 
     def json(self, *arguments):
         return json.loads(self.run(*arguments, "--json"))

@@ -140,7 +140,16 @@ def test_create_refuses_bad_columns(command, columns, message):
 @pytest.mark.usefixtures("orders")
 def test_alter_makes_all_its_changes_in_one_commit(command):
     command.run(
-        *("alter", "shop.orders", "--drop-partition", "region", "--drop-column", "region", "--drop-key"),
+        *(
+            "alter",
+            "shop.orders",
+            "--drop-partition",
+            "region",
+            "--drop-column",
+            "region",
+            "--drop-key",
+            "--yes",
+        ),
         *("--add-column", "note string not null default not = set", "--add-column", '"a.b c" int'),
         *("--set-type", "id=long", "--rename-column", "amount=total", "--move-first", "note"),
         *("--make-optional", "id", "--set-doc", "id=the key", "--add-partition", "bucket(4, id)"),
@@ -162,7 +171,7 @@ def test_alter_makes_all_its_changes_in_one_commit(command):
 @pytest.mark.usefixtures("orders")
 def test_a_table_is_renamed_dropped_registered_and_purged(command):
     file = command.json("rename", "shop.orders", "old.orders")["metadata_location"]
-    assert command.json("drop", "old.orders") == {"table": "old.orders", "purged": False}
+    assert command.json("drop", "old.orders", "--yes") == {"table": "old.orders", "purged": False}
     command.fails("register", "never.made", "missing.metadata.json")
 
     command.run("register", "back.orders", file)
@@ -170,7 +179,7 @@ def test_a_table_is_renamed_dropped_registered_and_purged(command):
     assert command.json("ls")["tables"] == ["back.orders"]
     assert "never" not in command.json("ls")["namespaces"]
     assert command.run("count", "back.orders") == "3\n"
-    command.run("drop", "back.orders", "--purge")
+    command.run("drop", "back.orders", "--yes", "--purge")
     assert not list(command.folder.rglob("*.parquet"))
 
 

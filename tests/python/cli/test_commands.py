@@ -1,6 +1,4 @@
 import datetime as dt
-import os
-import pty
 import signal
 import subprocess
 import time
@@ -127,16 +125,6 @@ def test_nested_values_are_json(command, catalog):
         "db.t", pa.table({"s": pa.array([{"tags": ["a", None], "scores": [(1, 0.5)]}, None], kind)})
     )
     assert command.json("scan", "db.t") == [{"s": {"tags": ["a", None], "scores": {"1": 0.5}}}, {"s": None}]
-
-
-def test_a_terminal_gets_an_aligned_table_with_no_control_characters(command):
-    command.run("load", "a.b", command.file("name,n\n東京,1\n\x1b[31m,200\n,3\n"))
-    terminal, its_end = pty.openpty()
-    subprocess.run([command.program, "scan", "a.b"], cwd=command.folder, stdout=its_end, check=True)
-    shown = os.read(terminal, 1000).decode().splitlines()
-    os.close(terminal)
-    os.close(its_end)
-    assert shown == ["name        n", "--------  ---", "東京        1", "\\x1b[31m  200", "null        3"]
 
 
 @pytest.mark.usefixtures("first_load")

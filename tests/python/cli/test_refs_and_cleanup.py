@@ -35,8 +35,8 @@ def test_branches_and_tags(command, table):
         "main": [second, None, None, None],
         "next": [first, 14 * DAY_MS, 5_400_000, 3],
     }
-    assert command.run("branch", "db.t0", "next", "--delete") == "Removed next from db.t0\n"
-    assert "does not exist" in command.fails("branch", "db.t0", "next", "--delete")
+    assert command.run("branch", "db.t0", "next", "--delete", "--yes") == "Removed next from db.t0\n"
+    assert "does not exist" in command.fails("branch", "db.t0", "next", "--delete", "--yes")
 
 
 def test_publishing(command, table):
@@ -71,18 +71,30 @@ def test_expiring_sweeping_and_removing_orphans(command, table, warehouse):
     orphan.write_text("stray")
     age_file(orphan, 2)
 
-    assert command.run("expire", "db.t0") == "db.t0: nothing to do\n"
+    assert command.run("expire", "db.t0", "--yes") == "db.t0: nothing to do\n"
     assert "would remove 1 snapshot, 1 data file" in command.run(
         "expire", "db.t0", "--older-than", "1d", "--dry-run"
     )
-    assert command.json("expire", "db.t0", "--older-than", "1d", "--retain-last", 2)["snapshots_removed"] == 0
     assert (
-        command.json("expire", "db.t0", "--snapshot", table.snapshots()[0].snapshot_id)["snapshots_removed"]
+        command.json("expire", "db.t0", "--yes", "--older-than", "1d", "--retain-last", 2)[
+            "snapshots_removed"
+        ]
+        == 0
+    )
+    assert (
+        command.json("expire", "db.t0", "--yes", "--snapshot", table.snapshots()[0].snapshot_id)[
+            "snapshots_removed"
+        ]
         == 1
     )
-    assert command.json("sweep", "db.t0", "--prefix", "job_", "--older-than", "36h")["names"] == ["job_1"]
-    assert "less than a day old" in command.fails("orphans", "db.t0", "--older-than", "1h")
-    assert command.run("orphans", "db.t0", "--older-than", "1d") == f"{orphan}\ndb.t0: removed 1 file (5 B)\n"
+    assert command.json("sweep", "db.t0", "--yes", "--prefix", "job_", "--older-than", "36h")["names"] == [
+        "job_1"
+    ]
+    assert "less than a day old" in command.fails("orphans", "db.t0", "--yes", "--older-than", "1h")
+    assert (
+        command.run("orphans", "db.t0", "--yes", "--older-than", "1d")
+        == f"{orphan}\ndb.t0: removed 1 file (5 B)\n"
+    )
 
     table = bergy.connect(warehouse).load_table("db.t0")
     assert files_of(table) == reachable(table)
@@ -97,7 +109,7 @@ def test_a_file_that_cannot_be_deleted_is_named_with_the_cause(command, make_tab
     stuck.unlink()
     stuck.mkdir()
 
-    said = command.run(verb, "db.t0", status=1) + command.stderr
+    said = command.run(verb, "db.t0", "--yes", status=1) + command.stderr
     assert f"{stuck.name}: Is a directory" in said
 
 

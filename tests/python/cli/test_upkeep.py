@@ -10,7 +10,7 @@ def test_doctor_prints_findings_with_their_commands(command, catalog):
     ailments.small_files(catalog)
 
     said = command.run("doctor", "db.t", "-w", "warehouse")
-    message, advice, total = said.splitlines()
+    message, advice, _, total = said.splitlines()[-4:]
     assert message == "small_files: 6 small data files would fit in about 1."
     assert advice == "    bergy compact db.t --warehouse warehouse"
     assert total.startswith("db.t: 1 finding in 6 data files")
@@ -42,11 +42,13 @@ def test_maintain_says_only_what_it_did(command, catalog):
     ailments.small_files(catalog)
     assert "db.t rewrite_data_files: would remove 6 data files" in command.run("maintain", "db", "--dry-run")
 
-    (line,) = command.run("maintain", "db.t").splitlines()
+    (line,) = command.run("maintain", "db.t", "--yes").splitlines()
 
     assert line.startswith("db.t rewrite_data_files: removed 6 data files")
-    assert command.run("maintain", "db") == "db: nothing to do\n"
-    assert [step["outcome"] for step in command.json("maintain", "db.t")["steps"]] == ["unneeded"] * 6
+    assert command.run("maintain", "db", "--yes") == "db: nothing to do\n"
+    assert [step["outcome"] for step in command.json("maintain", "db.t", "--yes")["steps"]] == [
+        "unneeded"
+    ] * 6
 
 
 def test_maintain_is_silent_for_cron_until_a_table_fails(command, catalog):
@@ -55,19 +57,19 @@ def test_maintain_is_silent_for_cron_until_a_table_fails(command, catalog):
     files_of(broken, "*.parquet").pop().unlink()
     later = ailments.small_files(catalog, "db.inner.b")
 
-    failure, total = command.fails("maintain", "db", "-q").splitlines()
+    failure, total = command.fails("maintain", "db", "--yes", "-q").splitlines()
 
     assert failure.startswith("db.a rewrite_data_files: failed: ")
     assert total == "bergy: cannot maintain 1 table"
     assert ailments.findings(later) == []
-    steps = json.loads(command.run("maintain", "db", "--json", status=1))["steps"]
+    steps = json.loads(command.run("maintain", "db", "--yes", "--json", status=1))["steps"]
     assert [step["outcome"] for step in steps[:4]] == ["skipped", "unneeded", "failed", "unneeded"]
 
 
 def test_maintain_tells_namespaces_from_folders_and_mistakes(command, catalog):
     (command.folder / "db").mkdir()
-    assert command.json("maintain", "db")["steps"] == []
+    assert command.json("maintain", "db", "--yes")["steps"] == []
     catalog.create_namespace("db.inner")
-    assert command.run("maintain", "db.inner") == "db.inner: nothing to do\n"
+    assert command.run("maintain", "db.inner", "--yes") == "db.inner: nothing to do\n"
     for name in ("nowhere", "db.nothing"):
-        assert f"no table or namespace {name}" in command.fails("maintain", name)
+        assert f"no table or namespace {name}" in command.fails("maintain", name, "--yes")

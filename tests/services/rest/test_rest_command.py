@@ -30,12 +30,12 @@ def test_a_table_from_its_creation_to_its_purge(bergy, direct, space):
     bergy("delete", name, "--where", "id = 1")
     assert space in bergy("ls")
     assert name in bergy("ls", f"{space}.inner")
-    assert "nothing to do" in bergy("maintain", space)
+    assert "nothing to do" in bergy("maintain", space, "--yes")
     bergy("verify", name)
 
     bergy("rename", name, f"{space}.t")
     assert ids(direct.load_table(f"{space}.t")) == [2]
-    bergy("drop", f"{space}.t", "--purge")
+    bergy("drop", f"{space}.t", "--purge", "--yes")
     assert direct.list_tables(space) == []
 
 
