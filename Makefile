@@ -13,7 +13,7 @@ unexport PYTHONDONTWRITEBYTECODE
 JARS := org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0 org.xerial:sqlite-jdbc:3.50.3.0
 C_FILES = $(shell find include src cli python examples tests tools -name '*.[ch]')
 
-.PHONY: help system configure python demo test test-c test-python test-sanitized test-install test-interop \
+.PHONY: help system configure python demo wheel test test-c test-python test-sanitized test-install test-interop \
         test-stack test-services test-trino jars bench lint format clean
 .NOTPARALLEL:
 
@@ -47,6 +47,9 @@ python: configure ## Build the package and the command, and make both usable fro
 demo: python $(VENV)/.group-demo ## Load 336,776 flights into a table, query it, append, and look back
 	@bash examples/demo.sh
 
+wheel: system $(VENV)/.group-wheel ## Build the sdist, and a wheel that holds the package, the command and the codecs, in dist/
+	tools/build_wheel.sh
+
 test: test-c test-python ## Run the C and Python tests
 
 test-c: configure
@@ -54,6 +57,7 @@ test-c: configure
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 
 test-python: python $(VENV)/.group-test
+	@tools/need.sh zsh=zsh fish=fish mandb=man-db groff=groff-base
 	$(BIN)/python -m pytest -q tests/python $(ARGS)
 
 test-sanitized: python $(VENV)/.group-test ## Run the C tests, and reads with faults, under ASan and UBSan
@@ -63,7 +67,7 @@ test-sanitized: python $(VENV)/.group-test ## Run the C tests, and reads with fa
 	ctest --test-dir build/sanitized --parallel $(JOBS) --output-on-failure --no-tests=error
 	$(BIN)/python -m pytest -q tests/sanitized $(ARGS)
 
-test-install: configure ## Check `pip install` of the last commit, and `cmake --install`
+test-install: configure wheel ## Check `pip install` of the wheel and the sdist, and `cmake --install`
 	cmake --build $(BUILD)
 	tools/check_install.sh $(BUILD)
 
@@ -104,4 +108,4 @@ format: $(VENV)/.group-lint ## Format the C and Python sources
 	ruff format --quiet
 
 clean: ## Remove what was built
-	rm -rf build python/bergy/*.so
+	rm -rf build dist python/bergy/*.so

@@ -19,22 +19,11 @@ declare -A real=(
 )
 
 root=$(realpath "$(dirname "$0")/..")
-mkdir -p "$1/lists/partial"
+"$root/tools/unpack_packages.sh" "$1" "${real[@]%% *}"
 cd "$1"
-
-# Package lists of our own need no root, and are never stale on a new machine.
-apt=(apt-get -qq -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)")
-has_lists=false
 
 for ours in $(find "$root/src" -name '*_api.h' | sort); do
     read -r package headers <<<"${real[$(basename "$ours")]:?is not listed in $0}"
-    if [[ ! -d $package ]]; then
-        $has_lists || "${apt[@]}" update
-        has_lists=true
-        "${apt[@]}" download "$package"
-        dpkg-deb --extract "$package"_*.deb "$package"
-    fi
-
     # shellcheck disable=SC2086
     printf '#include <%s>\n' $headers "$ours" |
         cc -std=c11 -Wall -Werror -Wno-array-parameter -Wno-vla-parameter -fsyntax-only \

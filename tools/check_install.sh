@@ -1,5 +1,5 @@
 #!/bin/bash
-# Installs Bergy the two ways that users do, outside the checkout, and uses each.
+# Installs Bergy the three ways that users do, outside the checkout, and uses each.
 # usage: check_install.sh BUILD_FOLDER
 set -euo pipefail
 
@@ -9,51 +9,29 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-echo "pip install, into a venv that holds nothing else"
-python3 -m venv venv
-venv/bin/pip install --quiet "git+file://$root"
-printf 'id,region\n1,eu\n2,us\n3,eu\n' >orders.csv
-venv/bin/bergy load shop.orders orders.csv --partition-by region --warehouse lake
-venv/bin/python - <<'PYTHON'
-import importlib.resources, sys
-import bergy
+# usage: check_package wheel|sdist FILE [PIP_OPTION...]
+check_package() (
+    echo "pip install $(basename "$2"), into a venv that holds nothing else"
+    mkdir "$1"
+    cd "$1"
+    python3 -m venv venv
+    venv/bin/pip install --quiet "${@:2}"
+    PATH=$PWD/venv/bin:/usr/bin:/bin venv/bin/python -I "$root/tools/check_installed.py" "$1" "$work/for_sql"
+)
 
-assert bergy.__file__.startswith(sys.prefix), bergy.__file__
-assert importlib.resources.files("bergy").joinpath("py.typed").is_file()
-table = bergy.connect("lake").load_table("shop.orders")
-table.append(table.scan("region = 'eu'"))
-assert table.scan().count() == 5
-PYTHON
-
-echo "the installed package verifies TLS"
-openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 \
-    -keyout key.pem -out certificate.pem 2>/dev/null
-venv/bin/python - <<'PYTHON'
-import http.server, pathlib, ssl, threading
-from bergy.catalog.rest import RestCatalog
-
-pathlib.Path("v1").mkdir()
-pathlib.Path("v1/config").write_text('{"defaults": {}, "overrides": {"seen": "yes"}}')
-tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-tls.load_cert_chain("certificate.pem", "key.pem")
-server = http.server.HTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler)
-server.socket = tls.wrap_socket(server.socket, server_side=True)
-threading.Thread(target=server.serve_forever, daemon=True).start()
-settings = {"uri": f"https://127.0.0.1:{server.server_port}", "proxy-uri": ""}
-
-assert RestCatalog("c", **settings, **{"ssl.cabundle": "certificate.pem"}).properties["seen"] == "yes"
-try:
-    RestCatalog("c", **settings)
-except OSError as error:
-    assert "certificate" in str(error), error
-else:
-    raise AssertionError("an unknown authority was trusted")
-PYTHON
+wheels=("$root"/dist/bergy-*-abi3-manylinux*.whl)
+test "${#wheels[@]}" = 1
+python3 -m pip install --quiet --no-compile --target for_sql duckdb pyarrow
+check_package wheel "${wheels[0]}"
+# Sources and build folder lie to each other as in the checkout, so that ccache, where it is in use, knows them.
+TMPDIR=$work CCACHE_BASEDIR=$work check_package sdist "$root"/dist/bergy-*.tar.gz --no-cache-dir -C build-dir=build/sdist
 
 echo "cmake --install, then moved"
 cmake --install "$build" --prefix staged >/dev/null
 mv staged prefix
-prefix/bin/bergy count shop.orders --warehouse lake | grep -x 5
+printf 'id,region\n1,eu\n2,us\n3,eu\n' >orders.csv
+prefix/bin/bergy load shop.orders orders.csv --warehouse lake
+prefix/bin/bergy man | cmp - prefix/share/man/man1/bergy.1
 
 PKG_CONFIG_PATH=$(dirname "$(find "$work/prefix" -name bergy.pc)")
 export PKG_CONFIG_PATH

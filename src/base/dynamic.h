@@ -15,6 +15,13 @@ void *bg_load_library(const char *const *files);
 #define BG_LOAD_FUNCTION(library, table, name) bg_load_function((library), #name, (void *)&(table).name)
 bool bg_load_function(void *library, const char *name, void *pointer);
 
+/* The build defines this for a file whose library it links after all, as a wheel does with the codecs. */
+#ifdef BG_LIBRARY_IS_LINKED
+#undef BG_LOAD_FUNCTION
+#define BG_LOAD_FUNCTION(library, table, name) ((void)(library), (table).name = (name), true)
+#define bg_load_library(...) NULL
+#endif
+
 /* Declares the struct `table` with a pointer for each of `FUNCTIONS(X)`, and has_<table>(), which loads them
  * once from the first of the files that is found. */
 #define BG_DECLARE_LOADED(name) BG_FUNCTION_POINTER(name);

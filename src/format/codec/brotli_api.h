@@ -1,4 +1,4 @@
-/* The part of brotli that we look up on first use. Nothing links to these names.
+/* The part of brotli that we look up on first use. Only a wheel links to these names.
  * Compiled after the real <brotli/decode.h> and <brotli/encode.h>, any mismatch is an error. */
 #ifndef BG_FORMAT_CODEC_BROTLI_API_H
 #define BG_FORMAT_CODEC_BROTLI_API_H

@@ -1,4 +1,4 @@
-/* The part of libdeflate that we look up when the library is present. Nothing links to these names.
+/* The part of libdeflate that we look up when the library is present. Only a wheel links to these names.
  * Compiled after the real <libdeflate.h>, any mismatch is an error. */
 #ifndef BG_FORMAT_CODEC_LIBDEFLATE_API_H
 #define BG_FORMAT_CODEC_LIBDEFLATE_API_H

@@ -1,0 +1,20 @@
+# The manual page and the completions, which the command prints.
+include(GNUInstallDirs)
+set(share ${CMAKE_INSTALL_DATADIR})
+if(SKBUILD)
+  set(share ${SKBUILD_DATA_DIR}/share)
+endif()
+
+function(add_manual folder name)
+  set(file ${PROJECT_BINARY_DIR}/manuals/${name})
+  add_custom_command(OUTPUT ${file} COMMAND bergy_command ${ARGN} > ${file} DEPENDS bergy_command)
+  target_sources(bergy_manuals PRIVATE ${file})
+  install(FILES ${file} DESTINATION ${share}/${folder})
+endfunction()
+
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/manuals)
+add_custom_target(bergy_manuals ALL)
+add_manual(man/man1 bergy.1 man)
+add_manual(bash-completion/completions bergy completion bash)
+add_manual(zsh/site-functions _bergy completion zsh)
+add_manual(fish/vendor_completions.d bergy.fish completion fish)
