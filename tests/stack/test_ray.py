@@ -19,7 +19,6 @@ from support.examples import run_example
 from support.failures import fails_with
 from support.orchestrators import Rivers
 from support.random_tables import mode_properties, random_case, random_filter
-from support.ray_cluster import ray_cluster  # noqa: F401
 from support.reachable import reachable
 from support.rows import by_id
 

@@ -37,11 +37,15 @@ def two_nodes():
         ray_constants.ENABLE_RAY_CLUSTER = False
         cluster = Cluster(enable_token_auth=False)
         try:
-            # That process asks three metadata addresses which cloud this is, with no dashboard and no usage
-            # statistics too.
-            with mock.patch.object(node.Node, "start_api_server"):
-                cluster.add_node(**NODE, include_dashboard=False)
-            cluster.add_node(**NODE)
+            with pytest.MonkeyPatch.context() as on_nodes:
+                # For the environments that a pipeline's steps make there.
+                for name, value in {"XDG_CACHE_HOME": folder, "UV_OFFLINE": "1", "UV_NO_CONFIG": "1"}.items():
+                    on_nodes.setenv(name, value)
+                # That process asks three metadata addresses which cloud this is, with no dashboard and no
+                # usage statistics too.
+                with mock.patch.object(node.Node, "start_api_server"):
+                    cluster.add_node(**NODE, include_dashboard=False)
+                cluster.add_node(**NODE)
             os.environ["RAY_ADDRESS"] = cluster.address
             ray.init(_node_ip_address="127.0.0.1", log_to_driver=False)
             yield cluster

@@ -18,6 +18,7 @@ from typing import Any
 
 from bergy import _arrow, _command, _native
 from bergy.pipeline import Pipeline, Plan, Run, _history
+from bergy.pipeline._pipeline import is_loading_file
 
 _TABLE_FORMAT = 3  # bergy_text_format
 _PACKAGE = str(Path(__file__).parents[1]) + os.sep
@@ -30,7 +31,9 @@ def _load(path: Path) -> list[Pipeline]:
     module.__file__ = str(path.absolute())
     sys.path.insert(0, str(path.absolute().parent))
     sys.argv = [str(path)]
+    is_loading_file.set(True)
     exec(compile(path.read_bytes(), module.__file__, "exec", dont_inherit=True), vars(module))
+    is_loading_file.set(False)
     return list(dict.fromkeys(value for value in vars(module).values() if isinstance(value, Pipeline)))
 
 

@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, TypeVar, overload
@@ -34,6 +35,9 @@ _EXECUTORS = (None, "local", "ray")
 # A name is also a file's, once it is quoted.
 _NAME = re.compile(r"[^\x00-\x1f]+")
 _MOST_NAME_BYTES = 80
+
+# A file that runs its pipeline by itself would publish twice, and even for --dry-run.
+is_loading_file = ContextVar("is_loading_file", default=False)
 
 
 def _require_name(what: str, name: object) -> None:
@@ -206,6 +210,8 @@ class Pipeline:
         retention: timedelta | None,
         shows_progress: bool,
     ) -> Iterator[Runner]:
+        if is_loading_file.get():
+            raise RuntimeError('`bergy run` starts the run; put this call under `if __name__ == "__main__":`')
         _convert.choice("executor", executor, _EXECUTORS)
         options = Options(
             self._forced(force),

@@ -13,7 +13,12 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from bergy import _native
-from bergy.exceptions import CommitFailedException, CommitStateUnknownException, TableAlreadyExistsError
+from bergy.exceptions import (
+    AuditFailedError,
+    CommitFailedException,
+    CommitStateUnknownException,
+    TableAlreadyExistsError,
+)
 from bergy.pipeline import _pins
 from bergy.pipeline._graph import Graph
 from bergy.pipeline._history import History
@@ -29,6 +34,8 @@ from bergy.table.snapshots import Operation, ancestors_of
 
 if TYPE_CHECKING:
     from bergy.catalog import Catalog
+
+_MOST_FREE_RACES = 100
 
 
 class Site(NamedTuple):
@@ -165,16 +172,19 @@ class Publisher:
         except CommitStateUnknownException as error:
             self.doubt = error
             raise
+        except AuditFailedError:
+            for name in (name for name, audit in audits.items() if not all(audit.results)):
+                self._run.steps[self._graph.outputs[name].step.name].outcome = FAILED
+            raise
         for name, table in tables.items():
             Ledger(table, self._run.pipeline).update(self._run, self._run.outputs[name])
             self._run.outputs[name].is_published = True
 
     def _try(self, results: Mapping[str, Result]) -> None:
         catalog = self._site.catalog
-        is_retry = self._has_tried
         with ExitStack() as held:
-            # A retry holds the lock while it writes, so that one run among many cannot lose every time.
-            if is_retry:
+            # Retries take turns, so that many runs at once do not all write again and again.
+            if self._has_tried:
                 held.enter_context(self._site.state.publishing())
             self.settle()
             self._has_tried = True
@@ -191,19 +201,26 @@ class Publisher:
                 held.callback(staging.audit._end)
                 staging.write(results[node.step.name], creates_first, partial(self._note_branch, name))
                 audits[name] = staging.audit
-            if not is_retry:
-                held.enter_context(self._site.state.publishing())
             self._commit(audits)
 
-    def publish(self, results: Mapping[str, Result], retry: Retry) -> None:
-        def try_once() -> None:
-            try:
-                self._try(results)
-            except TableAlreadyExistsError as error:
-                raise CommitFailedException(str(error)) from None
+    def _count_publications(self) -> int:
+        tables = [_pins.load_if_exists(self._site.catalog, name) for name in self._run.outputs]
+        return sum(Ledger(table, self._run.pipeline).publications for table in tables)
 
+    def _race(self, results: Mapping[str, Result]) -> None:
+        """Losing to another run of the pipeline counts as no retry, since one always gets through."""
+        for _ in range(_MOST_FREE_RACES):
+            before = self._count_publications()
+            try:
+                return self._try(results)
+            except (CommitFailedException, TableAlreadyExistsError) as error:
+                if isinstance(error, OvertakenError) or self._count_publications() == before:
+                    raise
+        return self._try(results)
+
+    def publish(self, results: Mapping[str, Result], retry: Retry) -> None:
         try:
-            retry(try_once)
+            retry(partial(self._race, results))
         except Exception as error:
             if self.doubt and self.doubt is not error and is_passing(error):
                 raise self.doubt from error

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import itertools
 import mmap
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
 
 # A stream lets go of the pages that it has read after so many bytes.
 _MOST_RESIDENT_BYTES = 32 * 2**20
+_PREPARED_BYTES = 2 * 2**20
 
 
 class Facts(NamedTuple):
@@ -57,30 +61,70 @@ def _without_dictionary(field: pa.Field) -> pa.Field:
     return field.with_type(field.type.value_type) if hasattr(field.type, "index_type") else field
 
 
-def write(rows: Any, path: Path, on_rows: Callable[[int], None]) -> int:
-    """Returns the number of rows. `on_rows` hears it grow."""
-    pyarrow = _arrow.require("pyarrow")
-    rows = _whole(rows)
-    if isinstance(rows, pyarrow.Table):
-        options = pyarrow.ipc.IpcWriteOptions(unify_dictionaries=True)
-        with (
-            pyarrow.OSFile(str(path), "wb") as file,
-            pyarrow.ipc.new_file(file, rows.schema, options=options) as out,
-        ):
-            out.write_table(rows)
-        return int(rows.num_rows)
+def _prepare_pages(descriptor: int, size: int) -> None:
+    """Fresh pages are most of a write's cost, so another core gets them, from the end to the writer."""
+    with suppress(OSError):
+        for start in reversed(range(0, size, _PREPARED_BYTES)):
+            if start <= os.lseek(descriptor, 0, os.SEEK_CUR):
+                return
+            os.posix_fadvise(descriptor, start, _PREPARED_BYTES, os.POSIX_FADV_WILLNEED)
 
+
+def _size_of(rows: pa.Table) -> int:
+    """Roughly. pyarrow cannot tell for every type."""
+    with suppress(TypeError):
+        return int(rows.nbytes)
+    return 0
+
+
+def _write_table(rows: pa.Table, path: Path) -> None:
+    pyarrow = _arrow.require("pyarrow")
+    options = pyarrow.ipc.IpcWriteOptions(unify_dictionaries=True)
+    with pyarrow.OSFile(str(path), "wb") as file:
+        with ThreadPoolExecutor(1) as helper:
+            if (size := _size_of(rows)) > _PREPARED_BYTES:
+                os.ftruncate(file.fileno(), size)
+                helper.submit(_prepare_pages, file.fileno(), size)
+            with pyarrow.ipc.new_file(file, rows.schema, options=options) as out:
+                out.write_table(rows)
+        os.ftruncate(file.fileno(), file.tell())
+
+
+def _write_stream(rows: Any, path: Path, on_rows: Callable[[int], None]) -> int:
+    pyarrow = _arrow.require("pyarrow")
     reader = _arrow._chain_readers(_pieces(rows), lambda: pyarrow.schema([]))
     # A file has one dictionary for each column, and a stream need not.
     has_dictionaries = any("dictionary<" in str(field.type) for field in reader.schema)
     schema = _arrow.map_fields(reader.schema, _without_dictionary) if has_dictionaries else reader.schema
+    # A query goes on while its last batch is written. Python code might fill the same memory again.
+    overlaps = _is_instance(rows, "duckdb", "DuckDBPyRelation")
+
     count = 0
-    with pyarrow.OSFile(str(path), "wb") as file, pyarrow.ipc.new_file(file, schema) as out:
+    with (
+        pyarrow.OSFile(str(path), "wb") as file,
+        pyarrow.ipc.new_file(file, schema) as out,
+        ThreadPoolExecutor(1) as helper,
+    ):
+        writing = None
         for batch in reader:
-            out.write_batch(batch.cast(schema) if has_dictionaries else batch)
+            if writing:
+                writing.result()
+            plain = batch.cast(schema) if has_dictionaries else batch
+            writing = helper.submit(out.write_batch, plain) if overlaps else out.write_batch(plain)
             count += batch.num_rows
             on_rows(count)
+        if writing:
+            writing.result()
     return count
+
+
+def write(rows: Any, path: Path, on_rows: Callable[[int], None]) -> int:
+    """Returns the number of rows. `on_rows` hears it grow."""
+    rows = _whole(rows)
+    if not _is_instance(rows, "pyarrow", "Table"):
+        return _write_stream(rows, path, on_rows)
+    _write_table(rows, path)
+    return int(rows.num_rows)
 
 
 def _map(path: Path) -> tuple[mmap.mmap, pa.ipc.RecordBatchFileReader]:

@@ -18,7 +18,7 @@ from bergy.pipeline._definition import Step
 from bergy.pipeline._graph import Graph
 from bergy.pipeline._progress import Progress
 from bergy.pipeline._publishing import Site
-from bergy.pipeline._records import CACHED, SUCCEEDED, Publication, Run, StepRun, new_run_id, now
+from bergy.pipeline._records import CACHED, PENDING, SUCCEEDED, Publication, Run, StepRun, new_run_id, now
 from bergy.pipeline._retry import Retry
 from bergy.pipeline._state import RunFolder
 
@@ -98,7 +98,8 @@ class Runner:
         if earlier or run.replay_of:
             # The run may have been forced, so only what it has done itself can be trusted.
             steps = [step for attempt in earlier for step in attempt.steps.values()]
-            done = {step.name for step in steps if step.outcome in (SUCCEEDED, CACHED)}
+            latest = {step.name: step.outcome for step in steps if step.outcome != PENDING}
+            done = {name for name, outcome in latest.items() if outcome in (SUCCEEDED, CACHED)}
             work = work._replace(forced=work.forced | (self._steps.keys() - done))
         run.steps = {name: StepRun(name, work.code[name].code_hash) for name in work.graph.nodes}
 

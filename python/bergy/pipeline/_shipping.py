@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import marshal
 import pickle
 import sys
 import threading
@@ -34,6 +36,19 @@ def _without_annotations(function: Callable[..., Any]) -> Callable[..., Any]:
     return bare
 
 
+def _dumps(value: Any, cloudpickle: Any) -> bytes:
+    class Pickler(cloudpickle.CloudPickler):  # type: ignore[misc]
+        def reducer_override(self, part: Any) -> Any:
+            """cloudpickle would drop the file's name, which a traceback needs."""
+            if isinstance(part, types.CodeType):
+                return marshal.loads, (marshal.dumps(part),)
+            return super().reducer_override(part)
+
+    file = io.BytesIO()
+    Pickler(file).dump(value)
+    return file.getvalue()
+
+
 def with_pickled_function(task: Task, cloudpickle: Any) -> Task:
     """What the step needs of its own module goes along, since importing that would run the user's script."""
     if isinstance(task.function, bytes):
@@ -44,7 +59,7 @@ def with_pickled_function(task: Task, cloudpickle: Any) -> Task:
             cloudpickle.register_pickle_by_value(module)
             registered.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
-            return task._replace(function=cloudpickle.dumps(_without_annotations(task.function)))
+            return task._replace(function=_dumps(_without_annotations(task.function), cloudpickle))
         except (TypeError, pickle.PicklingError) as error:
             raise TypeError(
                 f"step {task.name} runs in another process, but uses what cannot be sent there: {error}"

@@ -89,7 +89,9 @@ def execute(task: Task, on_rows: Callable[[int], None] = lambda count: None) -> 
         @cache
         def connect() -> DuckDBPyConnection:
             duckdb = _arrow.require("duckdb")
-            return duckdb.default_connection() if uses_default else duckdb.connect(":memory:")
+            if uses_default:
+                return duckdb.default_connection()
+            return duckdb.connect(":memory:").execute("SET enable_progress_bar = false")
 
         rows = function(
             **task.values,

@@ -157,17 +157,16 @@ def test_many_processes_resume_one_run_at_once(catalog, warehouse, tmp_path, sha
 @pytest.mark.parametrize("mode", ["append", "overwrite"])
 @pytest.mark.parametrize("shares_folder", [True, False])
 def test_several_runs_at_once_all_publish(catalog, tmp_path, mode, shares_folder):
-    count = 4
+    count = 6
     meeting = threading.Barrier(count, timeout=60)
 
     def run(number):
-        def meet(kept):
-            meeting.wait()
-            return numbers(10 + number)
-
+        """All have staged their rows before any publishes."""
         folder = None if shares_folder else tmp_path / str(number)
-        pipe = copier(catalog, outputs=(), state_dir=folder, retries=3 if shares_folder else 20)
-        pipe.step(meet, writes="db.new", mode=mode)
+        pipe = copier(catalog, outputs=(), state_dir=folder)
+        pipe.step(
+            lambda: numbers(number), name="new", writes="db.new", mode=mode, checks=[once(meeting.wait)]
+        )
         return pipe.run()
 
     with ThreadPoolExecutor(count) as threads:

@@ -70,6 +70,20 @@ def test_a_late_failure_resumes_at_its_step_with_the_same_pins(pipe, catalog, tm
     assert outcomes(pipe) == ["failed", "succeeded"]
 
 
+def test_a_resume_runs_the_step_whose_check_failed_again(pipe, catalog, tmp_path):
+    pipe.step(lambda: numbers(1), name="good", writes="db.good")
+    pipe.step(
+        lambda good: numbers(int((tmp_path / "id").read_text())), name="out", writes="db.out", checks="id = 3"
+    )
+    for number, resume in (("1", None), ("2", "last")):
+        (tmp_path / "id").write_text(number)
+        with pytest.raises(AuditFailedError, match=f'"id": {number}'):
+            pipe.run(resume=resume)
+
+    (tmp_path / "id").write_text("3")
+    assert step_outcomes(pipe.run(resume="last")) == {"good": "cached", "out": "succeeded"}
+
+
 def test_a_resume_needs_only_the_catalog(catalog, tmp_path):
     with pytest.raises(AuditFailedError):
         copier(catalog, step={"checks": ["id < 3"]}).run()

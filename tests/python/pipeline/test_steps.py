@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -130,6 +131,33 @@ def test_a_named_index_is_kept_and_categories_may_differ_between_batches(pipe, c
 
     pipe.run()
     assert catalog.load_table("db.out").scan().to_arrow().to_pydict() == {"word": ["a", "b"], "id": [2, 1]}
+
+
+@pytest.mark.parametrize("kind", ["long", "view", "dictionary", "relation"])
+def test_a_large_result_arrives_whole(pipe, kind):
+    ids = pa.array(range(1_100_000))
+    words = ids[:400_000].cast(pa.string())
+    column = {
+        "view": words.cast(pa.string_view()),
+        "dictionary": pa.chunked_array([words.dictionary_encode(), words[::-1].dictionary_encode()]),
+    }.get(kind, ids)
+    rows, seen = pa.table({"value": column})[7:], []
+    pipe.step(lambda: duckdb.from_arrow(rows) if kind == "relation" else rows, name="made")
+    pipe.step(lambda made: seen.append(made), name="reader")  # noqa: PLW0108
+    pipe.run()
+    assert seen[0]["value"].cast(pa.string()) == rows["value"].cast(pa.string())
+
+
+def test_a_generator_may_fill_the_same_memory_again(pipe, catalog):
+    @pipe.step(writes="db.out")
+    def out():
+        memory = np.zeros(1, np.int64)
+        for number in range(50):
+            memory[0] = number
+            yield pa.record_batch({"id": memory})
+
+    pipe.run()
+    assert ids_in(catalog, "db.out") == list(range(50))
 
 
 def test_a_result_is_an_ipc_file_that_its_readers_map(pipe, warehouse):

@@ -1,0 +1,1 @@
+from support.ray_cluster import ray_cluster  # noqa: F401
