@@ -19,8 +19,9 @@ typedef struct sampled_record {
     size_t start;
     size_t width;
     size_t filled;
-    size_t known; /* cells that name a wanted column */
-    bool has_value;
+    size_t known;   /* cells that name a wanted column */
+    bool has_value; /* such as a number */
+    bool has_name;
     bool is_first_filled;
     bool follows_gap;
 } sampled_record;
@@ -76,7 +77,8 @@ static size_t find_header_under_title(const sample *found) {
         if (!is_single && record->width + 1 >= found->usual_width &&
             (all_are_single || record->follows_gap) &&
             (record->width >= found->usual_width || i + 1 == found->count || !record[1].follows_gap)) {
-            return i;
+            /* Otherwise it is more likely a row with too many values. */
+            return record->follows_gap || (record->has_name && i + 1 < found->count) ? i : 0;
         }
         all_are_single &= is_single;
     }
@@ -118,10 +120,10 @@ static void judge_cells(const finder *self, bool may_be_header, sampled_record *
         }
         const bg_bytes text = bg_trim(bg_cell_bytes(cell));
         unsigned readings[BG_CONVENTION_COUNT] = {0};
-        if (!record->has_value) {
-            bg_find_readings(text, readings);
-        }
-        record->has_value |= (readings[0] | readings[1]) && !bg_may_be_word(text);
+        bg_find_readings(text, readings);
+        const bool is_value = (readings[0] | readings[1]) && !bg_may_be_word(text);
+        record->has_value |= is_value;
+        record->has_name |= !is_value;
         record->known += given && bg_find_field_alike(given->type, text);
     }
 }

@@ -3,6 +3,7 @@
 #include "format/text/csv.h"
 
 #include "format/text/json.h"
+#include "format/text/plain_cells.h"
 
 #include <inttypes.h>
 
@@ -14,6 +15,7 @@ typedef struct column_reader {
     size_t stride;
     bg_bytes null_text; /* with a size that no cell has, when there is none */
     bool trims;
+    bool null_has_digit;
 } column_reader;
 
 static inline bool is_null_text(const column_reader *reader, bg_bytes text) {
@@ -27,10 +29,16 @@ BG_ALWAYS_INLINE size_t store_plain_values(bg_type_id id, size_t width, const co
     const size_t stride = reader->stride;
     uint8_t *to = bg_buffer_reserve(&reader->out->values, count * width);
     size_t done = 0;
-    while (to && done < count && !is_null_text(reader, bg_cell_bytes(cell)) &&
-           bg_store_plain(id, type, bg_cell_bytes(cell), mark, to + done * width)) {
-        cell += stride;
-        done++;
+    for (size_t end = 0; to && done == end && done < count;) {
+        if (!reader->null_has_digit) {
+            done += bg_store_plain_cells(
+                type, mark, (bg_cell_run){cell + done * stride, stride, count - done}, to + done * width);
+        }
+        end = BG_MIN(done + BG_CELLS_BETWEEN_TRIES, count);
+        while (done < end && !is_null_text(reader, bg_cell_bytes(cell + done * stride)) &&
+               bg_store_plain(id, type, bg_cell_bytes(cell + done * stride), mark, to + done * width)) {
+            done++;
+        }
     }
     reader->out->values.size += done * width;
     return done;
@@ -49,13 +57,16 @@ static size_t store_plain_strings(const column_reader *reader, const bg_cell *ce
     uint8_t *const to = values->data;
     const size_t stride = reader->stride;
     const size_t limit = values->size + span;
+    const bg_bytes null_text = reader->null_text;
     size_t size = values->size;
     size_t done = 0;
-    for (; done < count && cell->size > 0 && size + cell->size <= limit && !cell->has_doubled_quotes &&
-           !is_null_text(reader, bg_cell_bytes(cell));
-         cell += stride) {
-        bg_copy_value(to + size, cell->data, cell->size, BG_BLOCK_PADDING);
-        size += cell->size;
+    for (; done < count; cell += stride) {
+        const bg_bytes text = bg_cell_bytes(cell);
+        if (text.size - 1 >= limit - size || cell->has_doubled_quotes || bg_bytes_equal(text, null_text)) {
+            break;
+        }
+        bg_copy_value(to + size, text.data, text.size, BG_BLOCK_PADDING);
+        size += text.size;
         ends[done++] = (int32_t)size;
     }
     values->size = size;
@@ -132,7 +143,8 @@ static bergy_status read_column(const bg_csv_rows *rows, size_t index, size_t *c
                                   out,
                                   rows->width,
                                   null_text ? bg_bytes_of_text(null_text) : bg_bytes_of("", SIZE_MAX),
-                                  bg_csv_trims(file, binding->shape)};
+                                  bg_csv_trims(file, binding->shape),
+                                  null_text && strpbrk(null_text, "0123456789")};
     const bg_cell *cells = rows->cells + (binding->shape - file->columns.fields);
     for (size_t row = 0; row < *count; row++) {
         const size_t plain_count = store_plain_cells(&reader, cells + row * rows->width, *count - row);

@@ -1,6 +1,8 @@
 /* What each column of a CSV file can hold. */
 #include "format/text/csv.h"
 
+#include "format/text/plain_cells.h"
+
 #include <inttypes.h>
 
 #define EARLIEST_YEAR 1800
@@ -18,22 +20,22 @@ static bool observe(bg_text_job *job, bg_shape *column, const bg_cell *cell) {
 
 static bool survey_column(const bg_csv_rows *rows, size_t index) {
     bg_shape *column = &rows->job->columns.fields[index];
-    const bg_cell *end = rows->cells + index + rows->count * rows->width;
-    const bg_cell *cell = rows->cells + index;
-    size_t covered_count = 0;
-    for (; cell < end && !(bg_shape_is_text(column) && column->has_tight_text); cell += rows->width) {
-        while (cell < end && bg_shape_covers(column, bg_cell_bytes(cell), BG_AS_CELL)) {
-            cell += rows->width;
-            covered_count++;
-        }
-        if (cell == end) {
-            break;
-        }
-        if (cell->size > 0 && !observe(rows->job, column, cell)) {
-            return false;
+    const bg_cell *cells = rows->cells + index;
+    for (size_t row = 0; row < rows->count && !(bg_shape_is_text(column) && column->has_tight_text);) {
+        const size_t covered_count = bg_shape_covers_cells(
+            column, (bg_cell_run){cells + row * rows->width, rows->width, rows->count - row});
+        column->typed_count += covered_count;
+        row += covered_count;
+
+        for (const size_t end = BG_MIN(row + BG_CELLS_BETWEEN_TRIES, rows->count); row < end; row++) {
+            const bg_cell *cell = cells + row * rows->width;
+            if (bg_shape_covers(column, bg_cell_bytes(cell), BG_AS_CELL)) {
+                column->typed_count++;
+            } else if (cell->size > 0 && !observe(rows->job, column, cell)) {
+                return false;
+            }
         }
     }
-    column->typed_count += covered_count;
     return true;
 }
 

@@ -51,7 +51,7 @@ static void name_odd_columns(const bg_text_file *file, bg_buffer *text) {
     for (size_t i = 0; i < file->columns.field_count; i++) {
         const bg_shape *column = &file->columns.fields[i];
         if (column->odd.text && column->odd_count < BG_FEW_ODD_VALUES &&
-            column->odd_count < column->typed_count &&
+            column->odd_count <= column->typed_count &&
             !(given && bg_find_field_alike(given->type, column->name)) && count++ < MOST_NAMED_COLUMNS) {
             bg_buffer_append_format(text, "; column %.*s is text, because line %" PRId64 " has '%s'",
                                     BG_SHOW(column->name), column->odd.line, column->odd.text);

@@ -36,7 +36,7 @@ bergy_status bg_json_find_end_of_records(bg_bytes text, bg_pile *memory, size_t 
     if (*end > 0) {
         return BERGY_OK;
     }
-    const uint64_t *marks = bg_mark_bytes(text, (const uint8_t[]){'"', '\\', '{', '}', '\n', '\n'}, memory);
+    const uint64_t *marks = bg_mark_bytes(text, (const uint8_t[]){'"', '\\', '{', '}'}, memory);
     BG_TRY_ALLOC(marks, error);
 
     size_t depth = 0;
@@ -47,10 +47,6 @@ bergy_status bg_json_find_end_of_records(bg_bytes text, bg_pile *memory, size_t 
         const uint8_t byte = text.data[at];
         if (byte == '"') {
             is_in_string ^= at != escaped;
-        } else if (is_in_string && byte == '\n') {
-            /* The chunk is bad, and whoever parses it will say where. */
-            *end = at + 1;
-            break;
         } else if (is_in_string) {
             escaped = byte == '\\' && at != escaped ? at + 1 : escaped;
         } else if (byte == '{') {

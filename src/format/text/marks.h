@@ -6,7 +6,7 @@
 
 #include "column/builder.h"
 
-#define BG_MARKED_BYTE_COUNT 6
+#define BG_MARKED_BYTE_COUNT 4
 
 /* A bitmap of where padded text has one of some bytes, which may repeat. Its end is marked too.
  * It lives in `memory`. NULL when out of memory. */

@@ -9,14 +9,19 @@
 
 #include <inttypes.h>
 
-#define CHUNK_SIZE BG_MIB
+/* A chunk should stay in a core's cache, but have rows enough to pay for each column. */
+#define CHUNK_SIZE (256 * BG_KIB)
+#define CHUNK_SIZE_PER_COLUMN BG_KIB
+#define LARGEST_CHUNK_SIZE (4 * BG_MIB)
+/* Batches should be larger still. */
+#define CUTS_PER_BATCH 2
 #define JOBS_PER_THREAD 4
 /* What a job may hold, with its batch, as a share of the memory budget. */
-#define BUDGET_PER_JOB (16 * CHUNK_SIZE)
+#define BUDGET_PER_JOB (16 * BG_MIB)
 #define FEWEST_JOBS 2
 /* A layout is found from so many lines, unless they are very long. */
 #define LAYOUT_LINES 20
-#define LARGEST_LAYOUT_SIZE (16 * CHUNK_SIZE)
+#define LARGEST_LAYOUT_SIZE (16 * BG_MIB)
 
 struct bg_text_pass {
     bg_pass_request request;
@@ -27,6 +32,7 @@ struct bg_text_pass {
     bg_pile rest;        /* what followed the last chunk */
     bg_pile marks;
     int64_t next_line;
+    size_t next_cut;
 
     bool lends_first;
     size_t first;
@@ -70,10 +76,18 @@ static void submit(bg_text_pass *pass, bg_text_job *job) {
 static bergy_status open_file(bg_text_pass *pass, const bg_text_file *file, bergy_error *error) {
     pass->input.decoder.encoding = file->encoding ? file->encoding : file->options->encoding;
     pass->next_line = 1;
+    pass->next_cut = 0;
     BG_TRY(file->storage->open(file->storage, file->location, BG_SIZE_UNKNOWN, &pass->input.file, error));
     if (pass->input.file->size != file->size) {
         return BG_FAIL(error, BERGY_IO_FAILED, "%s changed while it was read", file->name);
     }
+    return BERGY_OK;
+}
+
+static bergy_status read_text(bg_text_pass *pass, size_t size, bg_pile *text, bergy_error *error) {
+    BG_TRY(bg_cancel_check(error));
+    BG_TRY(bg_text_input_read(&pass->input, size, text, error));
+    text->block->data[text->size] = 0;
     return BERGY_OK;
 }
 
@@ -86,10 +100,7 @@ static bergy_status read_more(bg_text_pass *pass, bg_pile *text, bergy_error *er
                        pass->next_line, BG_MAX_TEXT_RECORD_SIZE / BG_MIB);
     }
     const size_t size = BG_MIN(text->size, BG_MAX_TEXT_RECORD_SIZE - text->size);
-    BG_TRY(bg_cancel_check(error));
-    BG_TRY(bg_text_input_read(&pass->input, BG_MAX(size, CHUNK_SIZE), text, error));
-    text->block->data[text->size] = 0;
-    return BERGY_OK;
+    return read_text(pass, BG_MAX(size, CHUNK_SIZE), text, error);
 }
 
 static bergy_status find_layout(bg_text_pass *pass, bg_text_file *file, bg_pile *text, bergy_error *error) {
@@ -109,11 +120,13 @@ static bergy_status find_layout(bg_text_pass *pass, bg_text_file *file, bg_pile 
     return BERGY_OK;
 }
 
-/* Reads until the text has a whole record after the job's position, and gives the end of the last. */
+/* Reads until the text has a whole record after the job's position, and gives the end of the last. With no
+ * more to read, it leaves `*end` at 0. */
 static bergy_status find_end(bg_text_pass *pass, bg_text_job *job, size_t *end, bergy_error *error) {
     const bg_text_file *file = job->file;
+    const size_t for_columns = BG_MIN(file->columns.field_count * CHUNK_SIZE_PER_COLUMN, LARGEST_CHUNK_SIZE);
     while (!pass->input.has_ended) {
-        if (job->text.size >= CHUNK_SIZE && job->text.size > job->position) {
+        if (job->text.size >= BG_MAX(for_columns, CHUNK_SIZE) && job->text.size > job->position) {
             const bg_bytes text =
                 bg_bytes_of(job->text.block->data + job->position, job->text.size - job->position);
             BG_TRY(file->is_json ? bg_json_find_end_of_records(text, &pass->marks, end, error)
@@ -125,13 +138,42 @@ static bergy_status find_end(bg_text_pass *pass, bg_text_job *job, size_t *end, 
         }
         BG_TRY(read_more(pass, &job->text, error));
     }
-    *end = job->text.size;
-    job->position = BG_MIN(job->position, *end);
     return BERGY_OK;
+}
+
+/* The same, and keeps the cut for later passes. */
+static bergy_status find_cut(bg_text_pass *pass, bg_text_job *job, size_t *end, bergy_error *error) {
+    bg_text_file *file = job->file;
+    BG_TRY(find_end(pass, job, end, error));
+    if (*end == 0) {
+        return BERGY_OK;
+    }
+    bg_cut *cuts = bg_arena_grow(pass->request.arena, (void *)file->cuts, file->cut_count, sizeof *cuts);
+    BG_TRY_ALLOC(cuts, error);
+    const int64_t line_count = bg_count_line_breaks(bg_bytes_of(job->text.block->data, *end));
+    cuts[file->cut_count++] = (bg_cut){(uint32_t)*end, (uint32_t)line_count};
+    file->cuts = cuts;
+    pass->next_line += line_count;
+    return BERGY_OK;
+}
+
+/* Reads up to a cut that is known. After the last, it reads the rest, and leaves `*end` at 0. */
+static bergy_status follow_cuts(bg_text_pass *pass, bg_text_job *job, size_t *end, bergy_error *error) {
+    const bg_text_file *file = job->file;
+    for (size_t i = 0; i < CUTS_PER_BATCH && pass->next_cut < file->cut_count; i++, pass->next_cut++) {
+        *end += file->cuts[pass->next_cut].size;
+        pass->next_line += file->cuts[pass->next_cut].line_count;
+    }
+    while (!pass->input.has_ended && (*end == 0 || job->text.size < *end)) {
+        BG_TRY(*end == 0 ? read_more(pass, &job->text, error)
+                         : read_text(pass, BG_MAX(*end - job->text.size, BG_KIB), &job->text, error));
+    }
+    return job->text.size < *end ? BG_FAIL(error, BERGY_IO_FAILED, "it changed while it was read") : BERGY_OK;
 }
 
 static bergy_status cut_chunk(bg_text_pass *pass, bg_text_job *job, bool is_first, bergy_error *error) {
     const int64_t offset = pass->input.offset;
+    const int64_t first_line = pass->next_line;
     job->text.size = 0;
     BG_TRY_ALLOC(bg_pile_append(&job->text, bg_pile_data(&pass->rest), pass->rest.size), error);
     job->text.block->data[job->text.size] = 0;
@@ -139,17 +181,18 @@ static bergy_status cut_chunk(bg_text_pass *pass, bg_text_job *job, bool is_firs
     job->position = is_first ? job->file->data_start : 0;
 
     size_t end = 0;
-    BG_TRY(find_end(pass, job, &end, error));
+    BG_TRY(job->file->is_cut ? follow_cuts(pass, job, &end, error) : find_cut(pass, job, &end, error));
+    job->is_last = end == 0;
+    end = job->is_last ? job->text.size : end;
     uint8_t *text = job->text.block->data;
     pass->rest.size = 0;
     BG_TRY_ALLOC(bg_pile_append(&pass->rest, text + end, job->text.size - end), error);
     text[end] = 0;
 
-    job->chunk = (bg_chunk){bg_bytes_of(text, end), pass->next_line};
-    job->is_last = pass->input.has_ended;
+    job->chunk = (bg_chunk){bg_bytes_of(text, end), first_line};
+    job->position = BG_MIN(job->position, end);
     job->is_ascii = !pass->input.decoder.encoding;
     job->stored_size = pass->input.offset - offset;
-    pass->next_line += bg_count_line_breaks(job->chunk.text);
     return BERGY_OK;
 }
 
@@ -161,6 +204,7 @@ static bergy_status add_job(bg_text_pass *pass, bergy_error *error) {
     BG_TRY(is_first ? open_file(pass, file, error) : BERGY_OK);
     BG_TRY_IN(cut_chunk(pass, job, is_first, error), error, "%s", file->name);
     if (job->is_last) {
+        file->is_cut = true;
         file->codec = pass->input.codec;
         file->encoding = pass->input.decoder.encoding ? pass->input.decoder.encoding : BG_UTF8;
         bg_text_input_close(&pass->input);

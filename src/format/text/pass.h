@@ -47,7 +47,7 @@ typedef struct bg_pass_request {
     bergy_status (*work)(bg_text_job *job, const void *context, bergy_error *error);
     const void *context;
     bg_text_progress progress;
-    bg_arena *arena; /* for the layouts of files that have none yet */
+    bg_arena *arena; /* for the layouts and cuts that a first pass finds */
 } bg_pass_request;
 
 bergy_status bg_text_pass_create(const bg_pass_request *request, bg_text_pass **created, bergy_error *error);

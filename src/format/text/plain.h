@@ -10,6 +10,9 @@
 #define BG_MOST_PLAIN_DIGITS 19
 #define BG_LARGEST_EXACT_IN_DOUBLE (UINT64_C(1) << 53)
 #define BG_EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+#define BG_SHORTEST_MONTH 28
+/* To 1970, from a March before which no plain date lies. */
+#define BG_DAYS_FROM_YEAR_MINUS_400 (719468 + 146097)
 
 typedef struct bg_plain_number {
     uint64_t digits;
@@ -95,11 +98,6 @@ static inline double bg_plain_magnitude(const bg_plain_number *number) {
 }
 
 BG_ALWAYS_INLINE bool bg_read_plain_date(bg_bytes text, int32_t *days) {
-    enum {
-        SHORTEST_MONTH = 28,
-        /* From March of the year -400, so that nothing is negative. */
-        DAYS_TO_EPOCH = 719468 + 146097,
-    };
     static const uint16_t SINCE_MARCH[] = {306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275};
     const uint8_t *at = text.data;
     const uint64_t word = bg_load_u64(at) ^ bg_load_u64("0000-00-");
@@ -113,13 +111,13 @@ BG_ALWAYS_INLINE bool bg_read_plain_date(bg_bytes text, int32_t *days) {
     const uint32_t month = (uint8_t)(pairs >> 40);
     const uint32_t day = (uint32_t)((at[8] - '0') * 10 + (at[9] - '0'));
     if (month - 1 >= BG_COUNT_OF(SINCE_MARCH) ||
-        (day - 1 >= SHORTEST_MONTH && !bg_date_is_valid((bg_date){year, (int)month, (int)day}))) {
+        (day - 1 >= BG_SHORTEST_MONTH && !bg_date_is_valid((bg_date){year, (int)month, (int)day}))) {
         return false;
     }
     const uint32_t years = year + 400 - (month <= 2);
     *days =
         (int32_t)(years * 365 + years / 4 - years / 100 + years / 400 + SINCE_MARCH[month - 1] + day - 1) -
-        DAYS_TO_EPOCH;
+        BG_DAYS_FROM_YEAR_MINUS_400;
     return true;
 }
 

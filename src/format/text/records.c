@@ -18,7 +18,7 @@ bg_bytes bg_cell_text(const bg_cell *cell, uint8_t quote, bg_buffer *scratch) {
 
 bergy_status bg_splitter_start(bg_splitter *splitter, bg_bytes text, bg_dialect dialect, bg_pile *memory,
                                bergy_error *error) {
-    const uint8_t wanted[] = {dialect.delimiter, dialect.quote, '\n', '\r', '\r', '\r'};
+    const uint8_t wanted[] = {dialect.delimiter, dialect.quote, '\n', '\r'};
     *splitter = (bg_splitter){text, dialect, bg_mark_bytes(text, wanted, memory)};
     BG_TRY_ALLOC(splitter->marks, error);
     return BERGY_OK;
@@ -47,15 +47,28 @@ static inline size_t find_closing_quote(bg_bytes text, uint8_t quote, bg_mark_cu
     }
 }
 
+/* In one store of the flags and the size. */
+static inline void set_bare_cell(bg_cell *cell, const uint8_t *data, size_t size) {
+    cell->data = data;
+    bg_store_u64((uint8_t *)cell + offsetof(bg_cell, size), size);
+}
+
 const char *bg_split_record(bg_splitter *splitter, bg_cell *cells, size_t *count) {
     const bg_bytes text = splitter->text;
     const bg_dialect dialect = splitter->dialect;
+    const bg_cell *const limit = cells + BG_MAX_TEXT_COLUMNS;
     bg_mark_cursor cursor = bg_marks_from(splitter->marks, splitter->position);
     size_t start = splitter->position;
-    for (bg_cell *cell = cells; cell < cells + BG_MAX_TEXT_COLUMNS;) {
+    for (bg_cell *cell = cells; cell < limit;) {
         size_t at = bg_next_mark(&cursor);
+        if (__builtin_expect(text.data[at] == dialect.delimiter, true)) {
+            set_bare_cell(cell++, text.data + start, at - start);
+            start = at + 1;
+            continue;
+        }
+
         if (text.data[at] != dialect.quote) {
-            *cell++ = (bg_cell){text.data + start, (uint32_t)(at - start)};
+            set_bare_cell(cell++, text.data + start, at - start);
         } else if (before_spaces(text.data, start, at) == start) {
             bool has_doubled_quotes = false;
             const size_t closing = find_closing_quote(text, dialect.quote, &cursor, &has_doubled_quotes);
@@ -91,7 +104,7 @@ static bool starts_cell(bg_bytes text, size_t at, uint8_t delimiter) {
 
 bergy_status bg_find_end_of_records(bg_bytes text, bg_dialect dialect, bg_pile *memory, size_t *end,
                                     bergy_error *error) {
-    const uint8_t wanted[] = {dialect.quote, '\n', '\r', '\r', '\r', '\r'};
+    const uint8_t wanted[] = {dialect.quote, '\n', '\r', '\r'};
     const uint64_t *marks = bg_mark_bytes(text, wanted, memory);
     BG_TRY_ALLOC(marks, error);
 

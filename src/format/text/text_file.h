@@ -21,6 +21,12 @@ typedef struct bg_csv_layout {
     const bg_shape *first_row; /* what the header would be as values */
 } bg_csv_layout;
 
+/* A chunk that the survey found. */
+typedef struct bg_cut {
+    uint32_t size;
+    uint32_t line_count;
+} bg_cut;
+
 typedef struct bg_text_file {
     /* The caller sets these. */
     const char *name; /* for messages */
@@ -41,6 +47,9 @@ typedef struct bg_text_file {
     /* From the survey. */
     bg_codec codec;
     const char *encoding;
+    const bg_cut *cuts; /* all but the last, which the second pass need not look for */
+    size_t cut_count;
+    bool is_cut;
     bg_shape columns;
     int64_t empty_row_count;
     bool has_bare_cell; /* looked for only under a quoted header; with none, "" is a null */

@@ -224,6 +224,11 @@ def test_the_message_names_the_option_that_settles_it(command, content, options,
     assert command.load(content, *options) == rows
 
 
+@pytest.mark.parametrize("content", ["amount\n1,5\n2,5\n", "name\nDoe, J\n"])
+def test_a_row_with_too_many_values_is_not_taken_for_the_header(command, content):
+    assert "line 2 has 2 values, but the header has 1" in command.fails("load", "a.b", command.file(content))
+
+
 def test_another_quote_may_be_given(command):
     assert command.load("a,b\n1,'x,''y'\n", "--quote", "'") == [{"a": 1, "b": "x,'y"}]
 

@@ -85,6 +85,13 @@ def test_a_folder_gives_its_data_files_in_order(command):
     assert [row["n"] for row in command.json("scan", "a.b")] == list(range(1, 31))
 
 
+def test_a_table_may_come_from_parquet_files_with_no_ending(command):
+    (command.folder / "in").mkdir()
+    pq.write_table(pa.Table.from_pylist([ROW]), command.folder / "in/000000_0")
+    command.run("load", "a.b", "in")
+    assert command.json("scan", "a.b") == [ROW]
+
+
 def test_a_pattern_chooses_files(command):
     put(command, {"in/a.csv": "n\n1\n", "in/b.txt": "n\n2\n", "in/deep/c.csv": "n\n3\n"})
     assert command.json("load", "a.b", "in/*.csv")["rows_inserted"] == 1
