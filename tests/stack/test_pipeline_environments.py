@@ -76,6 +76,15 @@ def test_a_step_imports_the_users_modules_and_other_requirements_are_a_change(pi
     assert ids_in(pipe.catalog, "db.out") == [10, 20]
 
 
+def test_an_environment_that_our_pyarrow_refuses_gets_the_oldest_that_bergy_takes(pipe, tmp_path):
+    @pipe.step(requirements=["pandas==0.1"])
+    def only():
+        (tmp_path / "version").write_text(pa.__version__)
+
+    pipe.run()
+    assert (tmp_path / "version").read_text() == "18"
+
+
 def undeclared():
     import pytest as other
 

@@ -1,4 +1,4 @@
-"""Packages for uv to install with no index: two versions of `toy`, and this environment's cloudpickle."""
+"""Packages for uv to install with no index: two versions of `toy`, some stand-ins, and cloudpickle."""
 
 import os
 import zipfile
@@ -26,6 +26,10 @@ def build_wheels(folder):
     for version in (1, 2):
         source = f"FACTOR = {10 * version}\nclass ToyError(Exception): pass\n"
         _write_wheel(folder, "toy", version, {"toy.py": source})
+    # A pandas that no pyarrow takes, and the pyarrows that uv may choose from then.
+    _write_wheel(folder, "pandas", "0.1", {"pandas.py": "__version__ = '0.1'"})
+    for version in (17, 18, 19):
+        _write_wheel(folder, "pyarrow", version, {"pyarrow/__init__.py": f"__version__ = '{version}'"})
     modules = Path(cloudpickle.__file__).parent.glob("*.py")
     files = {f"cloudpickle/{path.name}": path.read_text() for path in modules}
     _write_wheel(folder, "cloudpickle", cloudpickle.__version__, files)

@@ -11,12 +11,14 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
+from bergy import _arrow
 from bergy.exceptions import NotInstalledError
 from bergy.pipeline import _fingerprint, _folders, _shipping
 from bergy.pipeline._results import Facts
@@ -24,6 +26,7 @@ from bergy.pipeline._task import Task
 
 # They are installed for a step whose annotations or code name them.
 _FRAME_LIBRARIES = ("duckdb", "pandas", "polars")
+_OLDEST_PYARROW = "pyarrow>=18"
 
 
 def identity_of(requirements: Iterable[str]) -> list[str]:
@@ -50,9 +53,14 @@ def _uv(requirements: list[str], *arguments: str | Path) -> None:
         raise RuntimeError(f"uv could not install {', '.join(requirements)}:\n{done.stderr.strip()}")
 
 
-def _provide(requirements: list[str]) -> Path:
+def _install(venv: Path, requirements: list[str], *options: str) -> None:
+    _uv(requirements, "pip", "install", "--python", venv / "bin" / "python", *options, "--", *requirements)
+
+
+def _provide(requirements: list[str], finish: Callable[[Path], None] = lambda venv: None) -> Path:
     """Functions travel as bytecode, so it has this very Python."""
-    identity = [os.path.realpath(sys.executable), sys.version, *identity_of(requirements)]
+    versions = sys.version, _arrow.require("pyarrow").__version__
+    identity = [os.path.realpath(sys.executable), *versions, *identity_of(requirements)]
     folder = (
         _folders.cache_folder() / "environments" / hashlib.sha256(repr(identity).encode()).hexdigest()[:24]
     )
@@ -63,7 +71,8 @@ def _provide(requirements: list[str]) -> Path:
             shutil.rmtree(venv, ignore_errors=True)
             _uv(requirements, "venv", "--no-project", "--python", sys.executable, venv)
             if requirements:
-                _uv(requirements, "pip", "install", "--python", venv / "bin" / "python", "--", *requirements)
+                _install(venv, requirements)
+            finish(venv)
             ready.write_text("".join(f"{name}\n" for name in requirements))
     return venv
 
@@ -95,12 +104,7 @@ def _project_folders() -> list[str]:
     return [path for path in folders if not _fingerprint.is_installed(path) and not path.startswith(standard)]
 
 
-def execute(task: Task) -> Facts:
-    assert task.requirements is not None
-    used = {form.module for form, _ in task.tables.values()} | task.libraries
-    venv = _provide([*task.requirements, *(name for name in _FRAME_LIBRARIES if name in used)])
-    task = _shipping.with_pickled_function(task, load_cloudpickle())
-
+def _run_in(venv: Path, task: Task) -> Facts | _shipping.Failure:
     answer = task.target.with_suffix(".answer")
     lent = {package: _folder_with(package) for package in ("bergy", "cloudpickle", "pyarrow")}
     # Through a pipe, since a scan holds the catalog's secrets.
@@ -111,6 +115,29 @@ def execute(task: Task) -> Facts:
         if status != 0 or not answer.exists():
             how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
             raise RuntimeError(f"the process of step {task.name} {how}")
-        return _shipping.accept(pickle.loads(answer.read_bytes()))
+        outcome: Facts | _shipping.Failure = pickle.loads(answer.read_bytes())
+        return outcome
     finally:
         answer.unlink(missing_ok=True)
+
+
+def _try_pyarrow() -> None:
+    rows = importlib.import_module("pyarrow").table({"id": [1]})
+    if importlib.util.find_spec("pandas"):
+        rows.to_pandas()
+
+
+def _mend_pyarrow(task: Task, venv: Path) -> None:
+    """A new pyarrow refuses an old NumPy or pandas, and its metadata does not say so."""
+    if any(venv.glob("lib/*/site-packages/pyarrow")):
+        return
+    trial = task._replace(function=pickle.dumps(_try_pyarrow), values={}, tables={}, libraries=frozenset())
+    if isinstance(_run_in(venv, trial), _shipping.Failure):
+        _install(venv, [_OLDEST_PYARROW], "--resolution=lowest-direct", "--only-binary=:all:")
+
+
+def execute(task: Task) -> Facts:
+    task = _shipping.with_pickled_function(task, load_cloudpickle())
+    used = {form.module for form, _ in task.tables.values()} | task.libraries
+    requirements = [*(task.requirements or ()), *(name for name in _FRAME_LIBRARIES if name in used)]
+    return _shipping.accept(_run_in(_provide(requirements, partial(_mend_pyarrow, task)), task))

@@ -61,13 +61,13 @@ def _without_dictionary(field: pa.Field) -> pa.Field:
     return field.with_type(field.type.value_type) if hasattr(field.type, "index_type") else field
 
 
-def _prepare_pages(descriptor: int, size: int) -> None:
+def _prepare_pages(path: Path, size: int, written: Callable[[], int]) -> None:
     """Fresh pages are most of a write's cost, so another core gets them, from the end to the writer."""
-    with suppress(OSError):
+    with suppress(OSError), path.open("rb") as file:
         for start in reversed(range(0, size, _PREPARED_BYTES)):
-            if start <= os.lseek(descriptor, 0, os.SEEK_CUR):
+            if start <= written():
                 return
-            os.posix_fadvise(descriptor, start, _PREPARED_BYTES, os.POSIX_FADV_WILLNEED)
+            os.posix_fadvise(file.fileno(), start, _PREPARED_BYTES, os.POSIX_FADV_WILLNEED)
 
 
 def _size_of(rows: pa.Table) -> int:
@@ -83,11 +83,11 @@ def _write_table(rows: pa.Table, path: Path) -> None:
     with pyarrow.OSFile(str(path), "wb") as file:
         with ThreadPoolExecutor(1) as helper:
             if (size := _size_of(rows)) > _PREPARED_BYTES:
-                os.ftruncate(file.fileno(), size)
-                helper.submit(_prepare_pages, file.fileno(), size)
+                os.truncate(path, size)
+                helper.submit(_prepare_pages, path, size, file.tell)
             with pyarrow.ipc.new_file(file, rows.schema, options=options) as out:
                 out.write_table(rows)
-        os.ftruncate(file.fileno(), file.tell())
+        os.truncate(path, file.tell())
 
 
 def _write_stream(rows: Any, path: Path, on_rows: Callable[[int], None]) -> int:
