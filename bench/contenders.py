@@ -72,7 +72,7 @@ def connect_duckdb(*extensions):
 
 
 def data_files(metadata):
-    folder = Path(metadata.removeprefix("file://")).parent.parent
+    folder = Path(metadata.removeprefix("file:")).parent.parent
     return sorted(map(str, folder.rglob("*.parquet")))
 
 
