@@ -11,8 +11,11 @@ typedef struct bg_codec_backend {
     bergy_status (*decompress)(bg_codec codec, bg_bytes from, uint8_t *to, size_t size, bergy_error *error);
     bergy_status (*decompress_unsized)(bg_codec codec, bg_bytes from, size_t limit, bg_buffer *to,
                                        bergy_error *error);
+    /* NULL where a codec has no quick way for records. */
+    bergy_status (*compress_records)(bg_bytes from, size_t record_size, bg_buffer *to, bergy_error *error);
 } bg_codec_backend;
 
+const bg_codec_backend *bg_codec_backend_of(bg_codec codec);
 const bg_codec_backend *bg_snappy_backend(void);
 const bg_codec_backend *bg_deflate_backend(void);
 const bg_codec_backend *bg_brotli_backend(void);
@@ -23,6 +26,8 @@ const bg_codec_backend *bg_lzo_backend(void);
 typedef enum bg_context_kind {
     BG_ZSTD_COMPRESSOR,
     BG_ZSTD_DECOMPRESSOR,
+    BG_ZSTD_RECORDS_WORKSPACE,
+    BG_SNAPPY_REPEATS,
     BG_DEFLATE_COMPRESSOR,
     BG_DEFLATE_DECOMPRESSOR,
     BG_CONTEXT_KIND_COUNT,
@@ -37,6 +42,8 @@ typedef struct bg_codec_context {
 
 /* The calling thread's. NULL when out of memory. */
 bg_codec_context *bg_codec_context_of(bg_context_kind kind);
+/* A context that is plain memory, always of one size, and zeroed at first. */
+void *bg_codec_scratch(bg_context_kind kind, size_t size);
 
 /* How much to reserve for the next piece of output of unknown size: at most one byte beyond the limit. */
 size_t bg_codec_next_capacity(size_t compressed_size, size_t written, size_t limit);

@@ -43,6 +43,14 @@ bg_codec_context *bg_codec_context_of(bg_context_kind kind) {
     return &contexts[kind];
 }
 
+void *bg_codec_scratch(bg_context_kind kind, size_t size) {
+    bg_codec_context *context = bg_codec_context_of(kind);
+    if (context && !context->state) {
+        *context = (bg_codec_context){bg_calloc(1, size), bg_free};
+    }
+    return context ? context->state : NULL;
+}
+
 size_t bg_codec_next_capacity(size_t compressed_size, size_t written, size_t limit) {
     const size_t wanted = BG_MAX(compressed_size * EXPECTED_RATIO + BG_KIB, written);
     return BG_MIN(BG_MIN(wanted, MAX_PIECE_SIZE) - 1, limit - written) + 1;
@@ -85,6 +93,10 @@ static const struct {
     [BG_CODEC_LZ4_RAW] = {"lz4", bg_lz4_backend},      [BG_CODEC_LZ4_HADOOP] = {"lz4", bg_lz4_backend},
     [BG_CODEC_LZO] = {"lzo", bg_lzo_backend},
 };
+
+const bg_codec_backend *bg_codec_backend_of(bg_codec codec) {
+    return CODECS[codec].backend();
+}
 
 const char *bg_codec_name(bg_codec codec) {
     return CODECS[codec].name;

@@ -1,6 +1,7 @@
 /* Snappy's raw format: the decompressed size as a varint, and then elements. An element's tag has its kind
  * in the low two bits: literal bytes, or a copy of earlier output with an offset of 1, 2 or 4 bytes. */
 #include "format/codec/backend.h"
+#include "format/codec/records/repeats.h"
 
 enum {
     LITERAL = 0,
@@ -109,14 +110,45 @@ static uint8_t *compress_fragment(const uint8_t *from, size_t size, uint8_t *to)
     return emitted < size ? emit_literal(to, from + emitted, size - emitted, from + size) : to;
 }
 
+/* Reserves room for the worst case, and returns where the elements go, or NULL. */
+static uint8_t *begin_output(bg_buffer *to, size_t size) {
+    uint8_t *start = bg_buffer_reserve(to, BG_VARINT_MAX_SIZE + MAX_COPY + size + size / MIN_MATCH);
+    return start ? start + bg_varint_write(start, size) : NULL;
+}
+
+static uint8_t *emit_repeats(bg_bytes fragment, const bg_repeats *repeats, size_t offset, uint8_t *to) {
+    const uint8_t *end = fragment.data + fragment.size;
+    size_t emitted = 0;
+    for (const uint32_t *edges = repeats->edges; edges < repeats->edges + 2 * repeats->count; edges += 2) {
+        if (edges[1] - edges[0] >= MIN_MATCH) {
+            to = emit_literal(to, fragment.data + emitted, edges[0] - emitted, end);
+            to = emit_copy(to, offset, edges[1] - edges[0]);
+            emitted = edges[1];
+        }
+    }
+    return emitted < fragment.size ? emit_literal(to, fragment.data + emitted, fragment.size - emitted, end)
+                                   : to;
+}
+
+static bergy_status compress_records(bg_bytes from, size_t record_size, bg_buffer *to, bergy_error *error) {
+    bg_repeats *repeats = bg_codec_scratch(BG_SNAPPY_REPEATS, sizeof *repeats);
+    uint8_t *end = begin_output(to, from.size);
+    BG_TRY_ALLOC(repeats && end, error);
+    for (size_t at = 0; at < from.size; at += FRAGMENT_SIZE) {
+        const size_t size = BG_MIN(from.size - at, (size_t)FRAGMENT_SIZE);
+        bg_repeats_find(from.data, at, size, record_size, repeats);
+        end = emit_repeats(bg_bytes_of(from.data + at, size), repeats, record_size, end);
+    }
+    to->size = (size_t)(end - to->data);
+    return BERGY_OK;
+}
+
 static bergy_status compress(bg_codec codec, int32_t level, bg_bytes from, bg_buffer *to,
                              bergy_error *error) {
     (void)codec;
     (void)level;
-    uint8_t *end = bg_buffer_reserve(to, BG_VARINT_MAX_SIZE + MAX_COPY + from.size + from.size / MIN_MATCH);
+    uint8_t *end = begin_output(to, from.size);
     BG_TRY_ALLOC(end, error);
-
-    end += bg_varint_write(end, from.size);
     for (size_t at = 0; at < from.size; at += FRAGMENT_SIZE) {
         end = compress_fragment(from.data + at, BG_MIN(from.size - at, (size_t)FRAGMENT_SIZE), end);
     }
@@ -267,6 +299,6 @@ static bergy_status decompress_unsized(bg_codec codec, bg_bytes from, size_t lim
 }
 
 const bg_codec_backend *bg_snappy_backend(void) {
-    static const bg_codec_backend BACKEND = {compress, decompress, decompress_unsized};
+    static const bg_codec_backend BACKEND = {compress, decompress, decompress_unsized, compress_records};
     return &BACKEND;
 }

@@ -1,5 +1,6 @@
 /* Zstandard, through the system's library. */
 #include "format/codec/backend.h"
+#include "format/codec/records/zstd_frame.h"
 #include "format/codec/zstd_api.h"
 
 /* On Parquet pages, level 3 is slower and often no smaller, and the negative levels are far larger. */
@@ -95,6 +96,7 @@ static bergy_status decompress_unsized(bg_codec codec, bg_bytes from, size_t lim
 }
 
 const bg_codec_backend *bg_zstd_backend(void) {
-    static const bg_codec_backend BACKEND = {compress, decompress, decompress_unsized};
+    static const bg_codec_backend BACKEND = {compress, decompress, decompress_unsized,
+                                             bg_zstd_compress_records};
     return &BACKEND;
 }

@@ -177,7 +177,8 @@ static bergy_status add_leaf(builder *state, const bergy_field *field, const cha
     bg_parquet_layout *layout = state->layout;
     const bg_leaf_step *steps = bg_arena_copy(state->arena, state->steps, depth * sizeof *steps);
     layout->leaves = bg_arena_grow(state->arena, layout->leaves, layout->leaf_count, sizeof *layout->leaves);
-    BG_TRY_ALLOC(steps && layout->leaves, error);
+    bg_codec_habit *habits = BG_NEW(state->arena, bg_codec_habit, 2);
+    BG_TRY_ALLOC(steps && layout->leaves && habits, error);
 
     const parquet_form form = form_of(field->type);
     const bool is_row_id = field->id == BG_ID_ROW_ID && field->type->id == BG_LONG;
@@ -194,6 +195,7 @@ static bergy_status add_leaf(builder *state, const bergy_field *field, const cha
         .has_dictionary = !is_row_id,
         .has_statistics = true,
         .bloom_false_positive_rate = DEFAULT_FALSE_POSITIVE_RATE,
+        .habits = habits,
     };
     for (size_t i = 0; i < depth; i++) {
         leaf->max_repetition += steps[i].group_name != NULL;

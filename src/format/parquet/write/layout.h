@@ -3,6 +3,7 @@
 #ifndef BG_FORMAT_PARQUET_WRITE_LAYOUT_H
 #define BG_FORMAT_PARQUET_WRITE_LAYOUT_H
 
+#include "format/codec/habit.h"
 #include "format/parquet/format.h"
 #include "spec/arrow_schema.h"
 
@@ -46,7 +47,8 @@ typedef struct bg_parquet_leaf {
     double bloom_false_positive_rate;
     int64_t bloom_distinct_count; /* 0 to go by the values */
 
-    bool has_lost_trial; /* writers note here that the last large chunk had no use for a dictionary */
+    bool has_lost_trial;    /* writers note here that the last large chunk had no use for a dictionary */
+    bg_codec_habit *habits; /* for pages of values, and for those of codes */
 } bg_parquet_leaf;
 
 static inline bool bg_leaf_is_variant_value(const bg_parquet_leaf *leaf) {

@@ -83,6 +83,18 @@ static int32_t choose_level(const bg_written_page *page) {
     return is_default && has_distinct_longs ? BG_ZSTD_LEVEL_FOR_LONGS : leaf->options->level;
 }
 
+/* Byte arrays count as records if they may all be as long as the first. */
+static size_t guess_record_size(const bg_written_page *page) {
+    if (page->encoding != BG_ENCODING_PLAIN || page->value_count == 0) {
+        return 0;
+    }
+    if (page->leaf->physical_type != BG_PARQUET_BYTE_ARRAY) {
+        return page->leaf->width;
+    }
+    const size_t size = sizeof(uint32_t) + bg_load_u32(bg_pile_data(&page->values));
+    return page->values.size == size * page->value_count ? size : 0;
+}
+
 /* A version 1 page compresses its levels with its values, and a version 2 page leaves them as they are. */
 static bergy_status compress_body(bg_written_page *page, bg_buffer *body, bergy_error *error) {
     const bg_pile *content = &page->values;
@@ -93,7 +105,9 @@ static bergy_status compress_body(bg_written_page *page, bg_buffer *body, bergy_
         content = &page->levels;
     }
 
-    BG_TRY(bg_compress(page->leaf->options->codec, choose_level(page), bg_pile_bytes(content), body, error));
+    const bg_codec_piece piece = {bg_pile_bytes(content), guess_record_size(page)};
+    bg_codec_habit *habit = &page->leaf->habits[page->encoding != BG_ENCODING_PLAIN];
+    BG_TRY(bg_compress_by_habit(page->leaf->options->codec, choose_level(page), piece, habit, body, error));
     return bg_buffer_check(body, error);
 }
 
