@@ -6,6 +6,7 @@ from bergy import checks
 from bergy.catalog import load_catalog
 from support.random_tables import mode_properties
 from support.reachable import soon
+from support.records import record_rows
 from support.samples import orders
 from support.servers.trino import CATALOG_NAME
 
@@ -75,3 +76,12 @@ def test_we_change_a_table_that_trino_made(catalog, trino_server):
     table.maintenance.run()
 
     assert agreed_ids(trino_server, table) == [1, 2, 3]
+
+
+@pytest.mark.parametrize("codec", ["zstd", "snappy"])
+def test_trinos_own_decoders_read_pages_of_records(catalog, trino_server, codec):
+    rows, name = record_rows(), f"db.records_{codec}"
+    catalog.write(name, rows, table_properties={"write.parquet.compression-codec": codec})
+    trino_server(f"CREATE TABLE {name}_copied AS SELECT * FROM {name}")
+
+    assert catalog.load_table(f"{name}_copied").scan().to_arrow().sort_by("id").cast(rows.schema) == rows

@@ -12,7 +12,7 @@ typedef struct bg_codec_backend {
     bergy_status (*decompress_unsized)(bg_codec codec, bg_bytes from, size_t limit, bg_buffer *to,
                                        bergy_error *error);
     /* NULL where a codec has no quick way for records. */
-    bergy_status (*compress_records)(bg_bytes from, size_t record_size, bg_buffer *to, bergy_error *error);
+    bergy_status (*compress_records)(bg_codec_piece piece, bg_buffer *to, bergy_error *error);
 } bg_codec_backend;
 
 const bg_codec_backend *bg_codec_backend_of(bg_codec codec);
@@ -27,6 +27,7 @@ typedef enum bg_context_kind {
     BG_ZSTD_COMPRESSOR,
     BG_ZSTD_DECOMPRESSOR,
     BG_ZSTD_RECORDS_WORKSPACE,
+    BG_ZSTD_EVEN_WORKSPACE,
     BG_SNAPPY_REPEATS,
     BG_DEFLATE_COMPRESSOR,
     BG_DEFLATE_DECOMPRESSOR,

@@ -24,6 +24,13 @@ const char *bg_codec_name(bg_codec codec);
 /* For zstd alone: the default level, tuned for 8-byte integers that seldom repeat. */
 #define BG_ZSTD_LEVEL_FOR_LONGS (INT32_MIN + 1)
 
+/* Bytes, with a guess at their shape: from some place on, they may be records of one size. */
+typedef struct bg_codec_piece {
+    bg_bytes bytes;
+    size_t record_size; /* or 0 */
+    size_t records_start;
+} bg_codec_piece;
+
 /* Appends the compressed bytes to `to`. */
 bergy_status bg_compress(bg_codec codec, int32_t level, bg_bytes from, bg_buffer *to, bergy_error *error);
 

@@ -17,7 +17,8 @@ static bergy_status take_sample(bg_codec codec, int32_t level, bg_codec_piece pi
     BG_TRY(bg_compress(codec, level, sample, to, error));
     const size_t searched = to->size - start;
     to->size = start;
-    BG_TRY(bg_codec_backend_of(codec)->compress_records(sample, piece.record_size, to, error));
+    BG_TRY(
+        bg_codec_backend_of(codec)->compress_records((bg_codec_piece){sample, piece.record_size}, to, error));
 
     habit->is_quick = to->size - start <= searched + searched / TOLERANCE_DIVISOR;
     habit->credit = (int64_t)(size * BYTES_PER_SAMPLED_BYTE);
@@ -37,6 +38,6 @@ bergy_status bg_compress_by_habit(bg_codec codec, int32_t level, bg_codec_piece 
     if (atomic_fetch_sub(&habit->credit, (int64_t)piece.bytes.size) <= 0) {
         BG_TRY(take_sample(codec, level, piece, habit, to, error));
     }
-    return habit->is_quick ? backend->compress_records(piece.bytes, piece.record_size, to, error)
+    return habit->is_quick ? backend->compress_records(piece, to, error)
                            : bg_compress(codec, level, piece.bytes, to, error);
 }

@@ -13,11 +13,6 @@ typedef struct bg_codec_habit {
     _Atomic int64_t credit; /* the bytes until the next sample */
 } bg_codec_habit;
 
-typedef struct bg_codec_piece {
-    bg_bytes bytes;
-    size_t record_size; /* a guess, or 0 */
-} bg_codec_piece;
-
 /* As bg_compress. A level that was asked for is always left to the codec. */
 bergy_status bg_compress_by_habit(bg_codec codec, int32_t level, bg_codec_piece piece, bg_codec_habit *habit,
                                   bg_buffer *to, bergy_error *error);

@@ -130,14 +130,15 @@ static uint8_t *emit_repeats(bg_bytes fragment, const bg_repeats *repeats, size_
                                    : to;
 }
 
-static bergy_status compress_records(bg_bytes from, size_t record_size, bg_buffer *to, bergy_error *error) {
+static bergy_status compress_records(bg_codec_piece piece, bg_buffer *to, bergy_error *error) {
+    const bg_bytes from = piece.bytes;
     bg_repeats *repeats = bg_codec_scratch(BG_SNAPPY_REPEATS, sizeof *repeats);
     uint8_t *end = begin_output(to, from.size);
     BG_TRY_ALLOC(repeats && end, error);
     for (size_t at = 0; at < from.size; at += FRAGMENT_SIZE) {
         const size_t size = BG_MIN(from.size - at, (size_t)FRAGMENT_SIZE);
-        bg_repeats_find(from.data, at, size, record_size, repeats);
-        end = emit_repeats(bg_bytes_of(from.data + at, size), repeats, record_size, end);
+        bg_repeats_find(from.data, at, size, piece.record_size, repeats);
+        end = emit_repeats(bg_bytes_of(from.data + at, size), repeats, piece.record_size, end);
     }
     to->size = (size_t)(end - to->data);
     return BERGY_OK;

@@ -1,5 +1,6 @@
 /* Zstandard, through the system's library. */
 #include "format/codec/backend.h"
+#include "format/codec/records/zstd_even.h"
 #include "format/codec/records/zstd_frame.h"
 #include "format/codec/zstd_api.h"
 
@@ -60,6 +61,9 @@ static bergy_status compress(bg_codec codec, int32_t level, bg_bytes from, bg_bu
 }
 
 static bergy_status decompress(bg_codec codec, bg_bytes from, uint8_t *to, size_t size, bergy_error *error) {
+    if (bg_zstd_expand_even(from, to, size)) {
+        return BERGY_OK;
+    }
     ZSTD_DCtx *context = decompressor();
     BG_TRY_ALLOC(context, error);
     if (ZSTD_decompressDCtx(context, to, size, from.data, from.size) != size) {

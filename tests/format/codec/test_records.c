@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/resources.h"
 #include "format/codec/backend.h"
+#include "format/codec/records/zstd_even.h"
 #include "support/test.h"
 
 #define ROUNDS 600
@@ -49,15 +50,15 @@ static void assert_holds(bg_codec codec, const bg_buffer *packed, bg_bytes plain
     bg_free(whole);
 }
 
-static void assert_round_trips(bg_codec codec, bg_bytes plain, size_t record_size) {
+static void assert_round_trips(bg_codec codec, bg_codec_piece piece) {
     const bg_simd level = bg_simd_level();
     bg_buffer packed = {0};
     bg_buffer portable = {0};
-    assert_ok(bg_codec_backend_of(codec)->compress_records(plain, record_size, &packed, &test_error));
-    assert_holds(codec, &packed, plain);
+    assert_ok(bg_codec_backend_of(codec)->compress_records(piece, &packed, &test_error));
+    assert_holds(codec, &packed, piece.bytes);
 
     assert_true(bg_simd_force(BG_SIMD_NONE));
-    assert_ok(bg_codec_backend_of(codec)->compress_records(plain, record_size, &portable, &test_error));
+    assert_ok(bg_codec_backend_of(codec)->compress_records(piece, &portable, &test_error));
     assert_true(bg_simd_force(level));
     assert_true(bg_bytes_equal(bg_buffer_bytes(&portable), bg_buffer_bytes(&packed)));
     bg_buffer_release(&packed);
@@ -73,10 +74,67 @@ static void any_records_round_trip(void **state) {
         const size_t record_size = RECORD_SIZES[test_random(&seed) % BG_COUNT_OF(RECORD_SIZES)];
         const size_t size = 1 + test_random(&seed) % LARGEST[round % BG_COUNT_OF(LARGEST)];
         uint8_t *data = make_records(size, record_size, &seed);
-        assert_round_trips(BG_CODEC_ZSTD, bg_bytes_of(data, size), record_size);
-        assert_round_trips(BG_CODEC_SNAPPY, bg_bytes_of(data, size), record_size);
+        const bg_codec_piece piece = {bg_bytes_of(data, size), record_size, round % 3 ? 0 : size / 3};
+        assert_round_trips(BG_CODEC_ZSTD, piece);
+        assert_round_trips(BG_CODEC_SNAPPY, piece);
         bg_free(data);
     }
+}
+
+/* After some noise, records of which only one stretch varies, though it may go round their end. */
+static bg_codec_piece make_even_records(size_t count, uint64_t *seed) {
+    const size_t record_size = 4 + test_random(seed) % 13;
+    const size_t start = test_random(seed) % 200;
+    const size_t first = test_random(seed) % record_size;
+    const size_t varying = 1 + test_random(seed) % (record_size - 3);
+    const uint64_t variety = test_random(seed) % 2 ? 256 : 100;
+    const size_t size = start + count * record_size;
+    uint8_t *data = BG_NEW(test_arena(), uint8_t, size);
+    for (size_t at = 0; at < size; at++) {
+        const bool is_new = at < start + record_size || (at + first) % record_size < varying;
+        data[at] = is_new ? (uint8_t)(test_random(seed) % variety) : data[at - record_size];
+    }
+    return (bg_codec_piece){bg_bytes_of(data, size), record_size, start};
+}
+
+static void even_records_are_expanded_without_the_library(void **state) {
+    (void)state;
+    uint64_t seed = 2;
+    for (size_t round = 0; round < 100; round++) {
+        const bg_codec_piece piece =
+            make_even_records(100 + test_random(&seed) % (round % 2 ? 500 : 30000), &seed);
+        bg_buffer packed = {0};
+        uint8_t *whole = bg_malloc(piece.bytes.size);
+        assert_round_trips(BG_CODEC_ZSTD, piece);
+        assert_ok(bg_codec_backend_of(BG_CODEC_ZSTD)->compress_records(piece, &packed, &test_error));
+        assert_true(bg_zstd_expand_even(bg_buffer_bytes(&packed), whole, piece.bytes.size));
+        bg_buffer_release(&packed);
+        bg_free(whole);
+    }
+}
+
+static void a_damaged_frame_is_expanded_only_as_the_library_would(void **state) {
+    (void)state;
+    uint64_t seed = 3;
+    size_t expanded_count = 0;
+    for (size_t round = 0; round < 20000; round++) {
+        const bg_codec_piece piece = make_even_records(100, &seed);
+        bg_buffer packed = {0};
+        assert_ok(bg_codec_backend_of(BG_CODEC_ZSTD)->compress_records(piece, &packed, &test_error));
+        packed.size -= round % 8 == 0 ? test_random(&seed) % packed.size : 0;
+        packed.data[test_random(&seed) % packed.size] ^= (uint8_t)(1 << test_random(&seed) % 8);
+
+        uint8_t *damaged = memcpy(bg_malloc(packed.size), packed.data, packed.size);
+        uint8_t *whole = bg_malloc(piece.bytes.size);
+        if (bg_zstd_expand_even(bg_bytes_of(damaged, packed.size), whole, piece.bytes.size)) {
+            assert_holds(BG_CODEC_ZSTD, &packed, bg_bytes_of(whole, piece.bytes.size));
+            expanded_count++;
+        }
+        bg_buffer_release(&packed);
+        bg_free(damaged);
+        bg_free(whole);
+    }
+    assert_in_range(expanded_count, 1000, 19000);
 }
 
 /* Returns whether the piece went the quick way. */
@@ -120,6 +178,8 @@ static void the_quick_way_is_taken_while_it_loses_nothing(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_records_round_trip),
+        cmocka_unit_test(even_records_are_expanded_without_the_library),
+        cmocka_unit_test(a_damaged_frame_is_expanded_only_as_the_library_would),
         cmocka_unit_test(the_quick_way_is_taken_while_it_loses_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

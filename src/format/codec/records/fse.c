@@ -32,6 +32,9 @@ static void place_states(bg_fse_table *table) {
             place = (place + step) & (size - 1);
         }
     }
+    for (uint32_t place = size; place-- > 0;) {
+        table->symbols[owners[place]].first_state = (uint16_t)(size + place);
+    }
     for (uint32_t place = 0; place < size; place++) {
         table->states[ends[owners[place]]++] = (uint16_t)(size + place);
     }
@@ -43,7 +46,6 @@ static void place_states(bg_fse_table *table) {
             const uint32_t most_bits = table->log - (share > 1 ? bg_highest_bit(share - 1) : 0);
             coding->bits_bias = (most_bits << 16) - (share << most_bits);
             coding->next_bias = (int32_t)ends[symbol] - 2 * (int32_t)share;
-            coding->first_state = table->states[ends[symbol] - share];
         }
     }
 }

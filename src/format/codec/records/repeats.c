@@ -8,6 +8,9 @@
 
 #define WORD ((size_t)64)
 #define EDGES_AT_ONCE 8
+#define MIN_EVEN_COUNT 16
+/* Even repeats may leave this many literals for each 100 bytes that differ. */
+#define MAX_EVEN_LITERALS 115
 
 /* A bit for each of 64 bytes that is equal in both places. */
 typedef uint64_t (*comparer)(const uint8_t *at, const uint8_t *earlier);
@@ -98,4 +101,54 @@ void bg_repeats_find(const uint8_t *data, size_t start, size_t size, size_t reco
     }
 #endif
     repeats->count = find_any(compare_portable, data, start, size, record_size, repeats->edges);
+}
+
+/* Flags each place in a record at which some byte differs, and counts such bytes. */
+static size_t find_differences(const uint8_t *at, size_t size, size_t record_size, bool *differs) {
+    enum {
+        ROW_RECORDS = 32,
+        MAX_ROW_COUNT = UINT8_MAX
+    };
+    const size_t row_size = ROW_RECORDS * record_size;
+    const uint8_t *earlier = at - record_size;
+    size_t total = 0;
+    for (size_t done = 0; done < size;) {
+        uint8_t counts[ROW_RECORDS * BG_MAX_EVEN_RECORD_SIZE] = {0};
+        for (size_t row = 0; row < MAX_ROW_COUNT && done < size; row++, done += row_size) {
+            for (size_t i = 0, width = BG_MIN(row_size, size - done); i < width; i++) {
+                counts[i] = (uint8_t)(counts[i] + (at[done + i] != earlier[done + i]));
+            }
+        }
+        for (size_t row_start = 0; row_start < row_size; row_start += record_size) {
+            for (size_t i = 0; i < record_size; i++) {
+                differs[i] |= counts[row_start + i] > 0;
+                total += counts[row_start + i];
+            }
+        }
+    }
+    return total;
+}
+
+bg_even_repeats bg_repeats_find_even(const uint8_t *data, size_t start, size_t size, size_t record_size) {
+    const bg_even_repeats none = {0};
+    if (record_size <= BG_MIN_REPEAT || record_size > BG_MAX_EVEN_RECORD_SIZE ||
+        size < MIN_EVEN_COUNT * record_size) {
+        return none;
+    }
+    bool differs[BG_MAX_EVEN_RECORD_SIZE] = {0};
+    const size_t different = find_differences(data + start, size, record_size, differs);
+
+    /* The longest run of places that never differ may go round the record's end. */
+    bg_even_repeats even = {.literal_size = record_size, .record_size = record_size};
+    for (size_t end = 1, run = 0; end <= 2 * record_size; end++) {
+        run = differs[(end - 1) % record_size] ? 0 : run + 1;
+        if (run < record_size && record_size - run < even.literal_size) {
+            even.literal_size = record_size - run;
+            even.skipped = end % record_size;
+        }
+    }
+    even.count = (size - even.skipped) / record_size;
+    const bool pays = even.literal_size + BG_MIN_REPEAT <= record_size &&
+                      even.count * even.literal_size * 100 <= different * MAX_EVEN_LITERALS;
+    return pays ? even : none;
 }

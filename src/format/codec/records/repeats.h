@@ -20,4 +20,17 @@ typedef struct bg_repeats {
 /* Of the block of `size` bytes at `start`. A `record_size` of 0 finds none. */
 void bg_repeats_find(const uint8_t *data, size_t start, size_t size, size_t record_size, bg_repeats *repeats);
 
+#define BG_MAX_EVEN_RECORD_SIZE 16
+
+/* After `skipped` bytes come `count` records, each of which repeats all but its first bytes. */
+typedef struct bg_even_repeats {
+    size_t skipped;
+    size_t count;
+    size_t literal_size;
+    size_t record_size;
+} bg_even_repeats;
+
+/* Of a block that starts after the first record. The count is 0 where such repeats would miss much. */
+bg_even_repeats bg_repeats_find_even(const uint8_t *data, size_t start, size_t size, size_t record_size);
+
 #endif

@@ -2,37 +2,17 @@
  * name it as the last one used. So within a block, offsets have one code and take no bits. */
 #include "format/codec/records/zstd_frame.h"
 
-#include "base/alloc.h"
 #include "base/resources.h"
 #include "format/codec/backend.h"
 #include "format/codec/records/fse.h"
 #include "format/codec/records/huffman.h"
 #include "format/codec/records/repeats.h"
+#include "format/codec/records/zstd_format.h"
 
-enum {
-    HAS_FOUR_BYTE_SIZE = 0x80,
-    WINDOW_OF_256_KIB = 8 << 3,
-    BLOCK_HEADER_SIZE = 3,
-    RAW_BLOCK = 0 << 1,
-    COMPRESSED_BLOCK = 2 << 1,
-
-    RAW_LITERALS = 0 | 3 << 2,
-    RAW_LITERALS_HEADER_SIZE = 3,
-    CODED_LITERALS = 2 | 3 << 2,
-    CODED_LITERALS_HEADER_SIZE = 5,
-
-    ONE_BYTE_COUNT_END = 0x80,
-    ONE_CODE_MODE = 1,
-    TABLE_MODE = 2,
-    LAST_OFFSET = 1,
-    NEW_OFFSET_BIAS = 3,
-
-    MOVE_SIZE = 16,
-    FIRST_LOOK_SIZE = 512,
-};
-#define MAGIC UINT32_C(0xFD2FB528)
-/* At worst: the literals, two tables, and 18 bits of states and 2 more for every four bytes. */
-#define BLOCK_ROOM (2 * BG_RECORDS_BLOCK_SIZE + BG_HUFFMAN_SLACK)
+#define MOVE_SIZE 16
+#define FIRST_LOOK_SIZE 512
+/* Such an end stays literal, so that it keeps no frame from being even. */
+#define SHORT_END_SIZE 256
 _Static_assert(BG_MAX_REPEAT_COUNT < 0x7F00, "a count of sequences takes two bytes at most");
 
 /* Lengths below `plain_end` are their own codes. Each later code has a base, and adds some bits to it. */
@@ -111,16 +91,27 @@ static uint8_t *put_number(uint8_t *to, uint64_t number, size_t size) {
     return to + size;
 }
 
-static uint8_t *put_literals(bg_bytes literals, uint8_t *to) {
-    uint8_t *end = bg_huffman_encode(literals, to + CODED_LITERALS_HEADER_SIZE);
+/* NULL where coding does not pay. */
+static uint8_t *put_coded_literals(bg_bytes literals, uint8_t *to) {
+    uint8_t *end = bg_huffman_encode(literals, to + BG_ZSTD_CODED_LITERALS_HEADER_SIZE);
     if (end) {
-        const uint64_t size = (uint64_t)(end - to) - CODED_LITERALS_HEADER_SIZE;
-        put_number(to, CODED_LITERALS | literals.size << 4 | size << 22, CODED_LITERALS_HEADER_SIZE);
+        const uint64_t size = (uint64_t)(end - to) - BG_ZSTD_CODED_LITERALS_HEADER_SIZE;
+        put_number(to,
+                   BG_ZSTD_CODED_LITERALS | literals.size << BG_ZSTD_LITERAL_COUNT_SHIFT |
+                       size << BG_ZSTD_CODED_SIZE_SHIFT,
+                   BG_ZSTD_CODED_LITERALS_HEADER_SIZE);
+    }
+    return end;
+}
+
+static uint8_t *put_literals(bg_bytes literals, uint8_t *to) {
+    uint8_t *end = put_coded_literals(literals, to);
+    if (end) {
         return end;
     }
-    to = put_number(to, RAW_LITERALS | literals.size << 4, RAW_LITERALS_HEADER_SIZE);
-    memcpy(to, literals.data, literals.size);
-    return to + literals.size;
+    to = put_number(to, BG_ZSTD_RAW_LITERALS | literals.size << BG_ZSTD_LITERAL_COUNT_SHIFT,
+                    BG_ZSTD_RAW_LITERALS_HEADER_SIZE);
+    return mempcpy(to, literals.data, literals.size);
 }
 
 static uint8_t *put_table(const bg_fse_table *table, uint8_t *to) {
@@ -128,7 +119,7 @@ static uint8_t *put_table(const bg_fse_table *table, uint8_t *to) {
 }
 
 static unsigned mode_of(const bg_fse_table *table) {
-    return table->log ? TABLE_MODE : ONE_CODE_MODE;
+    return table->log ? BG_ZSTD_TABLE_MODE : BG_ZSTD_ONE_CODE_MODE;
 }
 
 BG_ALWAYS_INLINE uint8_t *put_codes_any(const workspace *work, uint32_t offset, uint8_t *to) {
@@ -159,20 +150,19 @@ BG_TARGET_AVX2 static uint8_t *put_codes_avx2(const workspace *work, uint32_t of
 }
 #endif
 
-static uint8_t *put_sequences(workspace *work, uint32_t offset, uint8_t *to) {
-    const size_t count = work->repeats.count;
-    if (count >= ONE_BYTE_COUNT_END) {
-        *to++ = (uint8_t)(ONE_BYTE_COUNT_END + (count >> 8));
+static uint8_t *put_count(size_t count, uint8_t *to) {
+    if (count >= BG_ZSTD_ONE_BYTE_COUNT_END) {
+        *to++ = (uint8_t)(BG_ZSTD_ONE_BYTE_COUNT_END + (count >> 8));
     }
-    *to++ = (uint8_t)count;
-    if (count == 0) {
-        return to;
-    }
+    return put_number(to, count, 1);
+}
 
+static uint8_t *put_sequences(workspace *work, uint32_t offset, uint8_t *to) {
     bg_fse_build(work->literal_counts, BG_FSE_MAX_LOG, &work->literal_table);
     bg_fse_build(work->match_counts, BG_FSE_MAX_LOG, &work->match_table);
-    *to++ =
-        (uint8_t)(mode_of(&work->literal_table) << 6 | ONE_CODE_MODE << 4 | mode_of(&work->match_table) << 2);
+    to = put_count(work->repeats.count, to);
+    *to++ = (uint8_t)BG_ZSTD_MODES(mode_of(&work->literal_table), BG_ZSTD_ONE_CODE_MODE,
+                                   mode_of(&work->match_table));
     to = put_table(&work->literal_table, to);
     *to++ = (uint8_t)bg_highest_bit(offset);
     to = put_table(&work->match_table, to);
@@ -184,58 +174,150 @@ static uint8_t *put_sequences(workspace *work, uint32_t offset, uint8_t *to) {
     return put_codes_any(work, offset, to);
 }
 
-/* The workspace has the block's repeats. Returns the end. */
-static uint8_t *put_block(workspace *work, bg_bytes block, uint32_t offset, bool is_last, uint8_t *header) {
-    uint8_t *start = header + BLOCK_HEADER_SIZE;
-    const bg_bytes literals = work->repeats.count ? split_block(work, block) : block;
-    size_t size = (size_t)(put_sequences(work, offset, put_literals(literals, start)) - start);
+typedef struct frame_writer {
+    bg_codec_piece piece;
+    workspace *work;
+    bg_buffer *to;
+    size_t done;
+    bool is_offset_known;
+} frame_writer;
 
-    const bool is_raw = size >= block.size && offset == LAST_OFFSET;
-    if (is_raw) {
-        size = block.size;
-        memcpy(start, block.data, size);
+/* Where the content of a block of `size` bytes goes, or NULL. At worst it has all those as literals, three
+ * tables, and 20 bits for each four bytes. */
+static uint8_t *begin_block(frame_writer *frame, size_t size) {
+    uint8_t *header = bg_buffer_reserve(frame->to, 2 * size + BG_HUFFMAN_SLACK);
+    return header ? header + BG_ZSTD_BLOCK_HEADER_SIZE : NULL;
+}
+
+/* The block that states the offset stays compressed, whatever that costs. */
+static void end_block(frame_writer *frame, size_t size, const uint8_t *end, bool may_be_raw) {
+    uint8_t *header = frame->to->data + frame->to->size;
+    size_t stored_size = (size_t)(end - header) - BG_ZSTD_BLOCK_HEADER_SIZE;
+    unsigned type = BG_ZSTD_COMPRESSED_BLOCK;
+    if (may_be_raw && stored_size >= size) {
+        memcpy(header + BG_ZSTD_BLOCK_HEADER_SIZE, frame->piece.bytes.data + frame->done, size);
+        stored_size = size;
+        type = BG_ZSTD_RAW_BLOCK;
     }
-    put_number(header, is_last | (is_raw ? RAW_BLOCK : COMPRESSED_BLOCK) | size << 3, BLOCK_HEADER_SIZE);
-    return start + size;
+    frame->done += size;
+    type |= frame->done == frame->piece.bytes.size ? BG_ZSTD_LAST_BLOCK : 0;
+    put_number(header, type | stored_size << BG_ZSTD_BLOCK_SIZE_SHIFT, BG_ZSTD_BLOCK_HEADER_SIZE);
+    frame->to->size += BG_ZSTD_BLOCK_HEADER_SIZE + stored_size;
+}
+
+static uint32_t next_offset(frame_writer *frame) {
+    const bool was_known = frame->is_offset_known;
+    frame->is_offset_known = true;
+    return was_known ? BG_ZSTD_LAST_OFFSET : (uint32_t)frame->piece.record_size + BG_ZSTD_NEW_OFFSET_BIAS;
+}
+
+static void put_literal_block(frame_writer *frame, size_t size) {
+    uint8_t *to = size ? begin_block(frame, size) : NULL;
+    if (to) {
+        uint8_t *end = put_coded_literals(bg_bytes_of(frame->piece.bytes.data + frame->done, size), to);
+        end_block(frame, size, end ? put_count(0, end) : to + size, true);
+    }
+}
+
+/* Its sequences are all the same, so only the last byte has bits: those of the offset. */
+static void put_even_block(frame_writer *frame, bg_even_repeats even) {
+    uint8_t *to = begin_block(frame, even.count * even.record_size);
+    if (!to) {
+        return;
+    }
+    const uint8_t *record = frame->piece.bytes.data + frame->done;
+    uint8_t *literals = frame->work->literals;
+    size_t left = even.count;
+    for (; left > MOVE_SIZE; left--, record += even.record_size, literals += even.literal_size) {
+        memcpy(literals, record, MOVE_SIZE);
+    }
+    for (; left > 0; left--, record += even.record_size, literals += even.literal_size) {
+        memcpy(literals, record, even.literal_size);
+    }
+
+    const uint32_t offset = next_offset(frame);
+    const uint8_t sequences[] = {
+        BG_ZSTD_EVEN_MODES, (uint8_t)even.literal_size, (uint8_t)bg_highest_bit(offset),
+        (uint8_t)(even.record_size - even.literal_size - BG_MIN_REPEAT), (uint8_t)offset};
+    to = put_literals(bg_bytes_of(frame->work->literals, even.count * even.literal_size), to);
+    to = mempcpy(put_count(even.count, to), sequences, sizeof sequences);
+    end_block(frame, even.count * even.record_size, to, offset == BG_ZSTD_LAST_OFFSET);
+}
+
+static void put_even_blocks(frame_writer *frame, bg_even_repeats even) {
+    put_literal_block(frame, even.skipped);
+    if (!frame->is_offset_known) {
+        bg_even_repeats first = even;
+        first.count = 1;
+        even.count--;
+        put_even_block(frame, first);
+    }
+    put_even_block(frame, even);
 }
 
 /* Leaves at most one repeat, and returns the size of a block that ends with it. */
-static size_t find_first_repeat(const uint8_t *data, size_t start, size_t size, size_t record_size,
-                                bg_repeats *repeats) {
-    bg_repeats_find(data, start, BG_MIN(size, FIRST_LOOK_SIZE + 2 * record_size), record_size, repeats);
+static size_t find_first_repeat(const frame_writer *frame, size_t size) {
+    const size_t record_size = frame->piece.record_size;
+    const size_t near_size = BG_MIN(size, FIRST_LOOK_SIZE + record_size);
+    bg_repeats *repeats = &frame->work->repeats;
+    bg_repeats_find(frame->piece.bytes.data, frame->done, near_size, record_size, repeats);
     if (repeats->count == 0) {
-        bg_repeats_find(data, start, size, record_size, repeats);
+        bg_repeats_find(frame->piece.bytes.data, frame->done, size, record_size, repeats);
     }
     repeats->count = repeats->count > 0;
     return repeats->count ? repeats->edges[1] : size;
 }
 
-bergy_status bg_zstd_compress_records(bg_bytes from, size_t record_size, bg_buffer *to, bergy_error *error) {
-    workspace *work = bg_codec_scratch(BG_ZSTD_RECORDS_WORKSPACE, sizeof *work);
-    BG_TRY_ALLOC(work, error);
-    const uint32_t magic = MAGIC;
-    const uint32_t content_size = (uint32_t)from.size;
-    bg_buffer_append(to, &magic, sizeof magic);
-    bg_buffer_append_byte(to, HAS_FOUR_BYTE_SIZE);
-    bg_buffer_append_byte(to, WINDOW_OF_256_KIB);
-    bg_buffer_append(to, &content_size, sizeof content_size);
+static void put_uneven_block(frame_writer *frame, size_t size) {
+    workspace *work = frame->work;
+    if (frame->is_offset_known) {
+        bg_repeats_find(frame->piece.bytes.data, frame->done, size, frame->piece.record_size, &work->repeats);
+    } else {
+        size = find_first_repeat(frame, size);
+    }
+    if (work->repeats.count == 0) {
+        put_literal_block(frame, size);
+        return;
+    }
 
-    bool is_offset_known = false;
-    for (size_t start = 0, size = 0; start < from.size; start += size) {
-        size = BG_MIN(from.size - start, BG_RECORDS_BLOCK_SIZE);
-        uint32_t offset = LAST_OFFSET;
-        if (is_offset_known) {
-            bg_repeats_find(from.data, start, size, record_size, &work->repeats);
-        } else {
-            size = find_first_repeat(from.data, start, size, record_size, &work->repeats);
-            is_offset_known = work->repeats.count > 0;
-            offset = is_offset_known ? (uint32_t)record_size + NEW_OFFSET_BIAS : offset;
-        }
+    uint8_t *to = begin_block(frame, size);
+    if (to) {
+        const uint32_t offset = next_offset(frame);
+        to = put_literals(split_block(work, bg_bytes_of(frame->piece.bytes.data + frame->done, size)), to);
+        end_block(frame, size, put_sequences(work, offset, to), offset == BG_ZSTD_LAST_OFFSET);
+    }
+}
 
-        uint8_t *end = bg_buffer_reserve(to, BLOCK_ROOM - 2 * (BG_RECORDS_BLOCK_SIZE - size));
-        BG_TRY_ALLOC(end, error);
-        end = put_block(work, bg_bytes_of(from.data + start, size), offset, start + size == from.size, end);
-        to->size = (size_t)(end - to->data);
+static void put_next_blocks(frame_writer *frame) {
+    const bg_codec_piece *piece = &frame->piece;
+    const size_t size = BG_MIN(piece->bytes.size - frame->done, BG_RECORDS_BLOCK_SIZE);
+    const size_t second_record = piece->records_start + piece->record_size;
+    if (piece->record_size == 0 || size <= SHORT_END_SIZE) {
+        put_literal_block(frame, size);
+        return;
+    }
+    if (frame->done < second_record) {
+        put_literal_block(frame, BG_MIN(size, second_record - frame->done));
+        return;
+    }
+
+    const bg_even_repeats even =
+        bg_repeats_find_even(piece->bytes.data, frame->done, size, piece->record_size);
+    if (even.count) {
+        put_even_blocks(frame, even);
+    } else {
+        put_uneven_block(frame, size);
+    }
+}
+
+bergy_status bg_zstd_compress_records(bg_codec_piece piece, bg_buffer *to, bergy_error *error) {
+    frame_writer frame = {piece, bg_codec_scratch(BG_ZSTD_RECORDS_WORKSPACE, sizeof(workspace)), to};
+    BG_TRY_ALLOC(frame.work, error);
+    const uint32_t size = (uint32_t)piece.bytes.size;
+    bg_buffer_append(to, BG_ZSTD_FRAME_START, BG_ZSTD_FRAME_START_SIZE);
+    bg_buffer_append(to, &size, sizeof size);
+    while (frame.done < size && !to->failed) {
+        put_next_blocks(&frame);
     }
     return bg_buffer_check(to, error);
 }

@@ -105,7 +105,8 @@ static bergy_status compress_body(bg_written_page *page, bg_buffer *body, bergy_
         content = &page->levels;
     }
 
-    const bg_codec_piece piece = {bg_pile_bytes(content), guess_record_size(page)};
+    const bg_codec_piece piece = {bg_pile_bytes(content), guess_record_size(page),
+                                  content->size - page->values.size};
     bg_codec_habit *habit = &page->leaf->habits[page->encoding != BG_ENCODING_PLAIN];
     BG_TRY(bg_compress_by_habit(page->leaf->options->codec, choose_level(page), piece, habit, body, error));
     return bg_buffer_check(body, error);
