@@ -71,6 +71,14 @@ bergy_status bg_manifest_read(const bg_storage *storage, const bergy_metadata *t
                               const bg_manifest *manifest, const bg_entry_visitor *visitor,
                               bergy_error *error);
 
+/* Into how many parts a manifest is best split. */
+size_t bg_manifest_part_count(const bg_manifest *manifest);
+
+/* The same on several threads. There is a visitor for each part, and the parts are in the entries' order. */
+bergy_status bg_manifest_read_in_parts(const bg_storage *storage, const bergy_metadata *table,
+                                       const bg_manifest *manifest, const bg_entry_visitor *visitors,
+                                       size_t part_count, bergy_error *error);
+
 /* Writes the data files, or the delete files, of one spec into one manifest. */
 typedef struct bg_manifest_writer {
     bg_arena *arena;

@@ -2,10 +2,14 @@
 #include "manifest/manifest.h"
 
 #include "base/cancel.h"
+#include "base/pool.h"
+#include "base/resources.h"
 #include "base/text.h"
 #include "manifest/schemas.h"
 
 #include <inttypes.h>
+
+#define MIN_PART_ENTRIES 2000
 
 typedef struct entry_reader {
     const bg_manifest *manifest;
@@ -61,6 +65,22 @@ static bool is_pair_list(const bg_avro_node *node, bool holds_bounds) {
            pair->children[1].kind == (holds_bounds ? BG_AVRO_BYTES : BG_AVRO_LONG);
 }
 
+BG_ALWAYS_INLINE void skip_pairs(bg_avro_cursor *in, size_t count, bool holds_bounds) {
+    if (!holds_bounds) {
+        bg_avro_skip_longs(in, 2 * count);
+        return;
+    }
+    for (; count > 0; count--) {
+        /* Mostly the key and the size take one byte each, and the size is not negative. */
+        if (in->end - in->at > INT8_MAX && !((in->at[0] | in->at[1]) & 0x80) && !(in->at[1] & 1)) {
+            in->at += 2 + in->at[1] / 2;
+        } else {
+            bg_avro_read_long(in);
+            bg_avro_read_bytes(in);
+        }
+    }
+}
+
 /* `member` is the offset of the count or bound in bg_column_metrics. Most of a manifest is these maps. */
 BG_ALWAYS_INLINE void read_metrics(entry_reader *reader, const bg_avro_node *node, size_t member,
                                    bool holds_bounds) {
@@ -73,20 +93,22 @@ BG_ALWAYS_INLINE void read_metrics(entry_reader *reader, const bg_avro_node *nod
         return;
     }
 
-    const bool wants_any = reader->visitor->wants_all_metrics || reader->metrics.size > 0;
+    size_t wanted = reader->visitor->wants_all_metrics ? SIZE_MAX : reader->visitor->field_id_count;
     bg_avro_cursor in = *reader->in;
     for (size_t count; (count = bg_avro_read_block_count(&in)) > 0;) {
-        for (; count > 0; count--) {
+        for (; count > 0 && wanted > 0; count--) {
             const int32_t field_id = (int32_t)bg_avro_read_long(&in);
             const int64_t number = bg_avro_read_long(&in);
             const bg_bytes bound = holds_bounds ? bg_avro_read_fixed(&in, (size_t)number) : (bg_bytes){0};
-            uint8_t *column = wants_any ? (uint8_t *)find_metrics(reader, field_id) : NULL;
+            uint8_t *column = (uint8_t *)find_metrics(reader, field_id);
+            wanted -= column != NULL;
             if (column && holds_bounds) {
                 memcpy(column + member, &bound, sizeof bound);
             } else if (column) {
                 memcpy(column + member, &number, sizeof number);
             }
         }
+        skip_pairs(&in, count, holds_bounds);
     }
     *reader->in = in;
 }
@@ -405,15 +427,25 @@ static bergy_status check_whole(const bg_manifest *manifest, size_t size, int64_
     return BERGY_OK;
 }
 
-static bergy_status read_entries(entry_reader *reader, const bergy_metadata *table, bg_bytes content,
+typedef struct split_manifest {
+    const bergy_metadata *table;
+    const bg_manifest *manifest;
+    bg_bytes content;
+    const bg_entry_visitor *visitors;
+    size_t part_count;
+    _Atomic int64_t entry_count;
+} split_manifest;
+
+static bergy_status read_entries(entry_reader *reader, split_manifest *split, size_t part,
                                  bergy_error *error) {
-    BG_TRY(bg_avro_reader_open(&reader->avro, content, error));
+    BG_TRY(bg_avro_reader_open(&reader->avro, split->content, error));
+    BG_TRY(bg_avro_reader_keep_part(&reader->avro, part, split->part_count, error));
     reader->in = &reader->avro.record;
     int64_t spec_id = BG_MAX(reader->manifest->spec_id, 0);
     if (reader->manifest->spec_id == BG_ABSENT) {
         BG_TRY(bg_properties_get_int(&reader->avro.header, HEADER_SPEC_ID, 0, INT32_MAX, &spec_id, error));
     }
-    reader->spec = bg_metadata_find_spec(table, (int32_t)spec_id);
+    reader->spec = bg_metadata_find_spec(split->table, (int32_t)spec_id);
     if (!reader->spec) {
         return BG_FAIL(error, BERGY_CORRUPT, "the table has no partition spec %d", (int)spec_id);
     }
@@ -429,7 +461,8 @@ static bergy_status read_entries(entry_reader *reader, const bergy_metadata *tab
         bool has_entry;
         BG_TRY(bg_avro_reader_next(&reader->avro, &has_entry, error));
         if (!has_entry) {
-            return check_whole(reader->manifest, content.size, count, error);
+            split->entry_count += count;
+            return BERGY_OK;
         }
         clear_entry(reader);
         read_record(reader, &reader->avro.schema);
@@ -438,31 +471,58 @@ static bergy_status read_entries(entry_reader *reader, const bergy_metadata *tab
     }
 }
 
-bergy_status bg_manifest_read(const bg_storage *storage, const bergy_metadata *table,
-                              const bg_manifest *manifest, const bg_entry_visitor *visitor,
-                              bergy_error *error) {
-    if (manifest->key_metadata.size > 0) {
-        return BG_FAIL(error, BERGY_UNSUPPORTED, "manifest %s is encrypted, which is not supported",
-                       manifest->path);
-    }
-
-    BG_TRY(bg_cancel_check(error));
-
-    bg_buffer content = {0};
-    entry_reader reader = {.manifest = manifest, .visitor = visitor, .next_row_id = manifest->first_row_id};
-    bergy_status status = bg_storage_read_file(storage, manifest->path, manifest->length, &content, error);
-    if (status == BERGY_OK) {
-        status = read_entries(&reader, table, bg_buffer_bytes(&content), error);
-        if (status != BERGY_OK) {
-            bg_error_add_context(error, "manifest %s", manifest->path);
-        }
-    }
+static bergy_status read_part(void *context, size_t part, bergy_error *error) {
+    split_manifest *split = context;
+    entry_reader reader = {.manifest = split->manifest,
+                           .visitor = &split->visitors[part],
+                           .next_row_id = split->manifest->first_row_id};
+    const bergy_status status = read_entries(&reader, split, part, error);
     bg_avro_reader_release(&reader.avro);
     bg_buffer_release(&reader.path);
     bg_buffer_release(&reader.referenced_path);
     bg_buffer_release(&reader.equality_ids);
     bg_buffer_release(&reader.split_offsets);
     bg_buffer_release(&reader.metrics);
+    return status;
+}
+
+static bergy_status read_parts(split_manifest *split, bergy_error *error) {
+    BG_TRY(split->part_count == 1 ? read_part(split, 0, error)
+                                  : bg_parallel_for(split->part_count, read_part, split, error));
+    return check_whole(split->manifest, split->content.size, split->entry_count, error);
+}
+
+/* Row ids are inherited from one entry to the next, so a manifest that gives them out stays whole. */
+size_t bg_manifest_part_count(const bg_manifest *manifest) {
+    const int64_t most =
+        manifest->first_row_id < 0 ? bg_live_count(manifest->file_counts) / MIN_PART_ENTRIES : 0;
+    return most > 1 ? BG_MIN((size_t)most, bergy_runtime_threads()) : 1;
+}
+
+bergy_status bg_manifest_read_in_parts(const bg_storage *storage, const bergy_metadata *table,
+                                       const bg_manifest *manifest, const bg_entry_visitor *visitors,
+                                       size_t part_count, bergy_error *error) {
+    if (manifest->key_metadata.size > 0) {
+        return BG_FAIL(error, BERGY_UNSUPPORTED, "manifest %s is encrypted, which is not supported",
+                       manifest->path);
+    }
+    BG_TRY(bg_cancel_check(error));
+
+    bg_buffer content = {0};
+    bergy_status status = bg_storage_read_file(storage, manifest->path, manifest->length, &content, error);
+    if (status == BERGY_OK) {
+        split_manifest split = {table, manifest, bg_buffer_bytes(&content), visitors, part_count};
+        status = read_parts(&split, error);
+        if (status != BERGY_OK) {
+            bg_error_add_context(error, "manifest %s", manifest->path);
+        }
+    }
     bg_buffer_release(&content);
     return status;
+}
+
+bergy_status bg_manifest_read(const bg_storage *storage, const bergy_metadata *table,
+                              const bg_manifest *manifest, const bg_entry_visitor *visitor,
+                              bergy_error *error) {
+    return bg_manifest_read_in_parts(storage, table, manifest, visitor, 1, error);
 }

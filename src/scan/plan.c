@@ -7,10 +7,11 @@
 #include "spec/metadata_columns.h"
 #include "spec/table_properties.h"
 
-/* The work on one manifest, which one thread does. */
+/* The work on one part of a manifest, which one thread does. */
 typedef struct manifest_job {
     const struct planner *planner;
     const bg_manifest *manifest;
+    size_t part_count; /* in a manifest's first job; 0 in its others */
     bg_pruner pruner;
     bg_arena arena;
     bg_buffer found; /* tasks, or delete files */
@@ -28,6 +29,7 @@ typedef struct planner {
     int32_t *field_ids;
     size_t field_id_count;
     manifest_job *jobs;
+    bg_entry_visitor *visitors; /* one for each job */
     size_t job_count;
 } planner;
 
@@ -95,18 +97,25 @@ static bergy_status plan_entry(void *context, bg_entry_status status, const berg
 }
 
 static bergy_status plan_manifest(void *context, size_t index, bergy_error *error) {
-    static const int32_t path_id = BG_ID_DELETED_FILE_PATH;
     const planner *state = context;
-    const bg_plan_request *request = state->request;
-    manifest_job *job = &state->jobs[index];
-    bg_entry_visitor visitor = {plan_entry, job, request->keep_statistics, state->field_ids,
+    const manifest_job *job = &state->jobs[index];
+    if (job->part_count == 0) {
+        return BERGY_OK;
+    }
+    return bg_manifest_read_in_parts(bg_storage_for_planning(state->request->storage), state->request->table,
+                                     job->manifest, &state->visitors[index], job->part_count, error);
+}
+
+static bg_entry_visitor visitor_for(manifest_job *job) {
+    static const int32_t path_id = BG_ID_DELETED_FILE_PATH;
+    const planner *state = job->planner;
+    bg_entry_visitor visitor = {plan_entry, job, state->request->keep_statistics, state->field_ids,
                                 state->field_id_count};
     if (job->manifest->holds_deletes) {
         visitor.field_ids = &path_id;
         visitor.field_id_count = 1;
     }
-    return bg_manifest_read(bg_storage_for_planning(request->storage), request->table, job->manifest,
-                            &visitor, error);
+    return visitor;
 }
 
 static bergy_status make_pruner(planner *state, int32_t spec_id, const char *path, bg_pruner *pruner,
@@ -128,6 +137,19 @@ static bergy_status make_pruner(planner *state, int32_t spec_id, const char *pat
     return BERGY_OK;
 }
 
+static bergy_status add_jobs(planner *state, manifest_job first, bergy_error *error) {
+    for (size_t part = 0; part < first.part_count; part++) {
+        manifest_job *job = &state->jobs[state->job_count];
+        *job = first;
+        state->visitors[state->job_count++] = visitor_for(job);
+        if (part > 0) {
+            job->part_count = 0;
+            BG_TRY(make_pruner(state, first.manifest->spec_id, first.manifest->path, &job->pruner, error));
+        }
+    }
+    return BERGY_OK;
+}
+
 static bergy_status consider_manifest(planner *state, const bg_manifest *manifest, bergy_error *error) {
     bergy_plan_summary *summary = &state->plan->summary;
     const bool only_added = state->request->only_added;
@@ -140,11 +162,11 @@ static bergy_status consider_manifest(planner *state, const bg_manifest *manifes
         return BERGY_OK;
     }
 
-    manifest_job job = {state, manifest};
+    manifest_job job = {state, manifest, bg_manifest_part_count(manifest)};
     BG_TRY(make_pruner(state, manifest->spec_id, manifest->path, &job.pruner, error));
     const bool may_match = bg_pruner_may_match_manifest(&job.pruner, state->request->filter.root, manifest);
     if (may_match) {
-        state->jobs[state->job_count++] = job;
+        BG_TRY(add_jobs(state, job, error));
         summary->manifests_read++;
     }
     if (!manifest->holds_deletes) {
@@ -253,8 +275,13 @@ static bergy_status make_plan(planner *state, bergy_error *error) {
     }
     state->projections = BG_NEW(&state->scratch, bg_projection, request->table->spec_count);
     state->field_ids = BG_NEW(&state->scratch, int32_t, request->filter.predicate_count);
-    state->jobs = BG_NEW(&state->scratch, manifest_job, state->manifests.count);
-    BG_TRY_ALLOC(state->projections && state->field_ids && state->jobs, error);
+    size_t most_jobs = 0;
+    for (size_t i = 0; i < state->manifests.count; i++) {
+        most_jobs += bg_manifest_part_count(&state->manifests.items[i]);
+    }
+    state->jobs = BG_NEW(&state->scratch, manifest_job, most_jobs);
+    state->visitors = BG_NEW(&state->scratch, bg_entry_visitor, most_jobs);
+    BG_TRY_ALLOC(state->projections && state->field_ids && state->jobs && state->visitors, error);
     bg_expr_visit(request->filter.root, note_field, state);
 
     void *found;

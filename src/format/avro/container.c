@@ -103,6 +103,32 @@ static bergy_status read_block(bg_avro_reader *reader, bergy_error *error) {
     return BERGY_OK;
 }
 
+static bool pass_blocks(bg_avro_cursor *in, bg_bytes sync, const uint8_t *until) {
+    for (bg_avro_block block; in->at < until;) {
+        if (!bg_avro_read_block(in, sync, &block)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bergy_status bg_avro_reader_keep_part(bg_avro_reader *reader, size_t index, size_t count,
+                                      bergy_error *error) {
+    const uint8_t *start = reader->file.at;
+    const size_t part_size = (size_t)(reader->file.end - start) / count;
+    if (!pass_blocks(&reader->file, reader->sync, start + index * part_size)) {
+        return bg_avro_fail_damaged(error);
+    }
+    if (index + 1 < count) {
+        bg_avro_cursor next = reader->file;
+        if (!pass_blocks(&next, reader->sync, start + (index + 1) * part_size)) {
+            return bg_avro_fail_damaged(error);
+        }
+        reader->file.end = next.at;
+    }
+    return BERGY_OK;
+}
+
 bergy_status bg_avro_reader_next(bg_avro_reader *reader, bool *has_record, bergy_error *error) {
     *has_record = false;
     while (reader->records_left == 0 && !reader->record.failed) {

@@ -39,6 +39,9 @@ typedef struct bg_avro_reader {
 /* `content` outlives the reader. Release the reader on failure too. */
 bergy_status bg_avro_reader_open(bg_avro_reader *reader, bg_bytes content, bergy_error *error);
 
+/* Right after opening: leaves the reader only the blocks that start in one of `count` equal parts. */
+bergy_status bg_avro_reader_keep_part(bg_avro_reader *reader, size_t index, size_t count, bergy_error *error);
+
 /* Checks the record before, and moves to the next. Its bytes last until the call after. */
 bergy_status bg_avro_reader_next(bg_avro_reader *reader, bool *has_record, bergy_error *error);
 

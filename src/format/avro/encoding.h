@@ -25,6 +25,20 @@ static inline int64_t bg_avro_read_long(bg_avro_cursor *in) {
     return bg_zigzag_decode(value);
 }
 
+/* Each ends with a byte whose high bit is clear, so eight bytes are passed at a time. */
+static inline void bg_avro_skip_longs(bg_avro_cursor *in, size_t count) {
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    for (; count >= sizeof ones && (size_t)(in->end - in->at) >= sizeof ones; in->at += sizeof ones) {
+        count -= ((~bg_load_u64(in->at) >> 7 & ones) * ones) >> 56;
+    }
+    for (; count > 0 && in->at < in->end; in->at++) {
+        count -= *in->at < 0x80;
+    }
+    if (count > 0) {
+        bg_avro_fail(in);
+    }
+}
+
 static inline bg_bytes bg_avro_read_fixed(bg_avro_cursor *in, size_t size) {
     if (size > (size_t)(in->end - in->at)) {
         bg_avro_fail(in);
