@@ -183,6 +183,19 @@ class Frugal(NamedTuple):
         )
 
 
+class Under(NamedTuple):
+    """The peak of the first contender's whole process must be under a limit."""
+
+    limit_bytes: int
+
+    def judge(self, results):
+        peak = next(iter(results.values())).peak_bytes
+        return (
+            peak < self.limit_bytes,
+            f"{peak / 1e6:.0f} MB; under {self.limit_bytes / 1e6:.0f} MB is required",
+        )
+
+
 class Row(NamedTuple):
     """Contenders and `summarise` go to another process, so they are top-level functions or partials."""
 

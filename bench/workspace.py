@@ -76,11 +76,11 @@ class Workspace:
             self._tables[name, writer, factor] = job.run(*job.prepare()).metadata
         return self._tables[name, writer, factor]
 
-    def table_of_small_files(self, name, rows_per_file):
+    def table_of_small_files(self, name, rows_per_file, file_count=SMALL_FILES):
         """The first rows, in files that PyIceberg wrote and one commit added. Gives the rows too."""
         from pyiceberg.io.pyarrow import _dataframe_to_data_files
 
-        rows = contenders.load_rows(self.dataset(name))[: SMALL_FILES * rows_per_file]
+        rows = contenders.load_rows(self.dataset(name))[: file_count * rows_per_file]
         table = contenders.create_table("pyiceberg", self.new_folder(), rows.schema, [])
         with table.transaction() as transaction, transaction.update_snapshot().fast_append() as append:
             for start in range(0, len(rows), rows_per_file):
