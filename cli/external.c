@@ -33,10 +33,11 @@ const char *find_external(invocation *call, const char *name) {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     const char *found = find_beside(call, (const char *)getauxval(AT_EXECFN), name);
     found = found ? found : find_beside(call, realpath("/proc/self/exe", target), name);
-    for (const char *folder = getenv("PATH"); !found && folder && *folder;) {
+    for (const char *folder = getenv("PATH"); !found && folder;) {
         const size_t size = strcspn(folder, ":");
         found = size > 0 ? find_in(call, folder, size, name) : NULL;
-        folder += size + strspn(folder + size, ":");
+        folder = strchr(folder, ':');
+        folder = folder ? folder + 1 : NULL;
     }
     return found;
 }

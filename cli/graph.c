@@ -26,6 +26,15 @@ static size_t find_lane(const graph *lines, const void *node, size_t start) {
     return start;
 }
 
+/* In ASCII, a slash before the lane has drawn the bend already. */
+static void draw_corner(const graph *lines, size_t lane, bool goes_on) {
+    if (goes_on) {
+        draw_piece(lane, "┴", "_");
+    } else {
+        draw_piece(lane, "╯", lane + 1 == lines->lane_count ? "" : " ");
+    }
+}
+
 static void draw_join(const graph *lines, const void *node) {
     for (size_t lane = 0; lane < lines->lane_count; lane++) {
         const size_t next = find_lane(lines, node, lane + 1);
@@ -33,8 +42,7 @@ static void draw_join(const graph *lines, const void *node) {
         if (lane == lines->own_lane) {
             draw_piece(lane, lines->lanes[lane] ? "├" : "╭", lines->lanes[lane] ? "|" : " ");
         } else if (lines->lanes[lane] == node) {
-            draw_piece(lane, goes_on ? "┴" : "╯", goes_on ? "_" : "");
-            print("%s", goes_on || has_unicode(stdout) || lane + 1 == lines->lane_count ? "" : " ");
+            draw_corner(lines, lane, goes_on);
         } else if (goes_on && !lines->lanes[lane]) {
             draw_piece(next, "─", "_");
         } else {

@@ -42,8 +42,10 @@ static bool looks_like_formula(bg_bytes text) {
 /* Writes what `cell` holds. */
 static void put_csv_cell(text_writer *writer, bool is_number) {
     bg_buffer *cell = &writer->cell;
-    if (writer->options.escapes_formulas && !is_number && looks_like_formula(bg_buffer_bytes(cell)) &&
-        bg_buffer_reserve(cell, 1)) {
+    if (!bg_buffer_reserve(cell, 1) || !cell->data) {
+        return;
+    }
+    if (writer->options.escapes_formulas && !is_number && looks_like_formula(bg_buffer_bytes(cell))) {
         memmove(cell->data + 1, cell->data, cell->size++);
         *cell->data = '\'';
     }

@@ -62,10 +62,10 @@ def test_log_shows_what_a_rollback_left_and_where_history_has_expired(command, m
 
     lines = command.run("log", "db.t0").splitlines()
 
-    assert [line[:3].rstrip() for line in lines] == ["  *", " /", "*", lines[3][:1].strip(), "*"]
+    assert [line[:3].rstrip() for line in lines] == ["  *", " /", "*", "~", "*"]
     assert "(main)" in lines[2]
     assert str(first) in lines[4]
-    assert "*" not in lines[3]
+    assert lines[3].endswith("expired")
 
 
 def test_log_puts_children_first_whatever_the_clocks_said(command, make_table):
