@@ -72,18 +72,21 @@ void bg_append_nested(bg_appender *appender) {
 }
 
 void bg_append_written(bg_appender *appender, size_t count) {
-    const size_t end = appender->length + count;
-    while (appender->length < end && (appender->length % 8 != 0 || end - appender->length < 8)) {
-        append_bit(&appender->validity, appender->length++, true);
+    const size_t start = appender->length;
+    const size_t end = appender->length += count;
+    const size_t added = bg_bitmap_size(end) - bg_bitmap_size(start);
+    bg_buffer *bits = &appender->validity;
+    uint8_t *fresh = count > 0 && !bits->failed ? bg_buffer_reserve(bits, added) : NULL;
+    if (!fresh) {
+        return;
     }
-    const size_t size = (end - appender->length) / 8;
-    uint8_t *bytes = size > 0 ? bg_buffer_reserve(&appender->validity, size) : NULL;
-    if (bytes) {
-        memset(bytes, UINT8_MAX, size);
-        appender->validity.size += size;
+    if (start % 8 != 0) {
+        fresh[-1] |= (uint8_t)(UINT8_MAX << start % 8);
     }
-    for (appender->length += 8 * size; appender->length < end; appender->length++) {
-        append_bit(&appender->validity, appender->length, true);
+    memset(fresh, UINT8_MAX, added);
+    bits->size += added;
+    if (end % 8 != 0) {
+        bits->data[end / 8] &= (uint8_t)((1U << end % 8) - 1);
     }
 }
 

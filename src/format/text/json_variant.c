@@ -101,19 +101,27 @@ static bergy_status put_number(encoder *self, bg_bytes text) {
 
 static bergy_status put_value(encoder *self, const bg_json_token *token);
 
-static bergy_status enclose(encoder *self, bool is_object, size_t start, size_t count) {
-    BG_TRY_ALLOC(!self->members.failed, self->lexer->error);
-    self->members.size -= count * sizeof(bg_variant_member);
-    bg_variant_member *members =
-        count ? (bg_variant_member *)(self->members.data + self->members.size) : NULL;
-    if (is_object && members) {
-        qsort(members, count, sizeof *members, compare_members);
-    }
-    for (size_t i = 1; is_object && i < count; i++) {
+/* Returns a key that the object has twice, or NULL. */
+static const bg_bytes *sort_members(const encoder *self, bg_variant_member *members, size_t count) {
+    qsort(members, count, sizeof *members, compare_members);
+    for (size_t i = 1; i < count; i++) {
         if (members[i].id == members[i - 1].id) {
-            return BG_FAIL(self->lexer->error, BERGY_INVALID_DATA, "an object has the key '%.*s' twice",
-                           BG_SHOW(((const bg_bytes *)self->names.data)[members[i].id]));
+            return (const bg_bytes *)self->names.data + members[i].id;
         }
+    }
+    return NULL;
+}
+
+static bergy_status enclose(encoder *self, bool is_object, size_t start, size_t count) {
+    uint8_t *end = bg_buffer_reserve(&self->members, 0);
+    BG_TRY_ALLOC(end && !self->members.failed, self->lexer->error);
+    bg_variant_member *members = (bg_variant_member *)end - count;
+    self->members.size -= count * sizeof *members;
+
+    const bg_bytes *repeated = is_object && self->names.data ? sort_members(self, members, count) : NULL;
+    if (repeated) {
+        return BG_FAIL(self->lexer->error, BERGY_INVALID_DATA, "an object has the key '%.*s' twice",
+                       BG_SHOW(*repeated));
     }
     bg_variant_enclose(self->out, is_object ? BG_VARIANT_OBJECT : BG_VARIANT_ARRAY, start, members, count);
     return BERGY_OK;

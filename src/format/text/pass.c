@@ -106,7 +106,7 @@ static bergy_status read_more(bg_text_pass *pass, bg_pile *text, bergy_error *er
 static bergy_status find_layout(bg_text_pass *pass, bg_text_file *file, bg_pile *text, bergy_error *error) {
     BG_TRY(read_more(pass, text, error));
     const bg_bytes mark = bg_bytes_of_text(BG_BYTE_ORDER_MARK);
-    file->data_start = bg_bytes_starts_with(bg_pile_bytes(text), mark) ? mark.size : 0;
+    file->data_start = bg_bytes_starts_with(bg_bytes_of(text->block->data, text->size), mark) ? mark.size : 0;
     if (!bg_json_find_layout(file, bg_pile_bytes(text))) {
         const int64_t lines = LAYOUT_LINES + BG_MIN(file->options->header_line, INT32_MAX);
         while (!pass->input.has_ended && text->size < LARGEST_LAYOUT_SIZE &&

@@ -69,7 +69,7 @@ static void damaged_text_is_read_or_refused(void **state) {
         const char *sample = i % 2 ? CSV : JSON;
         char text[sizeof CSV + sizeof JSON];
         const size_t size = strlen(sample) - (i % 3 ? 0 : test_random(&seed) % strlen(sample));
-        memcpy(text, sample, size);
+        memcpy(text, sample, strlen(sample) + 1);
         for (size_t changes = i % 4; changes > 0; changes--) {
             text[test_random(&seed) % size] = BYTES[test_random(&seed) % sizeof BYTES];
         }

@@ -72,6 +72,7 @@ def test_the_types_of_version_3_and_odd_maps_come_back(command, kind):
 
     copy(command, kind)
     assert command.json("scan", "db.copy") == loaded
+    assert "the key 'a' twice" in command.fails("load", "db.t", command.file('{"doc": {"a": 1, "a": 2}}'))
 
 
 @pytest.mark.parametrize("kind", FORMATS)
