@@ -22,7 +22,7 @@ typedef struct task_maker {
     PyObject *plan;
     PyTypeObject *task_class;
     PyTypeObject *file_class;
-    PyObject *slots[SLOT_COUNT];
+    PyObject *slots[SLOT_COUNT]; /* their descriptors */
 } task_maker;
 
 static const bergy_file *describe_file(bergy_scan *scan, Py_ssize_t index, bergy_file_info *info) {
@@ -38,10 +38,29 @@ static const bergy_file *describe_file(bergy_scan *scan, Py_ssize_t index, bergy
 }
 
 /* Consumes `value`, which is NULL if making it failed. */
-static bool fill_slot(PyObject *object, PyObject *name, PyObject *value) {
-    bool done = value && PyObject_SetAttr(object, name, value) == 0;
+static bool fill_slot(PyObject *object, PyObject *slot, PyObject *value) {
+    const descrsetfunc set = (descrsetfunc)PyType_GetSlot(&PyMemberDescr_Type, Py_tp_descr_set);
+    bool done = value && set(slot, object, value) == 0;
     Py_XDECREF(value);
     return done;
+}
+
+/* These objects hold no cycles, so the collector need never visit them. */
+static PyObject *make_untracked(PyTypeObject *class) {
+    PyObject *object = PyType_GenericAlloc(class, 0);
+    if (object && PyType_IS_GC(class)) {
+        PyObject_GC_UnTrack(object);
+    }
+    return object;
+}
+
+static PyObject *find_slot(PyTypeObject *class, const char *name) {
+    PyObject *slot = PyObject_GetAttrString((PyObject *)class, name);
+    if (slot && !Py_IS_TYPE(slot, &PyMemberDescr_Type)) {
+        Py_CLEAR(slot);
+        PyErr_Format(PyExc_TypeError, "%s is not a slot", name);
+    }
+    return slot;
 }
 
 static PyObject *make_file(const task_maker *maker, Py_ssize_t index) {
@@ -50,7 +69,7 @@ static PyObject *make_file(const task_maker *maker, Py_ssize_t index) {
         return NULL;
     }
 
-    PyObject *file = PyType_GenericAlloc(maker->file_class, 0);
+    PyObject *file = make_untracked(maker->file_class);
     if (file && !(fill_slot(file, maker->slots[SLOT_PLAN], Py_NewRef(maker->plan)) &&
                   fill_slot(file, maker->slots[SLOT_INDEX], PyLong_FromSsize_t(index)) &&
                   fill_slot(file, maker->slots[SLOT_PATH], PyUnicode_FromString(info.path)) &&
@@ -64,7 +83,7 @@ static PyObject *make_file(const task_maker *maker, Py_ssize_t index) {
 static PyObject *make_tasks(const task_maker *maker, Py_ssize_t count) {
     PyObject *tasks = PyList_New(count);
     for (Py_ssize_t i = 0; tasks && i < count; i++) {
-        PyObject *task = PyType_GenericAlloc(maker->task_class, 0);
+        PyObject *task = make_untracked(maker->task_class);
         if (!task || PyList_SetItem(tasks, i, task) != 0 ||
             !fill_slot(task, maker->slots[SLOT_FILE], make_file(maker, i))) {
             Py_CLEAR(tasks);
@@ -83,11 +102,11 @@ PYTHON_FUNCTION(plan_tasks) {
 
     bool is_ready = true;
     for (size_t i = 0; is_ready && i < SLOT_COUNT; i++) {
-        maker.slots[i] = PyUnicode_InternFromString(slot_names[i]);
+        maker.slots[i] = find_slot(i == SLOT_FILE ? maker.task_class : maker.file_class, slot_names[i]);
         is_ready = maker.slots[i] != NULL;
     }
 
-    /* The new objects hold no cycles, and collecting while they pile up would visit them many times. */
+    /* Each allocation counts towards a collection, which would find nothing. */
     int was_collecting = PyGC_Disable();
     PyObject *tasks = is_ready ? make_tasks(&maker, count) : NULL;
     if (was_collecting) {
@@ -129,7 +148,7 @@ PYTHON_FUNCTION(file_deletes) {
     for (size_t i = 0; deletes && bergy_file_delete_at(file, i); i++) {
         bergy_file_describe(bergy_file_delete_at(file, i), &info);
         append_or_clear(&deletes, Py_BuildValue("sLL", info.path, (long long)info.record_count,
-                                            (long long)info.file_size_in_bytes));
+                                                (long long)info.file_size_in_bytes));
     }
     return deletes;
 }

@@ -14,6 +14,15 @@ typedef struct bg_arena_chunk {
     uint8_t data[];
 } bg_arena_chunk;
 
+_Static_assert(sizeof(bg_arena_chunk) == BG_ARENA_SPARE_SIZE, "a chunk's header fits the spare bytes");
+
+void bg_arena_adopt(bg_arena *arena, void *memory, size_t size) {
+    bg_arena_chunk *chunk = memory;
+    chunk->next = arena->chunks;
+    arena->chunks = chunk;
+    arena->total_size += size;
+}
+
 static void *take_from_new_chunk(bg_arena *arena, size_t size) {
 #ifdef BG_CHECK_MEMORY
     /* A chunk for each allocation lets the sanitizer see overruns. */
@@ -28,9 +37,7 @@ static void *take_from_new_chunk(bg_arena *arena, size_t size) {
         return NULL;
     }
 
-    chunk->next = arena->chunks;
-    arena->chunks = chunk;
-    arena->total_size += chunk_size;
+    bg_arena_adopt(arena, chunk, chunk_size);
     if (!is_own_chunk) {
         arena->next = chunk->data + size;
         arena->remaining = chunk_size - size;

@@ -37,6 +37,10 @@ void *bg_arena_grow(bg_arena *arena, void *items, size_t count, size_t size);
 /* A copy of any array, with one more zeroed item at its end. */
 void *bg_arena_extend(bg_arena *arena, const void *items, size_t count, size_t size);
 
+/* Takes over memory from the heap, whose first bytes are spare. */
+#define BG_ARENA_SPARE_SIZE sizeof(void *)
+void bg_arena_adopt(bg_arena *arena, void *memory, size_t size);
+
 /* Moves all of `from`'s memory into `to`. */
 void bg_arena_absorb(bg_arena *to, bg_arena *from);
 

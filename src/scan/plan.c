@@ -7,6 +7,8 @@
 #include "spec/metadata_columns.h"
 #include "spec/table_properties.h"
 
+#include <pthread.h>
+
 /* The work on one part of a manifest, which one thread does. */
 typedef struct manifest_job {
     const struct planner *planner;
@@ -15,6 +17,7 @@ typedef struct manifest_job {
     bg_pruner pruner;
     bg_arena arena;
     bg_buffer found; /* tasks, or delete files */
+    bool is_done;
     int64_t files_seen;
     int64_t skipped_by_partition;
     int64_t skipped_by_statistics;
@@ -31,6 +34,11 @@ typedef struct planner {
     manifest_job *jobs;
     bg_entry_visitor *visitors; /* one for each job */
     size_t job_count;
+
+    /* What the jobs found moves here in their order, as they finish, so that it is not held twice. */
+    pthread_mutex_t lock;
+    bg_buffer joined;
+    size_t joined_count;
 } planner;
 
 static void note_field(void *context, const bg_expr *predicate) {
@@ -96,14 +104,30 @@ static bergy_status plan_entry(void *context, bg_entry_status status, const berg
                                         : plan_data_file(job, file, error);
 }
 
+static void join_finished(planner *state, size_t first, size_t count) {
+    pthread_mutex_lock(&state->lock);
+    for (size_t i = first; i < first + count; i++) {
+        state->jobs[i].is_done = true;
+    }
+    while (state->joined_count < state->job_count && state->jobs[state->joined_count].is_done) {
+        manifest_job *job = &state->jobs[state->joined_count++];
+        bg_buffer_append(&state->joined, job->found.data, job->found.size);
+        bg_buffer_release(&job->found);
+        bg_arena_absorb(&state->plan->arena, &job->arena);
+    }
+    pthread_mutex_unlock(&state->lock);
+}
+
 static bergy_status plan_manifest(void *context, size_t index, bergy_error *error) {
-    const planner *state = context;
+    planner *state = context;
     const manifest_job *job = &state->jobs[index];
     if (job->part_count == 0) {
         return BERGY_OK;
     }
-    return bg_manifest_read_in_parts(bg_storage_for_planning(state->request->storage), state->request->table,
-                                     job->manifest, &state->visitors[index], job->part_count, error);
+    BG_TRY(bg_manifest_read_in_parts(bg_storage_for_planning(state->request->storage), state->request->table,
+                                     job->manifest, &state->visitors[index], job->part_count, error));
+    join_finished(state, index, job->part_count);
+    return BERGY_OK;
 }
 
 static bg_entry_visitor visitor_for(manifest_job *job) {
@@ -182,7 +206,9 @@ static void release_jobs(planner *state) {
         bg_arena_release(&state->jobs[i].arena);
         bg_buffer_release(&state->jobs[i].found);
     }
+    bg_buffer_release(&state->joined);
     state->job_count = 0;
+    state->joined_count = 0;
 }
 
 /* Reads the manifests of one kind, and joins what they yield in the plan's arena. */
@@ -194,21 +220,15 @@ static bergy_status read_manifests(planner *state, bool holds_deletes, void **jo
             BG_TRY(consider_manifest(state, &state->manifests.items[i], error));
         }
     }
+    const uint8_t spare[BG_ARENA_SPARE_SIZE] = {0};
+    bg_buffer_append(&state->joined, spare, sizeof spare);
     BG_TRY(bg_parallel_requests(state->job_count, plan_manifest, state, error));
+    BG_TRY(bg_buffer_check(&state->joined, error));
 
-    *size = 0;
-    for (size_t i = 0; i < state->job_count; i++) {
-        *size += state->jobs[i].found.size;
-    }
-    uint8_t *next = *joined = bg_arena_alloc(&state->plan->arena, *size, 1);
-    BG_TRY_ALLOC(next, error);
-    for (manifest_job *job = state->jobs; job < state->jobs + state->job_count; job++) {
-        if (job->found.size > 0) {
-            next = mempcpy(next, job->found.data, job->found.size);
-        }
-        bg_buffer_release(&job->found);
-        bg_arena_absorb(&state->plan->arena, &job->arena);
-    }
+    *joined = state->joined.data + sizeof spare;
+    *size = state->joined.size - sizeof spare;
+    bg_arena_adopt(&state->plan->arena, state->joined.data, state->joined.size);
+    state->joined = (bg_buffer){0};
     return BERGY_OK;
 }
 
@@ -333,7 +353,7 @@ static bergy_status narrow_plan(planner *state, const bg_plan *wider, bergy_erro
 
 bergy_status bg_plan_make(const bg_plan_request *request, bg_plan *plan, bergy_error *error) {
     *plan = (bg_plan){0};
-    planner state = {request, plan};
+    planner state = {request, plan, .lock = PTHREAD_MUTEX_INITIALIZER};
     bergy_status status = bg_pruning_begin(&plan->diagnosis, &request->filter, &plan->arena, error);
     if (status == BERGY_OK) {
         status = request->wider ? narrow_plan(&state, request->wider, error) : make_plan(&state, error);
