@@ -12,4 +12,5 @@ rm -rf dist build/unrepaired
 python -m build --no-isolation --sdist --outdir dist >/dev/null
 python -m build --no-isolation --wheel --outdir build/unrepaired -C build-dir=build/wheel \
     -C cmake.define.BERGY_BUNDLE=ON -C "cmake.define.BERGY_ARCHIVE_FOLDERS=$archives" | tail -n 20
-auditwheel repair --wheel-dir dist build/unrepaired/*.whl
+# Two copies of SQLite in one process release each other's locks, so the extension shares Python's.
+auditwheel repair --exclude libsqlite3.so.0 --wheel-dir dist build/unrepaired/*.whl

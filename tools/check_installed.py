@@ -88,7 +88,7 @@ def check_codecs(are_bundled: bool) -> None:
 
     mapped = set(re.findall(BUNDLED, Path("/proc/self/maps").read_text()))
     assert mapped
-    assert all(("/bergy.libs/" in path) == are_bundled for path in mapped), mapped
+    assert all(("/bergy.libs/" in path) == (are_bundled and "sqlite" not in path) for path in mapped), mapped
 
 
 def check_tls() -> None:
