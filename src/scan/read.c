@@ -4,6 +4,11 @@
 #include "scan/task_reader.h"
 #include "spec/arrow_schema.h"
 #include "storage/location.h"
+#include "storage/read_hint.h"
+
+/* A disk takes longer to find a small file than we take to decode it, so such files are asked for early. */
+#define SMALL_FILE_SIZE ((int64_t)BG_MIB)
+#define FILES_AHEAD 16
 
 typedef struct task_source {
     bg_batch_source source;
@@ -17,6 +22,11 @@ typedef struct task_source {
 static bergy_status open_task(void *context, size_t index, bg_file_reader **reader, bergy_error *error) {
     task_source *tasks = context;
     const bg_read_request *request = &tasks->request;
+    const size_t ahead = index + FILES_AHEAD;
+    if (request->limit < 0 && ahead < request->task_count &&
+        request->tasks[ahead].file.file_size <= SMALL_FILE_SIZE) {
+        bg_local_will_read(request->tasks[ahead].file.path);
+    }
     return bg_task_reader_open(request, &tasks->schema, tasks->deletes, &request->tasks[index], reader,
                                error);
 }
