@@ -25,6 +25,9 @@ def parse_arguments():
     parser.add_argument("--data", type=Path, default=Path("build/bench"), help="where source data is kept")
     parser.add_argument("--scale", type=float, default=1, help="of generated data, and of files to plan")
     parser.add_argument("--repeats", type=int, default=11, help="runs behind each median")
+    parser.add_argument(
+        "--no-spark", action="store_true", help="leave out Spark as a rival, which takes minutes"
+    )
     arguments = parser.parse_args()
 
     for pattern in arguments.rows:
@@ -42,13 +45,20 @@ def print_header(arguments):
     print("Times are medians. Peak memory is that of the whole process, its libraries and input included.")
 
 
-def run_row(name, workspace, repeats):
+def without_spark(row):
+    contenders = {label: contender for label, contender in row.contenders.items() if label != "spark"}
+    goals = [goal for goal in row.goals if getattr(goal, "rival", None) != "spark"]
+    return row._replace(contenders=contenders, goals=goals)
+
+
+def run_row(name, workspace, arguments):
     """Prints the row, and returns whether its answers agree and its goals are met."""
     row = ROWS[name](workspace)
+    row = without_spark(row) if arguments.no_spark else row
     print(f"\n{name}: {row.description}")
 
     reliable = {label: contender for label, contender in row.contenders.items() if label != row.doubtful}
-    results = measure(reliable, row.summarise, 1 if row.runs_once else repeats)
+    results = measure(reliable, row.summarise, 1 if row.runs_once else arguments.repeats)
     if row.doubtful:
         results[row.doubtful] = try_once(row.contenders[row.doubtful], row.summarise)
     for label, result in results.items():
@@ -88,7 +98,7 @@ def main():
     arguments.data.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=arguments.data) as scratch, ExitStack() as servers:
         workspace = Workspace(arguments.data.resolve(), Path(scratch).resolve(), arguments.scale, servers)
-        failed = [name for name in names if not run_row(name, workspace, arguments.repeats)]
+        failed = [name for name in names if not run_row(name, workspace, arguments)]
 
     print(
         f"\n{len(names) - len(failed)} of {len(names)} rows hold."
