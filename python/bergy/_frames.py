@@ -17,6 +17,7 @@ from bergy.table._scan import BaseScan
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+_LARGEST_EXACT_FLOAT = 2**53
 _view_numbers = itertools.count()
 _per_thread = threading.local()
 
@@ -63,10 +64,27 @@ def _polars_frame(rows: Any) -> Any:
     return _arrow.require("polars").from_arrow(_reader(rows).read_all())
 
 
+def _would_round(column: Any) -> bool:
+    if not (column.null_count and _arrow.require("pyarrow").types.is_int64(column.type)):
+        return False
+    extremes = _arrow.require("pyarrow.compute").min_max(column).as_py().values()
+    return any(abs(value or 0) > _LARGEST_EXACT_FLOAT for value in extremes)
+
+
+def _pandas_frame(rows: Any) -> Any:
+    """Integers with nulls become floats, as is usual there, unless that would change one."""
+    table = _reader(rows).read_all()
+    frame = table.to_pandas()
+    for place, column in enumerate(table.columns):
+        if _would_round(column):
+            frame.isetitem(place, _arrow.require("pandas").Int64Dtype().__from_arrow__(column))
+    return frame
+
+
 _READERS: dict[tuple[str, str], Callable[[Any], Any]] = {
     ("pyarrow", "Table"): lambda rows: _reader(rows).read_all(),
     ("pyarrow", "RecordBatchReader"): _reader,
-    ("pandas", "DataFrame"): lambda rows: _reader(rows).read_all().to_pandas(),
+    ("pandas", "DataFrame"): _pandas_frame,
     ("polars", "DataFrame"): _polars_frame,
     ("polars", "LazyFrame"): lambda rows: (
         rows._to_lazy_frame() if isinstance(rows, BaseScan) else _polars_frame(rows).lazy()

@@ -155,3 +155,15 @@ print(sys.modules["cloudpickle"].__file__)
 def test_uv_fetches_cloudpickle_where_it_is_missing(pipe, tmp_path):
     assert "/bergy/environments/" in output_of(start_python(WITHOUT_CLOUDPICKLE, tmp_path / "warehouse"))
     assert ids_in(pipe.catalog, "db.out") == [7]
+
+
+def test_a_module_that_a_step_names_is_needed_only_when_it_is_used(pipe):
+    @pipe.step(reads={"source": "db.source"}, writes="db.out", requirements=[])
+    def out(source, skips):
+        assert source.num_rows == 3  # pytest rewrites this with a module of its own
+        return pytest.skip() if skips else source
+
+    pipe.run({"skips": False})
+    assert ids_in(pipe.catalog, "db.out") == [1, 2, 3]
+    with pytest.raises(ModuleNotFoundError, match="pytest.*add it to the step's requirements"):
+        pipe.run({"skips": True})

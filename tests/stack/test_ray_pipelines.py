@@ -55,6 +55,14 @@ def test_steps_run_at_once_on_both_nodes_and_resume_with_their_pins(pipe, tmp_pa
     assert (run.steps["out"].rows_in, ids_in(pipe.catalog, "db.out")) == (5, [1, 2, 3, 3, 3])
 
 
+def test_columns_that_stay_in_an_earlier_steps_file_reach_the_node(pipe):
+    pipe.step(lambda: pa.table({"id": range(100_000)}), name="made")
+    pipe.step(lambda made: made.append_column("one", pa.repeat(1, len(made))), name="wider")
+    pipe.step(lambda wider: wider[-2:], name="out", writes="db.out")
+    pipe.run(executor="ray")
+    assert ids_in(pipe.catalog, "db.out") == [99_998, 99_999]
+
+
 def test_a_worker_that_dies_halfway_doubles_no_row(pipe, tmp_path):
     @pipe.step(reads={"source": Input("db.source", incremental=True)}, writes="db.out")
     def out(source):

@@ -12,8 +12,12 @@ from typing import Any, NamedTuple
 from bergy import _frames
 
 _ALIASES = {"pa": "pyarrow", "pd": "pandas", "pl": "polars"}
+# Many libraries have such a class, so its module must be known.
+_COMMON_NAMES = ("DataFrame", "Table")
+_SCAN_NAMES = ("DataScan", "ChangesScan")
 _ITERATORS = (abc.Iterator, abc.Iterable, abc.Generator)
 _ITERATOR_TEXT = re.compile(r"(?:[\w.]+\.)?(?:Iterator|Iterable|Generator)\[([\w.]+).*")
+_OPTIONAL_TEXT = re.compile(r"(?:[\w.]+\.)?Optional\[(.+)\]|(.+?)\s*\|\s*None|None\s*\|\s*(.+)")
 _BATCH = ("pyarrow", "RecordBatch")
 _KINDS = (*_frames.KINDS, _BATCH)
 _PIECES = (("pyarrow", "Table"), ("pandas", "DataFrame"), ("polars", "DataFrame"))
@@ -25,6 +29,10 @@ class Form(NamedTuple):
     module: str
     name: str
     is_batched: bool = False  # it takes an iterator of them
+
+    @property
+    def is_stream(self) -> bool:
+        return self.is_batched or self == READER
 
 
 TABLE = Form("pyarrow", "Table")
@@ -42,7 +50,8 @@ def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
         try:
             return evaluated(eval(annotation, names)) if isinstance(annotation, str) else annotation
         except Exception:
-            return annotation
+            optional = _OPTIONAL_TEXT.fullmatch(annotation)
+            return evaluated("".join(optional.groups(""))) if optional else annotation
 
     return [
         parameter.replace(annotation=evaluated(parameter.annotation))
@@ -55,7 +64,11 @@ def _kind_of(annotation: Any) -> tuple[str, str] | None:
     if not isinstance(text, str):
         return next((kind for kind in _KINDS if _frames.names(annotation, *kind)), None)
     module, _, name = text.rpartition(".")
-    matches = [kind for kind in _KINDS if kind[1] == name and _ALIASES.get(module, module) in ("", kind[0])]
+    if name in _SCAN_NAMES:
+        return SCAN.module, SCAN.name
+    matches = [kind for kind in _KINDS if kind[1] == name]
+    if name in _COMMON_NAMES:
+        matches = [kind for kind in matches if _ALIASES.get(module, module) in ("", kind[0])]
     return matches[0] if len(matches) == 1 else None
 
 

@@ -32,8 +32,12 @@ _COLLECTIONS = {"tuple": tuple, "set": set, "frozenset": frozenset, "dict": dict
 
 
 def _plain(value: Any) -> Any:
-    if _arrow._is_instance(value, "pandas", "Timestamp") and not value.nanosecond:
-        return value.to_pydatetime()
+    """pandas and orchestrators have their own kinds of date."""
+    if isinstance(value, datetime):
+        is_exact = getattr(value, "nanosecond", 0) == 0
+        return datetime.combine(value, value.timetz()) if is_exact else value
+    if isinstance(value, date):
+        return date.fromordinal(value.toordinal())
     is_number = _arrow._is_instance(value, "numpy", "generic") and value.dtype.kind in "biufU"
     return value.item() if is_number else value
 
@@ -63,7 +67,7 @@ def _encode(given: Any) -> Any:
     if kind is bytes:
         return {"bytes": value.hex()}
     raise TypeError(
-        f"a {kind.__name__} cannot be recorded; use numbers, text, dates, or lists and dicts of them"
+        f"its type {kind.__name__} cannot be recorded; use numbers, text, dates, or lists and dicts of them"
     )
 
 

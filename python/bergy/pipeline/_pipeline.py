@@ -16,7 +16,7 @@ from bergy import _convert
 from bergy.catalog import Catalog, connect
 from bergy.checks import Check
 from bergy.expressions import BooleanExpression
-from bergy.pipeline import _plan, _state
+from bergy.pipeline import _fingerprint, _plan, _state
 from bergy.pipeline._definition import Input, Output, Step, table_name
 from bergy.pipeline._graph import Graph, did_you_mean
 from bergy.pipeline._history import History
@@ -54,6 +54,13 @@ def _id_of(run: str | Run) -> str:
     if not isinstance(run, (str, Run)):
         raise TypeError(f"expected a run, its id, or {LAST_RUN!r}; got {run!r}")
     return run.id if isinstance(run, Run) else run
+
+
+def _is_interactive(step: Step) -> bool:
+    """As in a notebook, where a cell is run again to change its step."""
+    return _fingerprint.home_of(step.function) == "__main__" and not hasattr(
+        sys.modules["__main__"], "__file__"
+    )
 
 
 def _check_step(step: Step) -> None:
@@ -121,9 +128,10 @@ class Pipeline:
 
     def _add(self, step: Step) -> None:
         _check_step(step)
-        if step.name in self._steps:
+        if step.name in self._steps and not _is_interactive(step):
             raise ValueError(f"the pipeline has a step {step.name} already; give one of them another name=")
-        writers = {other.output.table: f"step {other.name}" for other in self._steps.values() if other.output}
+        others = [other for other in self._steps.values() if other.name != step.name]
+        writers = {other.output.table: f"step {other.name}" for other in others if other.output}
         writers[self._history_table] = "the history of runs"
         if step.output and step.output.table in writers:
             raise ValueError(
@@ -153,7 +161,7 @@ class Pipeline:
         sort_by: Iterable[str] | None = None,
         table_properties: Properties = EMPTY_DICT,
         snapshot_properties: Properties = EMPTY_DICT,
-        checks: Iterable[CheckLike] = (),
+        checks: CheckLike | Iterable[CheckLike] = (),
         requirements: Iterable[str] | None = None,
         cache: bool = True,
     ) -> Any:
@@ -165,24 +173,21 @@ class Pipeline:
         if not isinstance(reads, Mapping):
             raise TypeError("reads maps the function's parameters to tables, as in {'orders': 'shop.orders'}")
         inputs = {key: given if isinstance(given, Input) else Input(given) for key, given in reads.items()}
-        keys, terms, sort_terms = (
-            _convert.names(given or ()) for given in (join_cols, partition_by, sort_by)
+        output = Output(
+            table="" if writes is None else table_name(writes),
+            mode=mode,
+            where=where,
+            join_cols=_convert.names(join_cols or ()),
+            schema_mode=schema_mode,
+            partition_by=_convert.names(partition_by or ()),
+            sort_by=_convert.names(sort_by or ()),
+            table_properties=dict(table_properties),
+            snapshot_properties=dict(snapshot_properties),
         )
-        how = (
-            mode,
-            where,
-            keys,
-            schema_mode,
-            terms,
-            sort_terms,
-            dict(table_properties),
-            dict(snapshot_properties),
-        )
-        output = None if writes is None else Output(table_name(writes), *how)
-        if output is None and (mode != "append" or any(how[1:])):
+        if writes is None and any(output._replace(mode="" if mode == "append" else mode)):
             raise ValueError("the options of a write need writes=, which names the table")
         needed = None if requirements is None else _convert.names(requirements)
-        rules = (checks,) if isinstance(checks, (str, Check)) else tuple(checks)
+        rules = (checks,) if isinstance(checks, str) or not isinstance(checks, Iterable) else tuple(checks)
 
         def add(function: _Function) -> _Function:
             own_name = name or getattr(function, "__name__", "")
@@ -190,7 +195,9 @@ class Pipeline:
                 raise TypeError(
                     f"a step is a function whose name, or name=, is an identifier; got {function!r}"
                 )
-            self._add(Step(own_name, function, inputs, output, rules, needed, cache))
+            self._add(
+                Step(own_name, function, inputs, None if writes is None else output, rules, needed, cache)
+            )
             return function
 
         return add if function is None else add(function)

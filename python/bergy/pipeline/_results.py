@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import itertools
 import mmap
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bergy import _arrow
-from bergy._arrow import _is_instance
-from bergy.table._scan import BaseScan
+from bergy.pipeline import _returned, _sharing
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -27,38 +26,6 @@ class Facts(NamedTuple):
     rows_in: int
     rows_out: int | None  # None if the step returned None
     duckdb_types: list[str] | None = None  # of a relation, which Arrow's do not all tell
-
-
-def _from_pandas(frame: Any) -> pa.Table:
-    """An index with names holds data, as after `groupby`."""
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    rows = frame.reset_index(levels) if levels else frame
-    return _arrow.require("pyarrow").Table.from_pandas(rows, preserve_index=False)
-
-
-def _whole(rows: Any) -> Any:
-    """A frame as a table. Polars' own string views would be written with the bytes that they leave out."""
-    if _is_instance(rows, "pandas", "DataFrame"):
-        return _from_pandas(rows)
-    if _is_instance(rows, "polars", "DataFrame"):
-        return rows.to_arrow()
-    return rows.to_arrow_batch_reader() if isinstance(rows, BaseScan) else rows
-
-
-def _pieces(rows: Any) -> Iterator[Any]:
-    is_arrow = hasattr(rows, "__arrow_c_stream__") or hasattr(rows, "__arrow_c_array__")
-    if is_arrow or _is_instance(rows, "polars", "LazyFrame"):
-        rows = [rows]
-    elif not isinstance(rows, Iterable) or isinstance(rows, (str, bytes, Mapping)):
-        raise _arrow._not_rows(rows)
-    for item in rows:
-        yield from map(
-            _whole, _arrow._frames_of(item) if _is_instance(item, "polars", "LazyFrame") else [item]
-        )
-
-
-def _without_dictionary(field: pa.Field) -> pa.Field:
-    return field.with_type(field.type.value_type) if hasattr(field.type, "index_type") else field
 
 
 def _prepare_pages(path: Path, size: int, written: Callable[[], int]) -> None:
@@ -77,7 +44,7 @@ def _size_of(rows: pa.Table) -> int:
     return 0
 
 
-def _write_table(rows: pa.Table, path: Path) -> None:
+def write_table(rows: pa.Table, path: Path) -> None:
     pyarrow = _arrow.require("pyarrow")
     options = pyarrow.ipc.IpcWriteOptions(unify_dictionaries=True)
     with pyarrow.OSFile(str(path), "wb") as file:
@@ -90,58 +57,90 @@ def _write_table(rows: pa.Table, path: Path) -> None:
         os.truncate(path, file.tell())
 
 
-def _write_stream(rows: Any, path: Path, on_rows: Callable[[int], None]) -> int:
-    pyarrow = _arrow.require("pyarrow")
-    reader = _arrow._chain_readers(_pieces(rows), lambda: pyarrow.schema([]))
-    # A file has one dictionary for each column, and a stream need not.
-    has_dictionaries = any("dictionary<" in str(field.type) for field in reader.schema)
-    schema = _arrow.map_fields(reader.schema, _without_dictionary) if has_dictionaries else reader.schema
-    # A query goes on while its last batch is written. Python code might fill the same memory again.
-    overlaps = _is_instance(rows, "duckdb", "DuckDBPyRelation")
+class _BatchFile:
+    """A file has one schema, so it is written anew when a batch needs wider types."""
 
-    count = 0
-    with (
-        pyarrow.OSFile(str(path), "wb") as file,
-        pyarrow.ipc.new_file(file, schema) as out,
-        ThreadPoolExecutor(1) as helper,
-    ):
-        writing = None
-        for batch in reader:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._opened = ExitStack()
+        self._out: Any = None
+        self.schema: pa.Schema = None
+
+    def open(self, schema: pa.Schema) -> None:
+        pyarrow = _arrow.require("pyarrow")
+        file = self._opened.enter_context(pyarrow.OSFile(str(self._path), "wb"))
+        self._out, self.schema = self._opened.enter_context(pyarrow.ipc.new_file(file, schema)), schema
+
+    def close(self) -> None:
+        self._opened.close()
+
+    def _widen(self, schema: pa.Schema) -> None:
+        self.close()
+        written = stream(self._path)
+        self._path.unlink()
+        self.open(schema)
+        for batch in written:
+            self._out.write_batch(batch.cast(schema))
+
+    def write(self, batch: pa.RecordBatch) -> None:
+        if self.schema is None:
+            self.open(batch.schema)
+        elif not batch.schema.equals(self.schema):
+            common = _returned.common_schema(self.schema, batch.schema)
+            if not common.equals(self.schema):
+                self._widen(common)
+            batch = batch.select(common.names).cast(common)
+        self._out.write_batch(batch)
+
+
+def write_batches(
+    batches: Iterator[pa.RecordBatch], path: Path, on_rows: Callable[[int], None], overlaps: bool
+) -> int:
+    """Returns the number of rows, and `on_rows` hears it grow. To overlap is to make the next meanwhile."""
+    count, writing, schema_if_empty = 0, None, _arrow.require("pyarrow").schema([])
+    with closing(_BatchFile(path)) as file, ThreadPoolExecutor(1) as helper:
+        for batch in batches:
             if writing:
                 writing.result()
-            plain = batch.cast(schema) if has_dictionaries else batch
-            writing = helper.submit(out.write_batch, plain) if overlaps else out.write_batch(plain)
+            if batch.num_rows and overlaps:
+                writing = helper.submit(file.write, batch)
+            elif batch.num_rows:
+                file.write(batch)
+            elif not schema_if_empty.names:
+                # The types of an empty frame are guesses, so they count only if no rows come.
+                schema_if_empty = batch.schema
             count += batch.num_rows
             on_rows(count)
         if writing:
             writing.result()
+        if not count:
+            file.open(schema_if_empty)
     return count
 
 
-def write(rows: Any, path: Path, on_rows: Callable[[int], None]) -> int:
-    """Returns the number of rows. `on_rows` hears it grow."""
-    rows = _whole(rows)
-    if not _is_instance(rows, "pyarrow", "Table"):
-        return _write_stream(rows, path, on_rows)
-    _write_table(rows, path)
-    return int(rows.num_rows)
-
-
-def _map(path: Path) -> tuple[mmap.mmap, pa.ipc.RecordBatchFileReader]:
+def _open(path: Path) -> pa.ipc.RecordBatchFileReader:
     pyarrow = _arrow.require("pyarrow")
-    with path.open("rb") as file:
-        memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    return memory, pyarrow.ipc.open_file(pyarrow.py_buffer(memory))
+    with pyarrow.memory_map(str(path)) as file:
+        return pyarrow.ipc.open_file(file.read_buffer())
+
+
+def holders_of(path: Path) -> dict[str, str]:
+    """For each column, the name of the file with its values."""
+    return _sharing.holders_of(path, _open(path).schema)
 
 
 def read(path: Path) -> pa.Table:
-    pyarrow = _arrow.require("pyarrow")
-    with pyarrow.memory_map(str(path)) as file:
-        return pyarrow.ipc.open_file(file).read_all()
+    read_file = cache(lambda name: _open(path.with_name(name)).read_all())
+    return _sharing.fill_in(read_file(path.name), read_file)
 
 
 def stream(path: Path) -> pa.RecordBatchReader:
-    memory, file = _map(path)
+    pyarrow = _arrow.require("pyarrow")
+    with path.open("rb") as opened:
+        memory = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
+    file = pyarrow.ipc.open_file(pyarrow.py_buffer(memory))
+    if not _sharing.is_whole(file.schema):
+        return read(path).to_reader()
 
     def batches() -> Iterator[pa.RecordBatch]:
         resident = 0
@@ -153,16 +152,4 @@ def stream(path: Path) -> pa.RecordBatchReader:
             resident += batch.get_total_buffer_size()
             yield batch
 
-    return _arrow.require("pyarrow").RecordBatchReader.from_batches(file.schema, batches())
-
-
-def with_a_batch(reader: pa.RecordBatchReader) -> pa.RecordBatchReader:
-    """An empty one if there is none, so that a step that yields for each batch still shows its columns."""
-    pyarrow = _arrow.require("pyarrow")
-    first = next(iter(reader), None)
-    if first is not None:
-        return pyarrow.RecordBatchReader.from_batches(reader.schema, itertools.chain(iter([first]), reader))
-    empty = pyarrow.record_batch(
-        [pyarrow.nulls(0, field.type) for field in reader.schema], schema=reader.schema
-    )
-    return pyarrow.RecordBatchReader.from_batches(reader.schema, [empty])
+    return pyarrow.RecordBatchReader.from_batches(file.schema, batches())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import io
 import marshal
 import pickle
@@ -36,12 +37,31 @@ def _without_annotations(function: Callable[..., Any]) -> Callable[..., Any]:
     return bare
 
 
+def _import_or_stand_in(name: str) -> types.ModuleType:
+    """Code names modules that it may never use, as does every `assert` that pytest has rewritten."""
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        missing = error
+
+    def fail(attribute: str) -> None:
+        raise AttributeError(attribute) if attribute.startswith("__") else missing
+
+    stand_in = types.ModuleType(name)
+    vars(stand_in)["__getattr__"] = fail
+    return stand_in
+
+
 def _dumps(value: Any, cloudpickle: Any) -> bytes:
     class Pickler(cloudpickle.CloudPickler):  # type: ignore[misc]
         def reducer_override(self, part: Any) -> Any:
-            """cloudpickle would drop the file's name, which a traceback needs."""
             if isinstance(part, types.CodeType):
+                # cloudpickle would drop the file's name, which a traceback needs.
                 return marshal.loads, (marshal.dumps(part),)
+            if isinstance(part, types.ModuleType) and _fingerprint.is_installed(
+                vars(part).get("__file__") or ""
+            ):
+                return _import_or_stand_in, (part.__name__,)
             return super().reducer_override(part)
 
     file = io.BytesIO()

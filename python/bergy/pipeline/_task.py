@@ -5,19 +5,20 @@ from __future__ import annotations
 import pickle
 import threading
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bergy import _arrow, _frames
-from bergy.pipeline import _annotations, _results
+from bergy.pipeline import _annotations, _results, _returned, _sharing
 from bergy.pipeline._annotations import Form
 from bergy.pipeline._results import Facts
 from bergy.table._scan import BaseScan
 
 if TYPE_CHECKING:
+    import pyarrow as pa
     from duckdb import DuckDBPyConnection
 
 # A query on a connection ends the one before it, and `duckdb.sql` has one connection for all threads.
@@ -54,22 +55,44 @@ def _argument(
     name: str,
     form: Form,
     source: BaseScan | Stored,
+    mapped: Mapping[Path, pa.Table],
     connect: Callable[[], DuckDBPyConnection],
     cleanup: ExitStack,
 ) -> Any:
     kind = getattr(_arrow.require(form.module), form.name)
-    if form == _annotations.READER or form.is_batched:
+    if form.is_stream:
         reader = (
             _results.stream(source.path) if isinstance(source, Stored) else source.to_arrow_batch_reader()
         )
-        reader = _results.with_a_batch(reader)
-        return (_frames.read_as(kind, batch, name) for batch in reader) if form.is_batched else reader
+        # So a step that yields for each batch shows its columns even for no rows.
+        batches = _returned.with_a_batch(reader)
+        if form.is_batched:
+            return (_frames.read_as(kind, batch, name) for batch in batches)
+        return kind.from_batches(reader.schema, batches)
     if isinstance(source, Stored):
-        rows = _results.read(source.path)
+        rows = mapped[source.path]
         return rows if form == _annotations.TABLE else _frames.read_as(kind, rows, name, connect)
     if form == _annotations.RELATION:
         return _view(name, source, connect(), cleanup)
     return _frames.read_as(kind, source, name)
+
+
+def _schema_of(source: BaseScan | Stored) -> pa.Schema:
+    return (
+        _results.stream(source.path).schema if isinstance(source, Stored) else source.projection().as_arrow()
+    )
+
+
+def _store(task: Task, returned: Any, mapped: Mapping[Path, pa.Table], on_rows: Callable[[int], None]) -> int:
+    schemas = cache(lambda: [_schema_of(source) for _, source in task.tables.values()])
+    rows = _returned.as_arrow(returned, schemas)
+    if not _arrow._is_instance(rows, "pyarrow", "Table"):
+        # A query may go on while its last batch is written, but Python code might fill that memory again.
+        is_query = _arrow._is_instance(returned, "duckdb", "DuckDBPyRelation")
+        return _results.write_batches(rows, task.target, on_rows, overlaps=is_query)
+    earlier = [_sharing.Earlier(given, _results.holders_of(path)) for path, given in mapped.items()]
+    _results.write_table(_sharing.leave_out(rows, earlier), task.target)
+    return len(rows)
 
 
 def _count(form: Form, source: BaseScan | Stored) -> int:
@@ -93,11 +116,17 @@ def execute(task: Task, on_rows: Callable[[int], None] = lambda count: None) -> 
                 return duckdb.default_connection()
             return duckdb.connect(":memory:").execute("SET enable_progress_bar = false")
 
+        mapped = {
+            source.path: _results.read(source.path)
+            for form, source in task.tables.values()
+            if isinstance(source, Stored) and not form.is_stream
+        }
         rows = function(
             **task.values,
-            **{name: _argument(name, *table, connect, cleanup) for name, table in task.tables.items()},
+            **{
+                name: _argument(name, *table, mapped, connect, cleanup) for name, table in task.tables.items()
+            },
         )
-        is_relation = _arrow._is_instance(rows, "duckdb", "DuckDBPyRelation")
-        types = [str(kind) for kind in rows.types] if is_relation else None
-        rows_out = None if rows is None else _results.write(rows, task.target, on_rows)
+        types = _returned.duckdb_types(rows)
+        rows_out = None if rows is None else _store(task, rows, mapped, on_rows)
     return Facts(sum(_count(*table) for table in task.tables.values()), rows_out, types)

@@ -113,3 +113,16 @@ def test_a_replay_gets_the_same_values_of_the_same_types(pipe):
     pipe.step(lambda params: seen.append(repr(sorted(params.items()))), name="only")
     pipe.replay(pipe.run(params))
     assert seen == [repr(sorted(params.items()))] * 2
+
+
+def test_an_orchestrators_own_kinds_of_date_are_taken(pipe):
+    class Day(dt.date):
+        pass
+
+    class Moment(dt.datetime):
+        pass
+
+    given, seen = {"day": Day(2026, 7, 1), "moment": Moment(2026, 7, 1, 9, tzinfo=dt.timezone.utc)}, {}
+    pipe.step(lambda params: seen.update(params), name="note")  # noqa: PLW0108
+    pipe.run(given)
+    assert seen == pipe.history()[0].params == given

@@ -1,7 +1,9 @@
 """The graph, and how rows reach a step and leave it."""
 
 import datetime as dt
+import sys
 import threading
+import types
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -56,6 +58,9 @@ def test_steps_stay_plain_functions_and_their_parameters_make_the_graph(pipe, ca
         (pd.DataFrame, pd.DataFrame),
         (pd.DataFrame | None, pd.DataFrame),
         ("pandas.DataFrame", pd.DataFrame),
+        ("frames.DuckDBPyRelation | None", duckdb.DuckDBPyRelation),
+        ("Optional[pandas.DataFrame]", pd.DataFrame),
+        ("None | polars.DataFrame", pl.DataFrame),
         (pl.DataFrame, pl.DataFrame),
         (pl.LazyFrame, pl.LazyFrame),
         ("duckdb.DuckDBPyRelation", duckdb.DuckDBPyRelation),
@@ -83,9 +88,10 @@ def test_an_annotation_chooses_the_form_of_tables_and_of_results(pipe, catalog, 
     assert [(step.rows_in, step.rows_out) for step in run.steps.values()] == [(3, 3), (3, 3)]
 
 
-def test_a_table_can_be_taken_as_a_scan(pipe, catalog):
-    @pipe.step(reads=SOURCE, writes="db.out")
-    def large(source: DataScan):
+@pytest.mark.parametrize("annotation", [DataScan, "not_imported.DataScan"])
+def test_a_table_can_be_taken_as_a_scan(pipe, catalog, annotation):
+    @pipe.step(reads=SOURCE, writes="db.out", checks=lambda scan: scan.count() == 2)
+    def large(source: annotation):
         return source.filter("id > 1")
 
     pipe.run()
@@ -275,6 +281,21 @@ def test_a_failure_lets_running_steps_finish_and_starts_no_other(pipe):
     assert step_outcomes(pipe.history()[0]) == {"broken": "failed", "slow": "succeeded", "later": "pending"}
 
 
+def test_a_notebook_cell_that_is_run_again_replaces_its_step(pipe, catalog, monkeypatch):
+    notebook = types.ModuleType("__main__")
+    vars(notebook).update(pipe=pipe, numbers=numbers)
+    monkeypatch.setitem(sys.modules, "__main__", notebook)
+    cell = "@pipe.step(writes='db.out')\ndef out(): return numbers({})"
+    for number in (1, 2):
+        exec(cell.format(number), vars(notebook))
+        pipe.run()
+    assert ids_in(catalog, "db.out") == [1, 2]
+
+    notebook.__file__ = "script.py"
+    with pytest.raises(ValueError, match="has a step out already"):
+        exec(cell.format(3), vars(notebook))
+
+
 def as_number(first: int):
     return first
 
@@ -293,7 +314,7 @@ def as_scan(first: DataScan):
         ({"a": as_number}, {}, "cannot give first of step a as <class 'int'>"),
         ({"a": as_scan}, {}, "cannot take it as a scan"),
         ({"a": lambda first, /: first}, {}, "must take first by name"),
-        ({"a": lambda when: when}, {"when": object()}, "parameter when: a object cannot be recorded"),
+        ({"a": lambda when: when}, {"when": object()}, "parameter when: its type object cannot be recorded"),
     ],
 )
 def test_a_mistake_in_the_graph_is_an_error_before_anything_runs(pipe, steps, params, message):
