@@ -83,7 +83,7 @@ def _item_of(annotation: Any) -> Any:
 
 
 def form_of(annotation: Any, what: str) -> Form:
-    if annotation in (inspect.Parameter.empty, Any, object):
+    if annotation in (inspect.Parameter.empty, Any, object, None):
         return TABLE
     item = _item_of(annotation)
     kind = _kind_of(item or annotation)

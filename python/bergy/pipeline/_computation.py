@@ -16,7 +16,7 @@ from bergy.checks import Check
 from bergy.exceptions import AuditFailedError
 from bergy.expressions import BooleanExpression
 from bergy.pipeline import _environments, _parameters, _pins, _ray, _results, _schedule, _task
-from bergy.pipeline._annotations import Form
+from bergy.pipeline._annotations import TABLE, Form
 from bergy.pipeline._fingerprint import Fingerprint
 from bergy.pipeline._graph import Graph, Node
 from bergy.pipeline._progress import Progress
@@ -108,11 +108,11 @@ class Computation:
 
     def _execute(self, node: Node) -> Result:
         step, target = node.step, self._folder.new_file()
-        tables = {name: self._table(node, name) for name in node.forms}
+        rowless = [name for name in node.needs if self._results[name].facts.rows_out is None]
+        values = copy.deepcopy(node.values) | dict.fromkeys(rowless)
+        tables = {name: self._table(node, name) for name in node.forms if name not in rowless}
         libraries = self._work.code[step.name].libraries
-        task = Task(
-            step.name, step.function, copy.deepcopy(node.values), tables, libraries, step.requirements, target
-        )
+        task = Task(step.name, step.function, values, tables, libraries, step.requirements, target)
         try:
             return Result(target, self._executor(node)(task))
         except BaseException:
@@ -120,8 +120,9 @@ class Computation:
             raise
 
     def _require_rows(self, node: Node, result: Result) -> None:
-        step = node.step
-        is_needed = any(step.name in other.needs for other in self._work.graph.nodes.values())
+        """A step that only waits for this one has no annotation for it, and gets the None."""
+        step, nodes = node.step, self._work.graph.nodes.values()
+        is_needed = any(other.forms[step.name] != TABLE for other in nodes if step.name in other.needs)
         if result.facts.rows_out is None and (step.output or step.checks or is_needed):
             raise TypeError(f"step {step.name} returned None, but its rows are needed")
 

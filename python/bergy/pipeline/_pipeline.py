@@ -35,6 +35,7 @@ _EXECUTORS = (None, "local", "ray")
 # A name is also a file's, once it is quoted.
 _NAME = re.compile(r"[^\x00-\x1f]+")
 _MOST_NAME_BYTES = 80
+_NO_OUTPUT = Output("", "append", None, (), None, (), (), {}, {})
 
 # A file that runs its pipeline by itself would publish twice, and even for --dry-run.
 is_loading_file = ContextVar("is_loading_file", default=False)
@@ -184,7 +185,7 @@ class Pipeline:
             table_properties=dict(table_properties),
             snapshot_properties=dict(snapshot_properties),
         )
-        if writes is None and any(output._replace(mode="" if mode == "append" else mode)):
+        if writes is None and output != _NO_OUTPUT:
             raise ValueError("the options of a write need writes=, which names the table")
         needed = None if requirements is None else _convert.names(requirements)
         rules = (checks,) if isinstance(checks, str) or not isinstance(checks, Iterable) else tuple(checks)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 import socket
+import sys
 import time
 import traceback
 from collections.abc import Callable, Iterator
@@ -33,8 +34,8 @@ class OvertakenError(exceptions.CommitFailedException):
     """An output has changed what the run read. Only new pins help."""
 
 
-def _chain(error: BaseException | None) -> Iterator[BaseException]:
-    seen = set()
+def _chain(error: BaseException | None, handled: BaseException | None) -> Iterator[BaseException]:
+    seen = set() if handled is error else {id(handled)}
     while error is not None and id(error) not in seen:
         seen.add(id(error))
         yield error
@@ -48,10 +49,11 @@ def _is_failed_request(error: BaseException) -> bool:
     return type(error) is OSError and error.errno is None and is_ours
 
 
-def is_passing(error: BaseException) -> bool:
+def is_passing(error: BaseException, handled: BaseException | None = None) -> bool:
+    """`handled` is an earlier error, in whose `except` block the work began. It is no cause."""
     if hasattr(error, IS_PASSING):
         return bool(getattr(error, IS_PASSING))
-    causes = list(_chain(error))
+    causes = list(_chain(error, handled))
     if isinstance(error, (exceptions.AuditFailedError, OvertakenError)) or any(
         isinstance(cause, KeyboardInterrupt) for cause in causes
     ):
@@ -64,11 +66,12 @@ class Retry(NamedTuple):
     note: Callable[[str], None]
 
     def __call__(self, work: Callable[[], _Result]) -> _Result:
+        handled = sys.exc_info()[1]
         for turn in range(self.retries):
             try:
                 return work()
             except Exception as error:
-                if not is_passing(error):
+                if not is_passing(error, handled):
                     raise
                 self.note(f"Trying again after {type(error).__name__}: {error}")
             time.sleep(min(_FIRST_WAIT_SECONDS * 2**turn, _LONGEST_WAIT_SECONDS) * random.uniform(0.5, 1))

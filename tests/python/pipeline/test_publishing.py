@@ -217,6 +217,17 @@ def test_a_step_is_retried_only_after_a_network_error(pipe, error, failures, exp
     assert calls == [3] * expected_calls
 
 
+def test_a_network_error_that_the_caller_is_handling_causes_no_retry(pipe):
+    calls = []
+    pipe.step(lambda: calls.append(1) or 1 / 0, name="broken")
+    try:
+        raise ConnectionError
+    except ConnectionError:
+        with pytest.raises(ZeroDivisionError):
+            pipe.run()
+    assert calls == [1]
+
+
 def test_a_table_that_is_read_and_written_loses_no_other_writers_rows(pipe, catalog):
     rivals = [lambda: catalog.write("db.source", numbers(4))]
 

@@ -359,6 +359,28 @@ def test_a_step_must_give_rows_where_they_are_needed(pipe, result, message):
         pipe.run()
 
 
+def test_a_step_may_wait_for_one_that_only_asserts(pipe, catalog):
+    @pipe.step(reads=SOURCE)
+    def checked(source, most):
+        assert source.num_rows <= most
+
+    @pipe.step(reads=SOURCE, writes="db.out")
+    def out(source: pa.RecordBatchReader, checked: None):
+        return numbers(int(checked is None))
+
+    with pytest.raises(AssertionError):
+        pipe.run({"most": 2})
+    pipe.run({"most": 3})
+    assert ids_in(catalog, "db.out") == [1]
+
+    @pipe.step
+    def framed(checked: pd.DataFrame):
+        return checked
+
+    with pytest.raises(TypeError, match="checked returned None"):
+        pipe.run({"most": 3})
+
+
 def test_a_step_that_writes_no_table_is_checked_on_its_rows(pipe, catalog):
     pipe.step(lambda source: source, name="middle", reads=SOURCE, checks=["id < :most", checks.unique("id")])
     pipe.step(lambda middle: middle, name="out", writes="db.out")
