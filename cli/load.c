@@ -2,6 +2,7 @@
 #include "print.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static const char *const modes[] = {[BERGY_WRITE_APPEND] = "append",
                                     [BERGY_WRITE_OVERWRITE] = "overwrite",
@@ -176,6 +177,56 @@ static bergy_status write_audited(invocation *call, struct ArrowArrayStream *row
     return publish_audit(call, &writing->monitor);
 }
 
+static bool reads_keyboard(const invocation *call) {
+    for (size_t i = 1; i < call->operands.count; i++) {
+        if (strcmp(call->operands.items[i], "-") == 0) {
+            return isatty(STDIN_FILENO);
+        }
+    }
+    return false;
+}
+
+static bool has_column(const struct ArrowSchema *schema, const char *name) {
+    for (int64_t i = 0; i < schema->n_children; i++) {
+        if (strcmp(schema->children[i]->name, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A script has said what it wants with its options, and is only told. A person may have taken the wrong file.
+ */
+static bergy_status confirm_drops(invocation *call, struct ArrowArrayStream *rows) {
+    struct ArrowSchema schema;
+    if (rows->get_schema(rows, &schema) != 0) {
+        return FAIL(call, BERGY_NO_MEMORY, "out of memory");
+    }
+    const bergy_field *columns = bergy_metadata_schema(call->metadata);
+    const char *first = NULL;
+    int64_t count = 0;
+    for (size_t i = 0; i < bergy_field_child_count(columns); i++) {
+        const char *name = bergy_field_name(bergy_field_child_at(columns, i));
+        if (!has_column(&schema, name) && count++ == 0) {
+            first = name;
+        }
+    }
+    schema.release(&schema);
+    if (!first) {
+        return BERGY_OK;
+    }
+
+    char deed[LONGEST_LINE];
+    (void)snprintf(deed, sizeof deed, "drop what no file has: the column %s%s", first,
+                   count > 1 ? spell(" and %s more", spell_count(count - 1).text).text : "");
+    if (will_ask(call)) {
+        return confirm(call, "%s", deed);
+    }
+    print_to(stderr, "This will ");
+    print_note(NULL, deed);
+    return BERGY_OK;
+}
+
 static bergy_status run_load(invocation *call) {
     bergy_read_options reading = BERGY_INIT(bergy_read_options);
     bergy_table_definition definition;
@@ -186,8 +237,20 @@ static bergy_status run_load(invocation *call) {
     TRY(read_write_options(call, &writing));
     TRY(read_modes(call, &writing));
     TRY(read_checks(call));
-    reading.monitor = writing.monitor = watch_work("Loading", "row");
+    const bool is_typed = reads_keyboard(call);
+    if (is_typed) {
+        print_to(stderr, "Type or paste the rows, and end with Ctrl-D\n");
+    }
+    reading.monitor = writing.monitor = watch_work(is_typed ? NULL : "Loading", "row");
     TRY(open_files(call, &reading, &rows));
+
+    const bool may_drop =
+        call->table && writing.mode == BERGY_WRITE_OVERWRITE && writing.schema_mode == BERGY_SCHEMA_OVERWRITE;
+    const bergy_status consent = may_drop ? confirm_drops(call, &rows) : BERGY_OK;
+    if (consent != BERGY_OK) {
+        rows.release(&rows);
+        return consent;
+    }
 
     bergy_write_result result = BERGY_INIT(bergy_write_result);
     TRY(call->check_count > 0 ? write_audited(call, &rows, &definition, &writing, &result)

@@ -87,3 +87,17 @@ def test_there_is_no_question_with_yes_or_with_nothing_to_destroy(command, is_un
     assert "does not exist" in command.show("tag", "db.t", "v2", "--delete", status=1).text
     assert is_untouched()
     assert command.show("-y", "drop", "db.t").text == "Dropped db.t; its files are kept"
+
+
+def test_a_load_that_drops_columns_asks_a_person_and_tells_a_script(command):
+    command.run("load", "a.b", command.file("a,b,c\n1,2,3\n"))
+    words = ["load", "a.b", "in.csv", "--mode", "overwrite", "--schema-mode", "overwrite"]
+    assert "?" not in command.show(*words).text
+
+    command.file("A\n4\n")
+    assert "the column b and 1 more" in answer(command, words, "n\n", status=1)
+    assert command.json("scan", "a.b") == [{"a": 1, "b": 2, "c": 3}]
+
+    command.run(*words)
+    assert "the column b and 1 more" in command.stderr
+    assert command.json("scan", "a.b") == [{"a": 4}]
