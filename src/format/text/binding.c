@@ -95,13 +95,26 @@ static bergy_status read_either_way(const bg_type *type, bg_bytes text, bg_buffe
     bg_value second = {0};
     const bool has_first = bg_read_spelling(type, text, BG_CONVENTION_FIRST, scratch, value);
     const bool has_second = bg_read_spelling(type, text, BG_CONVENTION_SECOND, scratch, &second);
-    if (has_first && has_second && bg_value_compare(type, value, &second) != 0) {
+    if (has_first && has_second && !bg_is_dotted_date(text) && bg_value_compare(type, value, &second) != 0) {
         return BG_FAIL(error, BERGY_INVALID_DATA, "'%.*s' is ambiguous; give " BG_ASK_FOR_DATE_ORDER,
                        BG_SHOW(text));
     }
     *value = has_first ? *value : second;
     *is_valid = has_first || has_second;
     return BERGY_OK;
+}
+
+/* For a time that looks right. */
+static const char *explain_misfit(const bg_type *type, bg_bytes text) {
+    bg_instant instant;
+    if ((type->id != BG_DATE && type->id != BG_TIMESTAMP && type->id != BG_TIMESTAMPTZ) ||
+        !bg_parse_instant(text, &instant)) {
+        return "";
+    }
+    if (instant.has_offset && type->id != BG_TIMESTAMPTZ) {
+        return ": it has a time zone, and the column has none";
+    }
+    return instant.nanos % BG_NANOS_PER_MICRO != 0 ? ": it has digits beyond microseconds" : "";
 }
 
 bergy_status bg_read_value(const bg_binding *binding, bg_bytes text, bg_convention convention,
@@ -124,8 +137,8 @@ bergy_status bg_read_value(const bg_binding *binding, bg_bytes text, bg_conventi
     if (!is_valid) {
         char name[BG_TYPE_NAME_SIZE];
         BG_TRY(bg_buffer_check(scratch, error));
-        return BG_FAIL(error, BERGY_INVALID_DATA, "'%.*s' is not a valid %s", BG_SHOW(text),
-                       bg_type_name(type, name));
+        return BG_FAIL(error, BERGY_INVALID_DATA, "'%.*s' is not a valid %s%s", BG_SHOW(text),
+                       bg_type_name(type, name), explain_misfit(type, text));
     }
     return BERGY_OK;
 }

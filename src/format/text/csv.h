@@ -8,6 +8,11 @@
 bergy_status bg_csv_find_layout(bg_text_file *file, bg_bytes text, bool is_whole, bg_arena *arena,
                                 bergy_error *error);
 
+/* For text with a broken record, which escapes might explain. */
+void bg_csv_check_for_backslashes(bg_text_file *file, bg_bytes text);
+
+bool bg_spells_year(bg_bytes text);
+
 /* A few rows of data at a time, so that each column's cells are still in the cache when its turn comes. */
 typedef struct bg_csv_rows {
     bg_text_job *job;

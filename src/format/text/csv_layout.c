@@ -10,6 +10,8 @@
 #define MOST_TITLE_LINES 30
 /* Enough to tell names from values, and a header of the table's from others. */
 #define MOST_JUDGED_CELLS 32
+#define EARLIEST_YEAR 1800
+#define LATEST_YEAR 2200
 #define DELIMITER_LINE "sep="
 
 /* In order of preference. */
@@ -19,10 +21,12 @@ typedef struct sampled_record {
     size_t start;
     size_t width;
     size_t filled;
-    size_t known;   /* cells that name a wanted column */
+    size_t known; /* cells that name a wanted column */
+    size_t year_count;
     bool has_value; /* such as a number */
     bool has_name;
     bool is_first_filled;
+    bool is_spaced; /* a space follows a delimiter, as it follows a comma in a phrase */
     bool follows_gap;
 } sampled_record;
 
@@ -45,6 +49,18 @@ typedef struct finder {
     bg_arena *arena;
     bergy_error *error;
 } finder;
+
+bool bg_spells_year(bg_bytes text) {
+    int64_t number;
+    return bg_parse_int64(text, &number) && number >= EARLIEST_YEAR && number <= LATEST_YEAR;
+}
+
+void bg_csv_check_for_backslashes(bg_text_file *file, bg_bytes text) {
+    const uint8_t escape[] = {'\\', file->csv.dialect.quote};
+    if (memmem(text.data, text.size, escape, sizeof escape)) {
+        atomic_store(&file->needs_backslashes, true);
+    }
+}
 
 static size_t after_line(bg_bytes text, size_t at) {
     while (at < text.size && text.data[at] != '\n' && text.data[at] != '\r') {
@@ -85,15 +101,19 @@ static size_t find_header_under_title(const sample *found) {
     return 0;
 }
 
-/* Details of an export, or the names of groups of columns, fill fewer cells than the names under them. */
+/* Details of an export, or the names of groups of columns, fill fewer cells than the names under them. A
+ * title with a comma in it may fill as many. */
 static size_t find_fuller_header(const sample *found, size_t first) {
     const sampled_record *top = &found->records[first];
     size_t most_filled = top->filled + !top->is_first_filled;
     for (size_t i = first + 1; i + 1 < BG_MIN(found->count, MOST_TITLE_LINES); i++) {
         const sampled_record *record = &found->records[i];
-        if (record->filled > most_filled) {
-            const bool is_header = !record->has_value && record->width == found->usual_width &&
-                                   (record->follows_gap || record[1].has_value);
+        const bool follows_phrase = i == first + 1 && top->is_spaced && !record->is_spaced;
+        if (record->filled > most_filled ||
+            (follows_phrase && record->follows_gap && record->filled == most_filled)) {
+            const bool stands_out =
+                record->follows_gap || record[1].has_value || (follows_phrase && top->width < record->width);
+            const bool is_header = !record->has_value && record->width == found->usual_width && stands_out;
             return is_header ? i : first;
         }
     }
@@ -124,6 +144,8 @@ static void judge_cells(const finder *self, bool may_be_header, sampled_record *
         const bool is_value = (readings[0] | readings[1]) && !bg_may_be_word(text);
         record->has_value |= is_value;
         record->has_name |= !is_value;
+        record->is_spaced |= cell > self->cells && !cell->is_quoted && cell->data[0] == ' ';
+        record->year_count += bg_spells_year(text);
         record->known += given && bg_find_field_alike(given->type, text);
     }
 }
@@ -133,8 +155,9 @@ static bergy_status take_sample(finder *self, uint8_t delimiter, sample *found) 
     const bg_bytes text = self->chunk.text;
     *found = (sample){.delimiter = delimiter};
     bg_splitter splitter;
-    BG_TRY(bg_splitter_start(&splitter, text, (bg_dialect){delimiter, file->csv.dialect.quote}, &self->marks,
-                             self->error));
+    bg_dialect dialect = file->csv.dialect;
+    dialect.delimiter = delimiter;
+    BG_TRY(bg_splitter_start(&splitter, text, dialect, &self->marks, self->error));
     splitter.position = file->data_start;
 
     for (bool follows_gap = false; found->count < SAMPLE_RECORDS && splitter.position < text.size;) {
@@ -162,7 +185,7 @@ static bergy_status take_sample(finder *self, uint8_t delimiter, sample *found) 
 /* A delimiter is better for finding the table's columns, for splitting the header, and then for splitting
  * more rows as it does. */
 static bool is_better(const bg_text_file *file, const sample *challenger, const sample *holder) {
-    size_t ranks[2][5];
+    size_t ranks[2][6];
     const sample *const samples[] = {challenger, holder};
     for (size_t i = 0; i < BG_COUNT_OF(samples); i++) {
         const sampled_record *header = &samples[i]->records[samples[i]->header];
@@ -173,7 +196,8 @@ static bool is_better(const bg_text_file *file, const sample *challenger, const 
         ranks[i][1] = width > 1;
         ranks[i][2] = width > 1 ? (width == samples[i]->usual_width) * samples[i]->usual_count : 0;
         ranks[i][3] = width > 1 ? SAMPLE_RECORDS - samples[i]->header : 0;
-        ranks[i][4] = width;
+        ranks[i][4] = width > 1 && !header->is_spaced;
+        ranks[i][5] = width;
     }
     for (size_t rank = 0; rank < BG_COUNT_OF(ranks[0]); rank++) {
         if (ranks[0][rank] != ranks[1][rank]) {
@@ -181,7 +205,8 @@ static bool is_better(const bg_text_file *file, const sample *challenger, const 
         }
     }
     /* With one column, a comma inside a value should not pass unnoticed. */
-    return ranks[0][1] == 0 && challenger->delimiter == ',' && !file->prefers_tabs;
+    return ranks[0][1] == 0 && challenger->delimiter == ',' && !file->prefers_tabs &&
+           file->options->decimal_mark != ',';
 }
 
 /* Excel's way to name the delimiter, on a line of its own. */
@@ -260,7 +285,7 @@ static bergy_status name_columns(finder *self) {
 
     for (size_t i = 0; i < layout->width; i++) {
         const bg_cell *cell = &self->cells[i];
-        const bg_bytes text = bg_trim(bg_cell_text(cell, layout->dialect.quote, &self->scratch));
+        const bg_bytes text = bg_trim(bg_cell_text(cell, layout->dialect, &self->scratch));
         bg_shape *column = &file->columns.fields[i];
         BG_TRY(bg_buffer_check(&self->scratch, self->error));
         BG_TRY(name_column(self, i, text, column));
@@ -282,11 +307,13 @@ static bergy_status read_header(finder *self, const sampled_record *header) {
     splitter.position = header->start;
     const char *flaw = bg_split_record(&splitter, self->cells, &file->csv.width);
     if (flaw) {
+        bg_csv_check_for_backslashes(file, self->chunk.text);
         return BG_FAIL(self->error, BERGY_INVALID_DATA, "line %" PRId64 ": %s", line, flaw);
     }
     if (file->options->header_line != BERGY_NO_HEADER) {
         file->csv.header_line = line;
         file->csv.header_may_be_data = file->options->header_line == 0 && header->known == 0;
+        file->csv.header_may_name_years = header->year_count > header[1].year_count;
         file->data_start = splitter.position;
     }
     return name_columns(self);
@@ -296,8 +323,8 @@ static bergy_status find_layout(finder *self) {
     bg_text_file *file = self->file;
     const bergy_read_options *options = file->options;
     const uint8_t quote = options->quote ? (uint8_t)options->quote : '"';
-    file->csv.dialect =
-        (bg_dialect){(uint8_t)options->delimiter, options->ignores_quotes ? BG_NO_QUOTE : quote};
+    file->csv.dialect.delimiter = (uint8_t)options->delimiter;
+    file->csv.dialect.quote = options->ignores_quotes ? BG_NO_QUOTE : quote;
     const size_t first_start = file->data_start;
     read_delimiter_line(file, self->chunk.text);
     for (int64_t line = 1 + (file->data_start > first_start);

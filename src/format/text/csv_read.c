@@ -50,7 +50,7 @@ static size_t store_plain_strings(const column_reader *reader, const bg_cell *ce
     const bg_cell *last = cell + (count - 1) * reader->stride;
     /* Cells lie in order, but for those that a short row lacks, which are empty. */
     const size_t span = last->data >= cell->data ? (size_t)(last->data - cell->data) + last->size : 0;
-    if (!ends || reader->trims || !bg_buffer_reserve(values, span + BG_BLOCK_PADDING)) {
+    if (!ends || !bg_buffer_reserve(values, span + BG_BLOCK_PADDING)) {
         return 0;
     }
 
@@ -58,11 +58,12 @@ static size_t store_plain_strings(const column_reader *reader, const bg_cell *ce
     const size_t stride = reader->stride;
     const size_t limit = values->size + span;
     const bg_bytes null_text = reader->null_text;
+    const bool trims = reader->trims;
     size_t size = values->size;
     size_t done = 0;
     for (; done < count; cell += stride) {
-        const bg_bytes text = bg_cell_bytes(cell);
-        if (text.size - 1 >= limit - size || cell->has_doubled_quotes || bg_bytes_equal(text, null_text)) {
+        const bg_bytes text = trims && !cell->is_quoted ? bg_trim(bg_cell_bytes(cell)) : bg_cell_bytes(cell);
+        if (text.size - 1 >= limit - size || cell->has_escapes || bg_bytes_equal(text, null_text)) {
             break;
         }
         bg_copy_value(to + size, text.data, text.size, BG_BLOCK_PADDING);
@@ -114,7 +115,7 @@ static bergy_status read_cell(const column_reader *reader, const bg_cell *cell, 
         return bg_append_checked(binding, &value, reader->out, error);
     }
     if (type->id == BG_STRING) {
-        value.bytes = cell->has_doubled_quotes ? bg_cell_text(cell, file->csv.dialect.quote, scratch) : text;
+        value.bytes = cell->has_escapes ? bg_cell_text(cell, file->csv.dialect, scratch) : text;
         BG_TRY(bg_buffer_check(scratch, error));
     } else if (bg_type_is_nested(type) ? !bg_spells_null(text) : type->id == BG_VARIANT && text.size > 0) {
         return bg_json_read_cell(binding, cell, file, scratch, reader->out, error);

@@ -5,23 +5,36 @@
 
 #include <inttypes.h>
 
-#define EARLIEST_YEAR 1800
-#define LATEST_YEAR 2200
+/* So many are no slips. */
+#define FEWEST_PADDED_IN_PROSE 20
+
+/* Free text, such as excerpts, whose spaces are its own. */
+static bool is_prose(const bg_shape *column) {
+    return column->has_tight_text && column->padded_count >= FEWEST_PADDED_IN_PROSE;
+}
+
+static inline void observe_padding(bg_shape *column, const bg_cell *cell) {
+    if (cell->size == 0) {
+        return;
+    }
+    if (cell->is_quoted || !(bg_is_space(cell->data[0]) || bg_is_space(cell->data[cell->size - 1]))) {
+        column->has_tight_text = true;
+        return;
+    }
+    column->padded_count++;
+}
 
 static bool observe(bg_text_job *job, bg_shape *column, const bg_cell *cell) {
     const bg_bytes text = bg_trim(bg_cell_bytes(cell));
-    if (text.size > 0) {
-        const bool is_padded = !cell->is_quoted && text.size < cell->size;
-        column->has_padded_text |= is_padded;
-        column->has_tight_text |= !is_padded;
-    }
+    observe_padding(column, cell);
     return bg_shape_observe(column, text, BG_AS_CELL, job->file->options->null_text, cell->data, &job->arena);
 }
 
 static bool survey_column(const bg_csv_rows *rows, size_t index) {
     bg_shape *column = &rows->job->columns.fields[index];
     const bg_cell *cells = rows->cells + index;
-    for (size_t row = 0; row < rows->count && !(bg_shape_is_text(column) && column->has_tight_text);) {
+    size_t row = 0;
+    while (row < rows->count && !bg_shape_is_text(column)) {
         const size_t covered_count = bg_shape_covers_cells(
             column, (bg_cell_run){cells + row * rows->width, rows->width, rows->count - row});
         column->typed_count += covered_count;
@@ -35,6 +48,9 @@ static bool survey_column(const bg_csv_rows *rows, size_t index) {
                 return false;
             }
         }
+    }
+    for (const size_t end = is_prose(column) ? 0 : rows->count; row < end; row++) {
+        observe_padding(column, cells + row * rows->width);
     }
     return true;
 }
@@ -62,7 +78,11 @@ bergy_status bg_csv_survey(bg_text_job *job, bergy_error *error) {
     bg_csv_rows rows;
     BG_TRY(bg_csv_rows_start(job, &rows, error));
     do {
-        BG_TRY(bg_csv_rows_next(&rows, error));
+        const bergy_status status = bg_csv_rows_next(&rows, error);
+        if (status != BERGY_OK) {
+            bg_csv_check_for_backslashes(job->file, job->chunk.text);
+            return status;
+        }
         for (size_t i = 0; i < rows.width; i++) {
             BG_TRY_ALLOC(survey_column(&rows, i), error);
         }
@@ -73,17 +93,29 @@ bergy_status bg_csv_survey(bg_text_job *job, bergy_error *error) {
     return BERGY_OK;
 }
 
-/* Columns are named after years, and pandas numbers them. */
-static bool is_usual_name(bg_bytes name, size_t index) {
-    int64_t number;
-    return bg_parse_int64(name, &number) && ((number >= EARLIEST_YEAR && number <= LATEST_YEAR) ||
-                                             (number >= 0 && (size_t)number + 1 - index <= 1));
+/* pandas numbers columns from 0, after those of its index. Gives the width if the header does not. */
+static size_t find_first_numbered(const bg_text_file *file) {
+    const bg_shape *columns = file->columns.fields;
+    const size_t width = file->csv.width;
+    int64_t last;
+    if (!bg_parse_int64(columns[width - 1].name, &last) || (uint64_t)last >= width) {
+        return width;
+    }
+    const size_t first = width - 1 - (size_t)last;
+    for (size_t i = first; i < width; i++) {
+        int64_t number;
+        if (!bg_parse_int64(columns[i].name, &number) || (size_t)number != i - first) {
+            return width;
+        }
+    }
+    /* A lone 0 beside other text is more likely a value. */
+    return last > 0 || first == 0 || columns[first - 1].is_unnamed ? first : width;
 }
 
-/* True when every column with a type has a header of that type. */
+/* True when every column with a type has a header of that type, but for years and pandas's numbers. */
 static bool header_looks_like_data(const bg_text_file *file) {
-    size_t typed_count = 0;
-    size_t usual_count = 0;
+    const size_t first_numbered = find_first_numbered(file);
+    bool has_value = false;
     for (size_t i = 0; i < file->csv.width; i++) {
         const bg_shape *column = &file->columns.fields[i];
         const bg_shape *header = &file->csv.first_row[i];
@@ -93,20 +125,17 @@ static bool header_looks_like_data(const bg_text_file *file) {
         if (!((header->readings[0] | header->readings[1]) & column->settled_readings)) {
             return false;
         }
-        typed_count += header->has_value;
-        usual_count += is_usual_name(header->name, i);
+        const bool is_year = file->csv.header_may_name_years && bg_spells_year(header->name);
+        has_value |= header->has_value && !is_year && i < first_numbered;
     }
-    /* A first row that starts with the id 0 is no numbering. */
-    const bool is_numbered_alone = usual_count == 1 && file->csv.width > 1 && typed_count == 1 &&
-                                   bg_bytes_equal(file->csv.first_row->name, bg_bytes_of_text("0"));
-    return typed_count > usual_count || is_numbered_alone;
+    return has_value;
 }
 
 bergy_status bg_csv_conclude(bg_text_file *file, bergy_error *error) {
     file->is_padded = file->csv.is_header_padded;
     for (size_t i = 0; i < file->csv.width; i++) {
         const bg_shape *column = &file->columns.fields[i];
-        file->is_padded |= column->has_padded_text && bg_infer_primitive(column) != BG_STRING;
+        file->is_padded |= column->padded_count > 0 && bg_infer_primitive(column) != BG_STRING;
     }
     if (file->csv.header_may_be_data && header_looks_like_data(file)) {
         return BG_FAIL(error, BERGY_INVALID_DATA,
@@ -119,7 +148,7 @@ bergy_status bg_csv_conclude(bg_text_file *file, bergy_error *error) {
 
 bool bg_csv_trims(const bg_text_file *file, const bg_shape *column) {
     if (file->options->padding != BERGY_PADDING_DETECT) {
-        return file->options->padding == BERGY_PADDING_TRIM;
+        return column->padded_count > 0 && file->options->padding == BERGY_PADDING_TRIM;
     }
-    return file->is_padded || (column->has_padded_text && !column->has_tight_text);
+    return column->padded_count > 0 && (file->is_padded || !is_prose(column));
 }

@@ -17,6 +17,7 @@ static void describe_layout(const bg_text_file *file, bg_buffer *text) {
     }
     const char delimiter[] = {'\'', (char)csv->dialect.delimiter, '\'', '\0'};
     bg_buffer_append_format(text, ", delimited by %s", csv->dialect.delimiter == '\t' ? "tabs" : delimiter);
+    bg_buffer_append_text(text, csv->dialect.uses_backslashes ? ", backslash escapes" : "");
     if (csv->header_line != 1) {
         bg_buffer_append_format(text, csv->header_line ? ", header on line %" PRId64 : ", no header",
                                 csv->header_line);
@@ -27,6 +28,7 @@ typedef struct habits {
     bool has_decimal_commas;
     bool has_order[BG_CONVENTION_COUNT];
     bool is_trimmed;
+    bool keeps_spaces;
 } habits;
 
 static void find_habits(const bg_text_file *file, const bg_binding *binding, habits *found) {
@@ -37,8 +39,10 @@ static void find_habits(const bg_text_file *file, const bg_binding *binding, hab
         found->has_order[binding->convention] |= is_instant;
         found->has_decimal_commas |= !is_instant && binding->convention == BG_CONVENTION_SECOND;
     }
-    found->is_trimmed |=
-        shape && type->id == BG_STRING && shape->has_padded_text && bg_csv_trims(file, shape);
+    if (shape && type->id == BG_STRING && shape->padded_count > 0 &&
+        file->options->padding == BERGY_PADDING_DETECT) {
+        *(bg_csv_trims(file, shape) ? &found->is_trimmed : &found->keeps_spaces) = true;
+    }
     for (size_t i = 0; i < type->field_count; i++) {
         find_habits(file, &binding->children[i], found);
     }
@@ -50,7 +54,7 @@ static void name_odd_columns(const bg_text_file *file, bg_buffer *text) {
     size_t count = 0;
     for (size_t i = 0; i < file->columns.field_count; i++) {
         const bg_shape *column = &file->columns.fields[i];
-        if (column->odd.text && column->odd_count < BG_FEW_ODD_VALUES &&
+        if (column->odd.text && column->has_value && column->odd_count < BG_FEW_ODD_VALUES &&
             column->odd_count <= column->typed_count &&
             !(given && bg_find_field_alike(given->type, column->name)) && count++ < MOST_NAMED_COLUMNS) {
             bg_buffer_append_format(text, "; column %.*s is text, because line %" PRId64 " has '%s'",
@@ -72,7 +76,9 @@ void bg_text_describe(const bg_text_file *file, bg_buffer *text) {
     bg_buffer_append_text(text, found.has_decimal_commas ? ", decimal commas" : "");
     bg_buffer_append_text(text, found.has_order[BG_CONVENTION_FIRST] ? ", day before month" : "");
     bg_buffer_append_text(text, found.has_order[BG_CONVENTION_SECOND] ? ", month before day" : "");
-    bg_buffer_append_text(text, found.is_trimmed ? ", padding trimmed" : "");
+    bg_buffer_append_text(text, found.is_trimmed ? ", padding trimmed (--padding keep keeps it)" : "");
+    bg_buffer_append_text(text,
+                          found.keeps_spaces ? ", spaces around prose kept (--padding trim drops them)" : "");
     if (file->empty_row_count > 0) {
         bg_buffer_append_format(text,
                                 "; skipped %" PRId64 " empty %s (--null '' loads those as rows of nulls)",

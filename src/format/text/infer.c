@@ -69,7 +69,8 @@ static bg_convention settle(const bg_clues *clues, const bg_shape *shape, unsign
     if (!shape->two_way.text || !(shape->readings[0] & reading)) {
         return shape->last_standing;
     }
-    if (is_number && !clues->delimiter && !shape->has_comma) {
+    if (is_number ? !clues->delimiter && !shape->has_comma
+                  : bg_is_dotted_date(bg_bytes_of_text(shape->two_way.text))) {
         return BG_CONVENTION_FIRST;
     }
 

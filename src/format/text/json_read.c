@@ -200,7 +200,7 @@ bergy_status bg_json_read(bg_text_job *job, bergy_error *error) {
 bergy_status bg_json_read_cell(const bg_binding *binding, const bg_cell *cell, const bg_text_file *file,
                                bg_buffer *scratch, bg_appender *out, bergy_error *error) {
     json_reader self = {{.scratch = scratch, .error = error}, .cell = binding};
-    const bg_bytes text = bg_cell_text(cell, file->csv.dialect.quote, scratch);
+    const bg_bytes text = bg_cell_text(cell, file->csv.dialect, scratch);
     BG_TRY(bg_buffer_check(scratch, error));
     const bergy_status status = read_text_as_json(&self, binding, text, out);
     bg_buffer_release(&self.bytes);

@@ -2,15 +2,16 @@
 
 #include "base/limits.h"
 
-bg_bytes bg_cell_text(const bg_cell *cell, uint8_t quote, bg_buffer *scratch) {
-    uint8_t *text =
-        cell->has_doubled_quotes ? bg_buffer_reserve(scratch, cell->size + BG_BLOCK_PADDING) : NULL;
+bg_bytes bg_cell_text(const bg_cell *cell, bg_dialect dialect, bg_buffer *scratch) {
+    uint8_t *text = cell->has_escapes ? bg_buffer_reserve(scratch, cell->size + BG_BLOCK_PADDING) : NULL;
     if (!text) {
         return bg_cell_bytes(cell);
     }
     size_t size = 0;
     for (size_t at = 0; at < cell->size; at++) {
-        at += cell->data[at] == quote;
+        const uint8_t next = cell->data[at + 1];
+        at += cell->data[at] == dialect.quote ||
+              (dialect.uses_backslashes && cell->data[at] == '\\' && (next == dialect.quote || next == '\\'));
         text[size++] = cell->data[at];
     }
     return bg_bytes_of(text, size);
@@ -31,19 +32,28 @@ static inline size_t before_spaces(const uint8_t *text, size_t start, size_t at)
     return at;
 }
 
+static bool is_escaped(const uint8_t *text, size_t at) {
+    size_t count = 0;
+    while (count < at && text[at - count - 1] == '\\') {
+        count++;
+    }
+    return count % 2;
+}
+
 /* The cursor is after the opening quote. Gives the text's size if nothing closes it. */
-static inline size_t find_closing_quote(bg_bytes text, uint8_t quote, bg_mark_cursor *cursor,
-                                        bool *has_doubled_quotes) {
+static inline size_t find_closing_quote(bg_bytes text, bg_dialect dialect, bg_mark_cursor *cursor,
+                                        bool *has_escapes) {
     for (;;) {
         const size_t at = bg_next_mark(cursor);
-        if (text.data[at] != quote && at < text.size) {
+        if (at < text.size &&
+            (text.data[at] != dialect.quote || (dialect.uses_backslashes && is_escaped(text.data, at)))) {
             continue;
         }
-        if (at == text.size || text.data[at + 1] != quote) {
+        if (at == text.size || text.data[at + 1] != dialect.quote) {
             return at;
         }
         bg_next_mark(cursor);
-        *has_doubled_quotes = true;
+        *has_escapes = true;
     }
 }
 
@@ -70,13 +80,14 @@ const char *bg_split_record(bg_splitter *splitter, bg_cell *cells, size_t *count
         if (text.data[at] != dialect.quote) {
             set_bare_cell(cell++, text.data + start, at - start);
         } else if (before_spaces(text.data, start, at) == start) {
-            bool has_doubled_quotes = false;
-            const size_t closing = find_closing_quote(text, dialect.quote, &cursor, &has_doubled_quotes);
+            bool has_escapes = false;
+            const size_t closing = find_closing_quote(text, dialect, &cursor, &has_escapes);
             if (closing == text.size) {
                 splitter->ends_in_quotes = true;
                 return "a quote is never closed; the file may be cut off, or need --quote none";
             }
-            *cell++ = (bg_cell){text.data + at + 1, (uint32_t)(closing - at - 1), true, has_doubled_quotes};
+            has_escapes |= dialect.uses_backslashes;
+            *cell++ = (bg_cell){text.data + at + 1, (uint32_t)(closing - at - 1), true, has_escapes};
             at = bg_next_mark(&cursor);
             if (text.data[at] == dialect.quote || before_spaces(text.data, closing, at) != closing + 1) {
                 return "text follows a closing quote; double a quote inside quotes, or give --quote none";
@@ -115,7 +126,7 @@ bergy_status bg_find_end_of_records(bg_bytes text, bg_dialect dialect, bg_pile *
         if (byte != dialect.quote) {
             last = byte == '\n' || (at + 1 < text.size && text.data[at + 1] != '\n') ? at + 1 : last;
         } else if (starts_cell(text, at, dialect.delimiter) &&
-                   find_closing_quote(text, dialect.quote, &cursor, &(bool){false}) == text.size) {
+                   find_closing_quote(text, dialect, &cursor, &(bool){false}) == text.size) {
             break;
         }
     }

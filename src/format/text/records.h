@@ -12,13 +12,14 @@
 typedef struct bg_dialect {
     uint8_t delimiter;
     uint8_t quote;
+    bool uses_backslashes; /* inside quotes, before a quote or a backslash, as Spark does */
 } bg_dialect;
 
 typedef struct bg_cell {
     const uint8_t *data; /* inside any quotes */
     uint32_t size;
     bool is_quoted;
-    bool has_doubled_quotes;
+    bool has_escapes;
 } bg_cell;
 
 static inline bg_bytes bg_cell_bytes(const bg_cell *cell) {
@@ -26,7 +27,7 @@ static inline bg_bytes bg_cell_bytes(const bg_cell *cell) {
 }
 
 /* What the cell stands for, padded, perhaps in `scratch`; check that for failure. */
-bg_bytes bg_cell_text(const bg_cell *cell, uint8_t quote, bg_buffer *scratch);
+bg_bytes bg_cell_text(const bg_cell *cell, bg_dialect dialect, bg_buffer *scratch);
 
 /* The text is padded, and a zero byte follows it. */
 typedef struct bg_splitter {

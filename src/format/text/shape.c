@@ -66,7 +66,9 @@ bool bg_shape_observe(bg_shape *shape, bg_bytes text, bg_value_form form, const 
     const bool is_two_way = find_readings(text, form, readings);
     const bool is_odd = !(readings[0] | readings[1]);
     shape->has_comma |= is_two_way && memchr(text.data, ',', text.size);
-    shape->has_value |= form == BG_AS_LITERAL || !bg_may_be_word(text);
+    shape->has_t |= text.size == 1 && text.data[0] == 't';
+    shape->has_f |= text.size == 1 && text.data[0] == 'f';
+    shape->has_value |= form == BG_AS_LITERAL || !bg_may_be_word(text) || (shape->has_t && shape->has_f);
     shape->odd_count += is_odd;
     shape->typed_count += !is_odd;
     narrow_readings(shape, readings);
@@ -200,10 +202,12 @@ static bergy_status merge(const merger *how, bg_shape *into, const bg_shape *fro
     narrow_readings(into, from->readings);
     into->settled_readings &= from->settled_readings;
     into->has_text |= from->has_text;
-    into->has_value |= from->has_value;
+    into->has_t |= from->has_t;
+    into->has_f |= from->has_f;
+    into->has_value |= from->has_value || (into->has_t && into->has_f);
     into->has_comma |= from->has_comma;
-    into->has_padded_text |= from->has_padded_text;
     into->has_tight_text |= from->has_tight_text;
+    into->padded_count += from->padded_count;
     into->has_object |= from->has_object;
     into->has_array |= from->has_array;
     into->odd_count += from->odd_count;

@@ -34,8 +34,10 @@ typedef struct bg_shape {
     bool has_text;  /* any value that is not empty, an object or an array */
     bool has_value; /* that tells its type */
     bool has_comma;
-    bool has_padded_text;
     bool has_tight_text;
+    bool has_t; /* with an f, it is a boolean as PostgreSQL writes it */
+    bool has_f;
+    size_t padded_count; /* counted up to a few */
     unsigned readings[BG_CONVENTION_COUNT];
     unsigned settled_readings;   /* under the convention that its file was found to follow */
     bg_convention last_standing; /* of the two, the one that read the values for longer */

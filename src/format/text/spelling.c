@@ -24,11 +24,13 @@ typedef struct standard_text {
 } standard_text;
 
 static const char *const null_words[] = {"NA", "N/A", "#N/A", "<NA>", "NULL", "None", "NaT", "\\N", NULL};
-static const char *const true_words[] = {"true", "t", "yes", "y", "1", "on", NULL};
-static const char *const false_words[] = {"false", "f", "no", "n", "0", "off", NULL};
-/* Those that make a new column boolean. */
-static const char *const clear_boolean_words[] = {"true", "false", "yes", "no", NULL};
-static const char *const doubtful_words[] = {"no", "nan", "inf", "infinity", NULL};
+/* These make a new column boolean. Spreadsheets write them in their own language. */
+static const char *const true_words[] = {"true",       "yes",  "wahr", "vrai", "verdadero",
+                                         "verdadeiro", "vero", "waar", NULL};
+static const char *const false_words[] = {"false", "no", "falsch", "faux", "falso", "onwaar", NULL};
+static const char *const short_true_words[] = {"t", "y", "1", "on", NULL};
+static const char *const short_false_words[] = {"f", "n", "0", "off", NULL};
+static const char *const doubtful_words[] = {"no", "t", "f", "nan", "inf", "infinity", NULL};
 static const char *const month_names[] = {"january",   "february", "march",    "april",
                                           "may",       "june",     "july",     "august",
                                           "september", "october",  "november", "december"};
@@ -62,6 +64,11 @@ static size_t count_digits(bg_bytes text) {
         count++;
     }
     return count;
+}
+
+bool bg_is_dotted_date(bg_bytes date) {
+    const size_t digits = count_digits(date);
+    return digits < date.size && date.data[digits] == '.';
 }
 
 static void put(standard_text *text, bg_bytes *from, size_t count) {
@@ -236,7 +243,7 @@ static bool take_date(bg_bytes *cell, bg_convention convention, standard_text *t
 
     const bool has_name = !parts[0].digits || !parts[1].digits;
     const bool is_year_first = parts[0].digits == 4;
-    const bool is_open = !is_year_first && !has_name && marks[0] != '.';
+    const bool is_open = !is_year_first && !has_name;
     const bool is_month_first = !parts[0].digits || (is_open && convention == BG_CONVENTION_SECOND);
     const date_part year = parts[is_year_first ? 0 : 2];
     const date_part month = parts[is_month_first ? 0 : 1];
@@ -330,7 +337,8 @@ static unsigned find_readings(bg_bytes cell, bg_convention convention, bool *is_
         *is_conventional = false;
         return BG_READS_TIME;
     }
-    return is_one_of(cell, clear_boolean_words) ? BG_READS_BOOLEAN : 0;
+    const bool is_letter = cell.size == 1 && (cell.data[0] == 't' || cell.data[0] == 'f');
+    return is_letter || is_one_of(cell, true_words) || is_one_of(cell, false_words) ? BG_READS_BOOLEAN : 0;
 }
 
 bool bg_find_readings(bg_bytes cell, unsigned readings[BG_CONVENTION_COUNT]) {
@@ -391,8 +399,13 @@ static bool read_temporal(const bg_type *type, bg_bytes cell, bg_convention conv
 bool bg_read_spelling(const bg_type *type, bg_bytes cell, bg_convention convention, bg_buffer *scratch,
                       bg_value *value) {
     if (type->id == BG_BOOLEAN) {
-        *value = (bg_value){.integer = is_one_of(cell, true_words)};
-        return value->integer || is_one_of(cell, false_words);
+        *value = (bg_value){.integer = is_one_of(cell, short_true_words) || is_one_of(cell, true_words)};
+        return value->integer || is_one_of(cell, short_false_words) || is_one_of(cell, false_words);
+    }
+    /* PostgreSQL's mark of hexadecimal digits. */
+    if ((type->id == BG_BINARY || type->id == BG_FIXED) &&
+        bg_bytes_starts_with(cell, bg_bytes_of_text("\\x"))) {
+        cell = after(cell, 2);
     }
     if (bg_value_kind_of(type) == BG_KIND_BYTES || cell.size > LONGEST_SPELLING) {
         uint8_t *room = bg_buffer_reserve(scratch, cell.size);

@@ -42,6 +42,9 @@ unsigned bg_find_number_readings(bg_bytes number);
 /* Such as Inf, Nan and No: they are words or names, until a clearer value stands beside them. */
 bool bg_may_be_word(bg_bytes cell);
 
+/* Such as 03.04.2026, whose day comes first unless something says otherwise. */
+bool bg_is_dotted_date(bg_bytes date);
+
 /* Reads a trimmed cell. `scratch` holds the value's bytes, if it has any; check it for failure. */
 bool bg_read_spelling(const bg_type *type, bg_bytes cell, bg_convention convention, bg_buffer *scratch,
                       bg_value *value);

@@ -35,7 +35,7 @@ static bergy_status take_in(const bg_text_job *job, bg_arena *arena, bergy_error
     return file->is_json ? BERGY_OK : bg_csv_conclude(file, error);
 }
 
-static bergy_status survey_all(bg_text_pass *pass, bg_arena *arena, bergy_error *error) {
+static bergy_status survey_all(bg_text_pass *pass, bg_arena *arena, size_t *done_count, bergy_error *error) {
     for (;;) {
         bg_text_job *job;
         BG_TRY(bg_text_pass_next(pass, &job, error));
@@ -43,16 +43,51 @@ static bergy_status survey_all(bg_text_pass *pass, bg_arena *arena, bergy_error 
             return BERGY_OK;
         }
         BG_TRY_IN(take_in(job, arena, error), error, "%s", job->file->name);
+        *done_count += job->is_last;
     }
+}
+
+/* Forgets what was found in the files. True when another survey would read one of them differently. */
+static bool start_again(bg_text_file *files, size_t count) {
+    bool differs = false;
+    for (bg_text_file *file = files; file < files + count; file++) {
+        const bool needs_backslashes = atomic_load(&file->needs_backslashes);
+        differs |= needs_backslashes && !file->csv.dialect.uses_backslashes;
+        if (file->has_layout || needs_backslashes) {
+            *file = (bg_text_file){
+                file->name,         file->location,    file->size,
+                file->storage,      file->options,     file->format,
+                file->prefers_tabs, needs_backslashes, .csv.dialect.uses_backslashes = needs_backslashes};
+        }
+    }
+    return differs;
+}
+
+static bergy_status survey_from(size_t *done_count, bg_pass_request request, bergy_error *error) {
+    request.files += *done_count;
+    request.file_count -= *done_count;
+    bg_text_pass *pass;
+    BG_TRY(bg_text_pass_create(&request, &pass, error));
+    const bergy_status status = survey_all(pass, request.arena, done_count, error);
+    bg_text_pass_free(pass);
+    return status;
 }
 
 bergy_status bg_text_survey(bg_text_file *files, size_t count, bg_text_progress progress, bg_arena *arena,
                             bergy_error *error) {
-    bg_text_pass *pass;
-    BG_TRY(bg_text_pass_create(&(bg_pass_request){files, count, survey_chunk, NULL, progress, arena}, &pass,
-                               error));
-    const bergy_status status = survey_all(pass, arena, error);
-    bg_text_pass_free(pass);
+    const bg_pass_request request = {files, count, survey_chunk, NULL, progress, arena};
+    size_t done = 0;
+    bergy_status status = survey_from(&done, request, error);
+    while (status == BERGY_INVALID_DATA && start_again(files + done, count - done)) {
+        const size_t failed = done;
+        const bergy_error earlier = error ? *error : (bergy_error){0};
+        status = survey_from(&done, request, error);
+        /* Either reading may be the one that was meant. */
+        if (status == BERGY_INVALID_DATA && done == failed && error &&
+            strcmp(earlier.message, error->message) != 0) {
+            bg_error_add_context(error, "%s. With backslashes as escapes", earlier.message);
+        }
+    }
     return status;
 }
 

@@ -10,6 +10,8 @@
 #include "format/text/records.h"
 #include "storage/storage.h"
 
+#include <stdatomic.h>
+
 typedef struct bg_csv_layout {
     bg_dialect dialect;
     int64_t header_line; /* 0 for none */
@@ -18,7 +20,8 @@ typedef struct bg_csv_layout {
     bool is_header_padded;
     bool is_header_quoted; /* all of it */
     bool header_may_be_data;
-    const bg_shape *first_row; /* what the header would be as values */
+    bool header_may_name_years; /* it has more of them than the row under it */
+    const bg_shape *first_row;  /* what the header would be as values */
 } bg_csv_layout;
 
 /* A chunk that the survey found. */
@@ -37,6 +40,10 @@ typedef struct bg_text_file {
     bergy_input_format format; /* as its name or the options say */
     bool prefers_tabs;
 
+    /* A record was broken near a backslash and a quote, so the survey starts again and takes those for
+     * escapes. */
+    atomic_bool needs_backslashes;
+
     /* From its start, before any of its chunks is worked on. */
     bool has_layout;
     bool is_json;
@@ -53,7 +60,7 @@ typedef struct bg_text_file {
     bg_shape columns;
     int64_t empty_row_count;
     bool has_bare_cell; /* looked for only under a quoted header; with none, "" is a null */
-    bool is_padded;     /* so spaces around text mean nothing */
+    bool is_padded;     /* so spaces around text mean nothing, even in prose */
 
     bg_binding binding;
 } bg_text_file;

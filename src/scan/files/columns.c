@@ -59,10 +59,14 @@ static bergy_status read_columns(const gatherer *self, const bg_found_file *file
     struct ArrowArrayStream rows;
     bg_arrow_field fields;
     BG_TRY(bg_cancel_check(self->error));
-    BG_TRY(bg_read_parquet(self->storage, file, NULL, &rows, self->error));
+    BG_TRY(bg_read_parquet(self->storage, file, self->known, NULL, &rows, self->error));
     const bergy_status status = bg_stream_schema(&rows, arena, &fields, self->error);
     bg_stream_release(&rows);
     BG_TRY(status);
+    if (!self->known) {
+        const bg_type earlier = gathered(self);
+        bg_respell_fields(&fields, &earlier);
+    }
     BG_TRY_IN(bg_struct_from_arrow_keeping(&fields, bg_kept_types(3), arena, columns, self->error),
               self->error, "%s", file->name);
     return BERGY_OK;
@@ -83,6 +87,16 @@ static bergy_status add_parquet(gatherer *self, const bg_found_file *file, bool 
     return status;
 }
 
+/* pandas gives a column of nulls no type. It becomes text, as in CSV. */
+static void type_unknowns(bergy_field *field) {
+    if (field->type->id == BG_UNKNOWN) {
+        field->type = bg_type_of(BG_STRING);
+    }
+    for (size_t i = 0; i < field->type->field_count; i++) {
+        type_unknowns((bergy_field *)&field->type->fields[i]);
+    }
+}
+
 /* A nested type may have new fields, and an unknown one is yet to be found. */
 static void keep_known_types(gatherer *self, bool has_text) {
     for (bergy_field *field = self->fields; field < self->fields + self->count; field++) {
@@ -90,6 +104,8 @@ static void keep_known_types(gatherer *self, bool has_text) {
         field->required &= !self->known && !has_text;
         if (known && !bg_type_is_nested(field->type) && known->type->id != BG_UNKNOWN) {
             *field = *known;
+        } else if (!known) {
+            type_unknowns(field);
         }
     }
 }

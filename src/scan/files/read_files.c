@@ -186,7 +186,7 @@ static bergy_status open_next(files_source *state, bergy_error *error) {
     }
     struct ArrowArrayStream rows;
     state->counters.bytes_read = 0;
-    BG_TRY(bg_read_parquet(state->storage, file->found, &state->counters, &rows, error));
+    BG_TRY(bg_read_parquet(state->storage, file->found, state->columns, &state->counters, &rows, error));
     BG_TRY_IN(bg_conform_open(&rows, &file->schema, &state->current, error), error, "%s", file->found->name);
     return BERGY_OK;
 }

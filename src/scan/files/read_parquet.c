@@ -2,6 +2,7 @@
 
 #include "column/stream.h"
 #include "format/parquet/read/reader.h"
+#include "format/text/shape.h"
 #include "scan/pipeline.h"
 #include "storage/handle.h"
 #include "storage/router.h"
@@ -41,6 +42,34 @@ static void free_source(bg_batch_source *source) {
     bg_free(file);
 }
 
+static bool has_child(const bg_arrow_field *parent, const char *name) {
+    for (size_t i = 0; i < parent->child_count; i++) {
+        if (strcmp(parent->children[i].name, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void bg_respell_fields(bg_arrow_field *parent, const bg_type *known) {
+    if (known->id == BG_LIST || known->id == BG_MAP) {
+        for (size_t i = 0; i < BG_MIN(parent->child_count, known->field_count); i++) {
+            bg_respell_fields(&parent->children[i], known->fields[i].type);
+        }
+        return;
+    }
+    for (size_t i = 0; known->id == BG_STRUCT && i < parent->child_count; i++) {
+        bg_arrow_field *child = &parent->children[i];
+        const bool is_in_place = i < known->field_count && strcmp(known->fields[i].name, child->name) == 0;
+        const bergy_field *field =
+            is_in_place ? &known->fields[i] : bg_find_field_alike(known, bg_bytes_of_text(child->name));
+        if (field) {
+            child->name = is_in_place || has_child(parent, field->name) ? child->name : field->name;
+            bg_respell_fields(child, field->type);
+        }
+    }
+}
+
 static bergy_status open_source(file_source *file, const bg_found_file *found, bg_read_counters *counters,
                                 bergy_error *error) {
     bg_input *input = NULL;
@@ -51,7 +80,7 @@ static bergy_status open_source(file_source *file, const bg_found_file *found, b
     return bg_pipeline_create(&files, -1, &file->pipeline, error);
 }
 
-bergy_status bg_read_parquet(const bg_storage *storage, const bg_found_file *found,
+bergy_status bg_read_parquet(const bg_storage *storage, const bg_found_file *found, const bg_type *known,
                              bg_read_counters *counters, struct ArrowArrayStream *stream,
                              bergy_error *error) {
     if (!found->location || !stream) {
@@ -67,6 +96,9 @@ bergy_status bg_read_parquet(const bg_storage *storage, const bg_found_file *fou
         free_source(&file->source);
         return status;
     }
+    if (known) {
+        bg_respell_fields(&file->schema, known);
+    }
     return bg_stream_export(&file->source, stream, error);
 }
 
@@ -74,11 +106,11 @@ bergy_status bergy_io_read_parquet_from(bergy_storage *storage, const char *loca
                                         struct ArrowArrayStream *stream, bergy_error *error) {
     const bg_found_file found = {location, location, BG_SIZE_UNKNOWN};
     if (storage) {
-        return bg_read_parquet(storage->inner, &found, NULL, stream, error);
+        return bg_read_parquet(storage->inner, &found, NULL, NULL, stream, error);
     }
     const bg_storage *own;
     BG_TRY(bg_storage_create(NULL, NULL, &own, error));
-    const bergy_status status = bg_read_parquet(own, &found, NULL, stream, error);
+    const bergy_status status = bg_read_parquet(own, &found, NULL, NULL, stream, error);
     bg_storage_release(own);
     return status;
 }

@@ -45,6 +45,8 @@ FORMS = {
     "trailing delimiter": spelled(end=",\n"),
     "padding": spelled(" , "),
     "trailing delimiter in the rows only": spelled(end=",\n").replace("day,", "day"),
+    "padding around one text": CLEAN.replace("Zoë", "  Zoë "),
+    "backslashes before quotes": CLEAN.replace('""b""', r"\"b\""),
     "padding in the rows only": spelled(", ").replace("id, name, amount, day", "id,name,amount,day"),
     "spaces between thousands": spelled(";", amounts=("1 234,5", "-7,25", "")),
     "year first": spelled(days=("2026/01/15", "2026/3/4", "")),
@@ -103,7 +105,13 @@ def test_what_was_detected_is_said_in_one_line(command):
         (["NO", "NA"], "string", "NA"),
         (["Nan", "Inf"], "string", "Inf"),
         (["x", '""'], "string", ""),
-        (["x", " y "], "string", " y "),
+        (["x", '" y "'], "string", " y "),
+        (["x"] * 200_000 + [" y "], "string", "y"),
+        (["x"] * 20 + ["  "], "string", None),
+        (["t"] * 200_000 + ["f"], "boolean", False),
+        (["f", "f"], "string", "f"),
+        (["WAHR", "FALSCH"], "boolean", False),
+        (["1.5", "1234e567"], "string", "1234e567"),
         (["TRUE", "false"], "boolean", False),
         (["2026-07-01", "2026-07-01 1:05 PM"], "timestamp", "2026-07-01T13:05:00"),
         (["2026-07-01T00:00Z", "2026-07-01 02:00:00 +0200"], "timestamptz", "2026-07-01T00:00:00+00:00"),
@@ -176,6 +184,7 @@ def test_an_existing_table_decides_the_types(command):
             "id,day\n1,03/04/2026\n",
             "'03/04/2026' is ambiguous, and nothing in the file settles it; give the date order",
         ),
+        ("id,day\n1,2026-01-15T00:00Z\n", "it has a time zone, and the column has none"),
         ("id;price\n1;1.230\n", "--decimal"),
         ("id,price\n1,é\n".encode() + b"2,\xe9\n", "mixes UTF-8"),
         (b"PK\x03\x04\x14\x00", "workbook"),
@@ -233,15 +242,75 @@ def test_another_quote_may_be_given(command):
     assert command.load("a,b\n1,'x,''y'\n", "--quote", "'") == [{"a": 1, "b": "x,'y"}]
 
 
-def test_padding_is_trimmed_only_where_the_file_shows_it(command):
-    assert [row["b"] for row in command.load("a,b\n1, x\n2,y \n3,z\n")] == [" x", "y ", "z"]
-    assert command.load("a,b\n1, x\n2,z\n", "--padding", "trim", table="a.c")[0]["b"] == "x"
-    assert command.load("a,b\n1, x\n", table="a.d")[0]["b"] == "x"
-    assert "padding trimmed" in command.note
-    assert command.load("a, b\n1, x\n", "--padding", "keep", table="a.e")[0]["b"] == " x"
+def test_padding_is_trimmed_with_a_note_or_kept_on_request(command):
+    text = "a,b\n1, x\n2,y \n3,z\n"
+    assert [row["b"] for row in command.load(text)] == ["x", "y", "z"]
+    assert "padding trimmed (--padding keep" in command.note
+    assert [row["b"] for row in command.load(text, "--padding", "keep", table="a.c")] == [" x", "y ", "z"]
 
 
-@pytest.mark.parametrize("header", ["land,2025,2026", "0,1,2", ",a,b"])
+def test_prose_keeps_its_spaces_unless_the_file_is_padded(command):
+    rows = "1,the quick \n2, brown fox\n3,jumps\n" * 10
+    assert [row["b"] for row in command.load("a,b\n" + rows)][:2] == ["the quick ", " brown fox"]
+    assert "kept (--padding trim" in command.note
+    assert command.load("a,b\n" + rows, "--padding", "trim", table="a.c")[0]["b"] == "the quick"
+    assert command.load("a, b\n" + rows, table="a.d")[0]["b"] == "the quick"
+
+
+@pytest.mark.parametrize("text", ['say "hi"', '5"', 'a",b', '\\"\n\\', '{"a":"b"}'])
+def test_each_file_may_escape_with_backslashes_however_late(command, text):
+    escaped = '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    names = [
+        command.file('n,x\n1,"C:\\"\n', "a.csv"),
+        command.file("n,x\n" + "0,y\n" * 100_000 + f"2,{escaped}\n" * 30_000, "b.csv"),
+        command.file('n,x\n3,"C:\\"\n', "c.csv"),
+    ]
+    assert command.json("load", "a.b", *names)["rows_inserted"] == 130_002
+    assert "b.csv: CSV, UTF-8, delimited by ',', backslash escapes" in command.stderr
+    found = command.json("scan", "a.b", "--where", "n > 0")
+    assert [row["x"] for row in found] == ["C:\\", *[text] * 30_000, "C:\\"]
+
+
+def test_backslashes_may_escape_in_the_first_line(command):
+    assert command.load('1,"\\"x"\n', "--no-header") == [{"column_1": 1, "column_2": '"x'}]
+
+
+def test_a_backslash_before_a_closing_quote_does_not_hide_a_short_row(command):
+    assert "line 3 has 1 value" in command.fails("load", "a.b", command.file('a,b\n1,"C:\\"\n2\n'))
+
+
+@pytest.mark.parametrize("content", ["Al,1\nBo,2\n", "Al,0\nBo,2\n", "0,Al\n1,Bo\n", "Al,1990\nBo,1985\n"])
+def test_a_first_row_of_data_is_not_lost_as_the_header(command, content):
+    assert "--no-header" in command.fails("load", "a.b", command.file(content))
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "rows"),
+    [
+        ("Name, first;Sum, net\nDoe, J;1,5\n", [], [{"Name, first": "Doe, J", "Sum, net": 1.5}]),
+        ("Sales, July\n\nid,name\n1,x\n", [], [{"id": 1, "name": "x"}]),
+        ("Sales, July\na,b,c\nx,y,z\n", [], [{"a": "x", "b": "y", "c": "z"}]),
+        ("sum\n1,5\n2,5\n", ["--decimal", ","], [{"sum": 1.5}, {"sum": 2.5}]),
+    ],
+)
+def test_a_comma_need_not_be_a_delimiter(command, content, options, rows):
+    assert command.load(content, *options) == rows
+
+
+def test_a_dotted_date_starts_with_the_day_unless_something_says_otherwise(command):
+    assert command.load("d\n03.04.2026\n")[0]["d"] == "2026-04-03"
+    assert command.load("d\n03.04.2026\n", "--date-order", "mdy", table="a.c")[0]["d"] == "2026-03-04"
+    assert command.load("d\n03.04.2026\n03.14.2026\n", table="a.d")[0]["d"] == "2026-03-04"
+
+
+def test_values_may_be_spelled_as_postgresql_does(command):
+    command.run("create", "a.b", "paid boolean, at timestamptz, raw binary")
+    assert command.load("paid,at,raw\nt,2026-01-15 10:00:00.5+01,\\x01ff\n") == [
+        {"paid": True, "at": "2026-01-15T09:00:00.500000+00:00", "raw": "01ff"}
+    ]
+
+
+@pytest.mark.parametrize("header", ["land,2025,2026", "0,1,2", ",a,b", ",0,1", "id,0,1"])
 def test_years_and_numbers_may_name_columns(command, header):
     assert len(command.load(header + "\n5,1,2\n6,3,4\n")) == 2
 

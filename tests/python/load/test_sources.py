@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 import zipfile
 
 import pyarrow as pa
@@ -67,6 +68,34 @@ def test_files_of_any_format_make_one_commit_with_all_their_columns(command):
         *((1, None, None), (3, None, 1.0), (2**40, True, None), (4, None, 2.5))
     ]
     assert len(command.json("log", "a.b")) == 1
+
+
+@pytest.mark.parametrize("options", [[], ["--schema-mode", "merge"]])
+def test_parquet_columns_match_in_any_case(command, options):
+    pq.write_table(pa.table({"id": [1], "at": [[{"x": 1}]]}), command.folder / "a.parquet")
+    pq.write_table(pa.table({"AT": [[{"X": 2}]], "Id": [2]}), command.folder / "b.parquet")
+    command.run("load", "a.b", "a.parquet", "b.parquet")
+    command.run("load", "a.b", "b.parquet", *options)
+    assert sorted(command.json("scan", "a.b"), key=str) == [{"id": n, "at": [{"x": n}]} for n in (1, 2, 2)]
+
+
+def test_a_parquet_column_with_no_type_is_text_unless_another_file_has_one(command):
+    pq.write_table(pa.table({"a": [None], "b": [[]], "c": [None]}), command.folder / "a.parquet")
+    pq.write_table(pa.table({"c": [1]}), command.folder / "b.parquet")
+    command.run("load", "a.b", "a.parquet", "b.parquet")
+    assert command.types() == {"a": "string", "b": "list<string>", "c": "long"}
+    assert command.json("scan", "a.b") == [{"a": None, "b": [], "c": None}, {"a": None, "b": None, "c": 1}]
+
+
+def test_nothing_is_drawn_over_rows_that_are_typed(command):
+    with command.start("load", "a.b", "-") as terminal:
+        terminal.wait_for("end with Ctrl-D")
+        terminal.type("n\n1\n")
+        time.sleep(0.5)  # A spinner would have had its turn.
+        terminal.type("2\n\x04")
+        assert terminal.finish().lines[1:4] == ["n", "1", "2"]
+        assert b"Loading" not in terminal.raw
+    assert command.json("scan", "a.b") == [{"n": 1}, {"n": 2}]
 
 
 def test_a_folder_gives_its_data_files_in_order(command):
