@@ -55,8 +55,9 @@ BERGY_API bergy_status bergy_schema_from_arrow(const struct ArrowSchema *schema,
                                                bergy_error *error);
 
 /* That gives the types of format version 2, and this those of any. */
-BERGY_API bergy_status bergy_schema_from_arrow_in_version(const struct ArrowSchema *schema, int format_version,
-                                                          char **schema_json, bergy_error *error);
+BERGY_API bergy_status bergy_schema_from_arrow_in_version(const struct ArrowSchema *schema,
+                                                          int format_version, char **schema_json,
+                                                          bergy_error *error);
 
 /* The current partition spec as terms, such as "day(ts)". */
 BERGY_API bergy_status bergy_metadata_partition_terms(const bergy_metadata *metadata, bergy_names **terms,

@@ -272,7 +272,8 @@ PYTHON_FUNCTION(catalog_register_table) {
     library_call call;
     bergy_table *table = NULL;
     call_begin(&call);
-    bergy_status status = (overwrites ? bergy_catalog_reregister_table : bergy_catalog_register_table)(catalog, name, location, &table, &call.error);
+    bergy_status status = (overwrites ? bergy_catalog_reregister_table : bergy_catalog_register_table)(
+        catalog, name, location, &table, &call.error);
     return call_end(&call, status) ? wrap_table(table) : NULL;
 }
 
@@ -301,19 +302,31 @@ PYTHON_FUNCTION(catalog_list_configured) {
 }
 
 PyMethodDef catalog_functions[] = {
-    FUNCTION(catalog_load),           FUNCTION(catalog_open),
-    FUNCTION(catalog_connect),        FUNCTION(catalog_open_folder),
-    FUNCTION(catalog_save),           FUNCTION(catalog_restore),
-    FUNCTION(catalog_describe),       FUNCTION(catalog_type),
-    FUNCTION(catalog_can_commit_all), FUNCTION(catalog_create_namespace),
-    FUNCTION(catalog_drop_namespace), FUNCTION(catalog_list_namespaces),
-    FUNCTION(catalog_load_namespace), FUNCTION(catalog_update_namespace),
-    FUNCTION(table_definition),       FUNCTION(catalog_create_table),
-    FUNCTION(catalog_load_table),     FUNCTION(catalog_load_table_at),
-    FUNCTION(catalog_list_tables),    FUNCTION(catalog_rename_table),
-    FUNCTION(catalog_register_table), FUNCTION(catalog_drop_table),
+    FUNCTION(catalog_load),
+    FUNCTION(catalog_open),
+    FUNCTION(catalog_connect),
+    FUNCTION(catalog_open_folder),
+    FUNCTION(catalog_save),
+    FUNCTION(catalog_restore),
+    FUNCTION(catalog_describe),
+    FUNCTION(catalog_type),
+    FUNCTION(catalog_can_commit_all),
+    FUNCTION(catalog_create_namespace),
+    FUNCTION(catalog_drop_namespace),
+    FUNCTION(catalog_list_namespaces),
+    FUNCTION(catalog_load_namespace),
+    FUNCTION(catalog_update_namespace),
+    FUNCTION(table_definition),
+    FUNCTION(catalog_create_table),
+    FUNCTION(catalog_load_table),
+    FUNCTION(catalog_load_table_at),
+    FUNCTION(catalog_list_tables),
+    FUNCTION(catalog_rename_table),
+    FUNCTION(catalog_register_table),
+    FUNCTION(catalog_drop_table),
     FUNCTION(catalog_purge_table),
     FUNCTION(catalog_list_views),
     FUNCTION(catalog_drop_view),
-    FUNCTION(catalog_list_configured),    {NULL},
+    FUNCTION(catalog_list_configured),
+    {NULL},
 };

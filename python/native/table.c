@@ -111,7 +111,9 @@ PYTHON_FUNCTION(schema_from_arrow) {
 }
 
 PyMethodDef table_functions[] = {
-    FUNCTION(table_open),    FUNCTION(table_open_at),      FUNCTION(table_name),
-    FUNCTION(table_refresh), FUNCTION(table_metadata),     FUNCTION(metadata_file),
-    FUNCTION(metadata_json), FUNCTION(metadata_from_json), FUNCTION(schema_from_arrow), {NULL},
+    FUNCTION(table_open),        FUNCTION(table_open_at),
+    FUNCTION(table_name),        FUNCTION(table_refresh),
+    FUNCTION(table_metadata),    FUNCTION(metadata_file),
+    FUNCTION(metadata_json),     FUNCTION(metadata_from_json),
+    FUNCTION(schema_from_arrow), {NULL},
 };

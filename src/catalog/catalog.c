@@ -133,8 +133,8 @@ static bergy_status name_of_parent(const char *text, bg_arena *arena, bg_name *n
     return text && *text ? bg_name_of_namespace(text, arena, name, error) : BERGY_OK;
 }
 
-bergy_status bg_catalog_list(bergy_catalog *catalog, const char *parent, bg_listed listed, bergy_names **names,
-                         bergy_error *error) {
+bergy_status bg_catalog_list(bergy_catalog *catalog, const char *parent, bg_listed listed,
+                             bergy_names **names, bergy_error *error) {
     bg_session *session;
     bg_name parsed;
     *names = NULL;
@@ -143,8 +143,8 @@ bergy_status bg_catalog_list(bergy_catalog *catalog, const char *parent, bg_list
 
     bergy_status status = bg_names_create(names, error);
     if (status == BERGY_OK) {
-        status = (listed != BG_LIST_NAMESPACES ? catalog->kind->list_tables
-                               : catalog->kind->list_namespaces)(session, &parsed, *names, error);
+        status = (listed != BG_LIST_NAMESPACES ? catalog->kind->list_tables : catalog->kind->list_namespaces)(
+            session, &parsed, *names, error);
         bg_names_sort(*names);
     }
     return bg_session_end(session, bg_names_finish(status, names));
@@ -197,15 +197,16 @@ bergy_status bergy_catalog_update_namespace(bergy_catalog *catalog, const char *
 
 /* Registers the table first if there is a `file`. */
 static bergy_status get_served_table(bergy_catalog *catalog, const char *name, const char *file,
- bool overwrites,                                     bergy_table **table, bergy_error *error) {
+                                     bool overwrites, bergy_table **table, bergy_error *error) {
     const bg_table_service *service = catalog->kind->service;
     bg_session *session;
     bg_name parsed;
     bg_served_table served;
     BG_TRY(bg_session_begin_on_table(catalog, file ? BG_ACCESS_WRITE : BG_ACCESS_READ, name, &session,
                                      &parsed, error));
-    BG_TRY(bg_session_end(session, file ? service->register_table(session, &parsed, file, overwrites, &served, error)
-                                        : service->load(session, &parsed, true, &served, error)));
+    BG_TRY(bg_session_end(session,
+                          file ? service->register_table(session, &parsed, file, overwrites, &served, error)
+                               : service->load(session, &parsed, true, &served, error)));
     return bg_table_adopt(catalog, name, &served, table, error);
 }
 
@@ -247,9 +248,8 @@ static bergy_status expect_old_table(bg_session *session, bg_pointer_swap *swap,
     return BERGY_OK;
 }
 
-static bergy_status register_table(bergy_catalog *catalog, const char *name,
-                                          const char *metadata_location, bool overwrites, bergy_table **table,
-                                          bergy_error *error) {
+static bergy_status register_table(bergy_catalog *catalog, const char *name, const char *metadata_location,
+                                   bool overwrites, bergy_table **table, bergy_error *error) {
     if (catalog->kind->service) {
         return get_served_table(catalog, name, metadata_location, overwrites, table, error);
     }
@@ -283,8 +283,8 @@ bergy_status bergy_catalog_register_table(bergy_catalog *catalog, const char *na
 }
 
 bergy_status bergy_catalog_reregister_table(bergy_catalog *catalog, const char *name,
-                                          const char *metadata_location, bergy_table **table,
-                                          bergy_error *error) {
+                                            const char *metadata_location, bergy_table **table,
+                                            bergy_error *error) {
     return register_table(catalog, name, metadata_location, true, table, error);
 }
 
@@ -348,7 +348,7 @@ bergy_status bg_catalog_choose_location(bg_session *session, const bg_name *name
 }
 
 bergy_status bg_catalog_find_location(bg_session *session, const bg_name *name, const char *given,
-                                  const char **location, bergy_error *error) {
+                                      const char **location, bergy_error *error) {
     if (!given) {
         return bg_catalog_choose_location(session, name, location, error);
     }

@@ -139,8 +139,8 @@ typedef enum bg_listed {
     BG_LIST_VIEWS,
 } bg_listed;
 
-bergy_status bg_catalog_list(bergy_catalog *catalog, const char *parent, bg_listed listed, bergy_names **names,
-                             bergy_error *error);
+bergy_status bg_catalog_list(bergy_catalog *catalog, const char *parent, bg_listed listed,
+                             bergy_names **names, bergy_error *error);
 
 /* Makes a table's namespace and those above it, where they are missing. */
 bergy_status bg_session_make_namespace(bg_session *session, const bg_name *name, bergy_error *error);

@@ -24,8 +24,8 @@ typedef struct bg_table_service {
     /* The service may choose other ids and properties than the draft's, and the location if that is "". */
     bergy_status (*create)(bg_session *session, const bg_name *name, const bergy_metadata *draft,
                            bg_creation creation, bg_served_table *table, bergy_error *error);
-    bergy_status (*register_table)(bg_session *session, const bg_name *name, const char *file, bool overwrites,
-                                   bg_served_table *table, bergy_error *error);
+    bergy_status (*register_table)(bg_session *session, const bg_name *name, const char *file,
+                                   bool overwrites, bg_served_table *table, bergy_error *error);
     bergy_status (*purge)(bg_session *session, const bg_name *name, bergy_error *error);
 
     /* Asks for what tells each swap's `metadata`, a draft or NULL, from its `base`, which for a new table is
@@ -34,7 +34,8 @@ typedef struct bg_table_service {
     bergy_status (*commit)(bg_session *session, const bg_pointer_swap *swap, bergy_metadata **result,
                            bergy_error *error);
 
-    bergy_status (*load_view)(bg_session *session, const bg_name *name, bergy_view **view, bergy_error *error);
+    bergy_status (*load_view)(bg_session *session, const bg_name *name, bergy_view **view,
+                              bergy_error *error);
     bergy_status (*create_view)(bg_session *session, const bg_name *name, const bg_view_draft *draft,
                                 bergy_view **view, bergy_error *error);
     bergy_status (*register_view)(bg_session *session, const bg_name *name, const char *file,

@@ -11,8 +11,8 @@
 typedef struct bg_user_settings {
     bg_arena arena;
     const char *name;
-    bergy_properties properties; /* none where the catalog is not configured */
-    bool is_named_default;       /* `default-catalog` chose the name */
+    bergy_properties properties;    /* none where the catalog is not configured */
+    bool is_named_default;          /* `default-catalog` chose the name */
     const struct bg_yaml *catalogs; /* all those in the file, or NULL */
 } bg_user_settings;
 

@@ -32,8 +32,8 @@ static bergy_status read_file(const bg_session *session, const char *file, bergy
     return status;
 }
 
-static bergy_status register_file(bg_session *session, const bg_name *name, const char *file, bergy_view **view,
-                                  bergy_error *error) {
+static bergy_status register_file(bg_session *session, const bg_name *name, const char *file,
+                                  bergy_view **view, bergy_error *error) {
     bergy_view *read;
     BG_TRY(read_file(session, file, &read, error));
     const bergy_status status =
@@ -124,7 +124,8 @@ bergy_status bergy_catalog_load_view(bergy_catalog *catalog, const char *name, b
     bg_session *session;
     bg_name parsed;
     BG_TRY(begin_on_view(catalog, BG_ACCESS_READ, name, &session, &parsed, error));
-    return bg_session_end(session, (service ? service->load_view : follow_pointer)(session, &parsed, view, error));
+    return bg_session_end(session,
+                          (service ? service->load_view : follow_pointer)(session, &parsed, view, error));
 }
 
 bergy_status bergy_catalog_list_views(bergy_catalog *catalog, const char *namespace_name, bergy_names **names,

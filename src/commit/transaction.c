@@ -65,7 +65,8 @@ static bergy_status ask_for_table(bg_session *session, const new_table *wanted, 
     const char *location = "";
     bergy_metadata *draft;
     if (wanted->definition.location) {
-        BG_TRY(bg_catalog_find_location(session, &wanted->name, wanted->definition.location, &location, error));
+        BG_TRY(
+            bg_catalog_find_location(session, &wanted->name, wanted->definition.location, &location, error));
     }
     BG_TRY(bg_metadata_define(&wanted->definition, wanted->rows, location, &draft, error));
 

@@ -125,7 +125,8 @@ bergy_literal bergy_file_partition_at(const bergy_file *file, size_t index,
     return bg_value_to_literal(file->spec->fields[index].result_type, &file->partition[index], scratch);
 }
 
-bergy_literal bg_value_to_literal(const bg_type *type, const bg_value *value, char scratch[BERGY_LITERAL_SCRATCH_SIZE]) {
+bergy_literal bg_value_to_literal(const bg_type *type, const bg_value *value,
+                                  char scratch[BERGY_LITERAL_SCRATCH_SIZE]) {
     bergy_literal literal = {literal_kind(type)};
     /* The scratch is large enough, so this buffer never grows. */
     bg_buffer digits = {.capacity = BERGY_LITERAL_SCRATCH_SIZE};

@@ -102,7 +102,8 @@ static inline const bg_column_metrics *bg_file_metrics(const bergy_file *file, i
 bg_value bg_file_partition_value(const bergy_file *file, int32_t partition_field_id);
 
 /* Of a value that is neither null nor nested. It borrows the value's bytes, or the scratch. */
-bergy_literal bg_value_to_literal(const bg_type *type, const bg_value *value, char scratch[BERGY_LITERAL_SCRATCH_SIZE]);
+bergy_literal bg_value_to_literal(const bg_type *type, const bg_value *value,
+                                  char scratch[BERGY_LITERAL_SCRATCH_SIZE]);
 
 /* By spec, and then by tuple. */
 static inline int bg_file_compare_partitions(const bergy_file *a, const bergy_file *b) {

@@ -83,9 +83,10 @@ static bool shows_statistics(void *context, int64_t snapshot_id, const bg_json *
     const versions *all = context;
     bg_arena arena = {0};
     const bg_json *found;
-    const bool shows = bg_metadata_find_statistics(all->newest, snapshot_id, &arena, &found, NULL) == BERGY_OK &&
-                       bg_text_equal(bg_json_string(bg_json_member(found, KEY_STATISTICS_PATH)),
-                                     bg_json_string(bg_json_member(wanted, KEY_STATISTICS_PATH)));
+    const bool shows =
+        bg_metadata_find_statistics(all->newest, snapshot_id, &arena, &found, NULL) == BERGY_OK &&
+        bg_text_equal(bg_json_string(bg_json_member(found, KEY_STATISTICS_PATH)),
+                      bg_json_string(bg_json_member(wanted, KEY_STATISTICS_PATH)));
     bg_arena_release(&arena);
     return shows;
 }
@@ -123,5 +124,5 @@ bool bg_draft_is_in_effect(const bergy_metadata *base, const bergy_metadata *dra
     versions all = {base, draft, newest};
     return (!draft->uuid || bg_text_equal(draft->uuid, newest->uuid)) && shows_layout(&all) &&
            shows_those_of(&all, base) && shows_those_of(&all, draft) && shows_removals(&all) &&
- bg_draft_visit_statistics(base, draft, shows_statistics, &all);
+           bg_draft_visit_statistics(base, draft, shows_statistics, &all);
 }

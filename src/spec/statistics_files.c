@@ -140,8 +140,9 @@ bergy_status bg_metadata_set_statistics(bergy_metadata *draft, int64_t snapshot_
 
 bergy_status bg_metadata_remove_statistics(bergy_metadata *draft, bg_snapshot_test *is_removed,
                                            const void *context, bergy_error *error) {
-    return draft->statistics_file_count > 0 ? rewrite(&(rewriting){draft, is_removed, context, .error = error})
-                                            : BERGY_OK;
+    return draft->statistics_file_count > 0
+               ? rewrite(&(rewriting){draft, is_removed, context, .error = error})
+               : BERGY_OK;
 }
 
 bool bg_draft_visit_statistics(const bergy_metadata *base, const bergy_metadata *draft,
@@ -164,7 +165,8 @@ bool bg_draft_visit_statistics(const bergy_metadata *base, const bergy_metadata 
     }
     for (const bg_json *file = first_of(before, KEY_STATISTICS); goes_on && file; file = file->next) {
         if (read_snapshot_id(file, &id) && !find_file(after, id)) {
-            const bool has_expired = bg_metadata_find_snapshot(base, id) && !bg_metadata_find_snapshot(draft, id);
+            const bool has_expired =
+                bg_metadata_find_snapshot(base, id) && !bg_metadata_find_snapshot(draft, id);
             goes_on = has_expired || visit(context, id, NULL);
         }
     }

@@ -75,7 +75,8 @@ static bergy_status read_versions(const bg_json *root, bergy_view *view, int32_t
         current = id == current_id && !current ? item : current;
     }
     if (!current) {
-        return BG_FAIL(error, BERGY_CORRUPT, "the current version, %d, is not among the versions", current_id);
+        return BG_FAIL(error, BERGY_CORRUPT, "the current version, %d, is not among the versions",
+                       current_id);
     }
     BG_TRY(bg_json_get_int32(current, KEY_SCHEMA_ID, BG_REQUIRED, schema_id, error));
     return read_queries(current, view, error);
@@ -102,8 +103,8 @@ static bergy_status read_view(const bg_json *root, bergy_view *view, bergy_error
     }
     BG_TRY(bg_json_get_int32(root, KEY_FORMAT_VERSION, BG_REQUIRED, &number, error));
     if (number != VIEW_FORMAT_VERSION) {
-        return BG_FAIL(error, BERGY_UNSUPPORTED, "view format version %d is not supported: only %d is", number,
-                       VIEW_FORMAT_VERSION);
+        return BG_FAIL(error, BERGY_UNSUPPORTED, "view format version %d is not supported: only %d is",
+                       number, VIEW_FORMAT_VERSION);
     }
     BG_TRY(bg_json_get(root, KEY_VIEW_UUID, BG_JSON_STRING, BG_REQUIRED, &member, error));
     BG_TRY(bg_json_get(root, KEY_LOCATION, BG_JSON_STRING, BG_REQUIRED, &member, error));
@@ -189,8 +190,8 @@ static bergy_status check_queries(const bergy_view_definition *definition, bergy
     return BERGY_OK;
 }
 
-bergy_status bg_view_define(const bergy_view_definition *definition, const char *location, bg_view_draft *draft,
-                            bergy_error *error) {
+bergy_status bg_view_define(const bergy_view_definition *definition, const char *location,
+                            bg_view_draft *draft, bergy_error *error) {
     *draft = (bg_view_draft){definition};
     BG_TRY(check_queries(definition, error));
     if (!!definition->schema_json + !!definition->arrow_schema + !!definition->schema_text != 1) {
@@ -219,7 +220,8 @@ void bg_view_put_version(bg_buffer *out, const char *key, const bg_view_draft *d
     const bergy_view_definition *definition = draft->definition;
     open_dated(out, key, draft);
     bg_json_put_int(out, KEY_SCHEMA_ID, draft->common->schema->id);
-    bg_properties_put_json(out, KEY_SUMMARY, definition->summary ? definition->summary : &(bergy_properties){0});
+    bg_properties_put_json(out, KEY_SUMMARY,
+                           definition->summary ? definition->summary : &(bergy_properties){0});
     bg_json_put_text(out, KEY_DEFAULT_CATALOG, definition->default_catalog);
 
     bg_json_open(out, KEY_DEFAULT_NAMESPACE, '[');

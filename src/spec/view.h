@@ -29,8 +29,8 @@ typedef struct bg_view_draft {
 } bg_view_draft;
 
 /* Checks the definition, which the draft borrows. Free `common` after a failure too. */
-bergy_status bg_view_define(const bergy_view_definition *definition, const char *location, bg_view_draft *draft,
-                            bergy_error *error);
+bergy_status bg_view_define(const bergy_view_definition *definition, const char *location,
+                            bg_view_draft *draft, bergy_error *error);
 
 void bg_view_put_json(bg_buffer *out, const bg_view_draft *draft);
 /* The part of that which a REST catalog takes. */

@@ -47,10 +47,12 @@ static const struct {
     [BG_REST_COMMIT_TABLES] = {"POST", "/transactions/commit", BERGY_NO_SUCH_TABLE, BERGY_COMMIT_CONFLICT,
                                true},
     [BG_REST_LIST_VIEWS] = {"GET", NAMESPACE_PATH "/views", BERGY_NO_SUCH_NAMESPACE},
-    [BG_REST_CREATE_VIEW] = {"POST", NAMESPACE_PATH "/views", BERGY_NO_SUCH_NAMESPACE, BERGY_VIEW_EXISTS, true},
+    [BG_REST_CREATE_VIEW] = {"POST", NAMESPACE_PATH "/views", BERGY_NO_SUCH_NAMESPACE, BERGY_VIEW_EXISTS,
+                             true},
     [BG_REST_LOAD_VIEW] = {"GET", VIEW_PATH, BERGY_NO_SUCH_VIEW},
     [BG_REST_DROP_VIEW] = {"DELETE", VIEW_PATH, BERGY_NO_SUCH_VIEW, BERGY_OK, true},
-    [BG_REST_REGISTER_VIEW] = {"POST", NAMESPACE_PATH "/register-view", BERGY_NO_SUCH_NAMESPACE, BERGY_VIEW_EXISTS, true},
+    [BG_REST_REGISTER_VIEW] = {"POST", NAMESPACE_PATH "/register-view", BERGY_NO_SUCH_NAMESPACE,
+                               BERGY_VIEW_EXISTS, true},
     [BG_REST_LOAD_CREDENTIALS] = {"GET", TABLE_PATH "/credentials", BERGY_NO_SUCH_TABLE},
     [BG_REST_SIGN] = {"POST", TABLE_PATH "/sign"},
 };
@@ -177,10 +179,11 @@ bergy_status bg_rest_append_url(bg_buffer *url, const bg_rest_client *client, bg
         if (name->level_count == 0) {
             return BG_FAIL(
                 error, ENDPOINTS[endpoint].if_missing ? ENDPOINTS[endpoint].if_missing : BERGY_NO_SUCH_TABLE,
-                "'%s' names no namespace, and every %s of a REST catalog has one", name->text, name->is_view ? "view" : "table");
+                "'%s' names no namespace, and every %s of a REST catalog has one", name->text,
+                name->is_view ? "view" : "table");
         }
         BG_TRY(bg_text_after(at, NAMESPACE_SLOT) ? bg_rest_append_namespace(url, client, name, error)
- : append_segment(url, name->table, error));
+                                                 : append_segment(url, name->table, error));
         at += strcspn(at, "}");
     }
     return BERGY_OK;

@@ -166,7 +166,9 @@ static bergy_status rename_table(bg_session *session, const bg_name *from, const
 static bergy_status drop_table(bg_session *session, const bg_name *name, const char **file,
                                bergy_error *error) {
     *file = NULL;
-    return name->is_view ? bg_rest_call_make(&(bg_rest_call){session->catalog->state}, BG_REST_DROP_VIEW, name, error) : bg_rest_drop(session, name, false, error);
+    return name->is_view
+               ? bg_rest_call_make(&(bg_rest_call){session->catalog->state}, BG_REST_DROP_VIEW, name, error)
+               : bg_rest_drop(session, name, false, error);
 }
 
 static void close_catalog(bergy_catalog *catalog) {

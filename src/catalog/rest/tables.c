@@ -157,8 +157,8 @@ void bg_rest_put_registration(bg_buffer *out, const bg_name *name, const char *f
     bg_json_close(out, '}');
 }
 
-static bergy_status register_table(bg_session *session, const bg_name *name, const char *file, bool overwrites,
-                                   bg_served_table *table, bergy_error *error) {
+static bergy_status register_table(bg_session *session, const bg_name *name, const char *file,
+                                   bool overwrites, bg_served_table *table, bergy_error *error) {
     bg_rest_call call = {session->catalog->state};
     bergy_status status;
     BG_TRY_OR_DONE(bg_rest_check_new_name(call.client, name, error));
@@ -231,6 +231,13 @@ done:
 }
 
 const bg_table_service *bg_rest_table_service(void) {
-    static const bg_table_service service = {load, create, register_table, purge, commit, bg_rest_load_view, bg_rest_create_view, bg_rest_register_view};
+    static const bg_table_service service = {load,
+                                             create,
+                                             register_table,
+                                             purge,
+                                             commit,
+                                             bg_rest_load_view,
+                                             bg_rest_create_view,
+                                             bg_rest_register_view};
     return &service;
 }

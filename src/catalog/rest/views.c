@@ -23,7 +23,8 @@ done:
     return bg_rest_call_end(call, status);
 }
 
-bergy_status bg_rest_load_view(bg_session *session, const bg_name *name, bergy_view **view, bergy_error *error) {
+bergy_status bg_rest_load_view(bg_session *session, const bg_name *name, bergy_view **view,
+                               bergy_error *error) {
     return ask_for_view(&(bg_rest_call){session->catalog->state}, BG_REST_LOAD_VIEW, name, view, error);
 }
 
