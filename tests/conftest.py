@@ -8,7 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-# A run that was started in the background, or by nohup, would pass on that it ignores signals that tests send.
+# A run in the background, or under nohup, would pass on that it ignores signals that tests send.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
     signal.signal(signal.SIGHUP, lambda *_: None)

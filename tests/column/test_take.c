@@ -203,7 +203,7 @@ static void check_number_codes(size_t width, uint64_t first, size_t spread, size
     for (size_t row = 0; row < CODED_COUNT; row++) {
         const bool is_outlier = drift && row % 9001 == 9000;
         ordinals[row] =
-            is_outlier ? CODED_RANGE - 1 : (uint32_t)(test_random(&seed) % spread + row * drift / 4);
+            (uint32_t)(is_outlier ? CODED_RANGE - 1 : test_random(&seed) % spread + row * drift / 4);
         const uint64_t number = first + ordinals[row];
         memcpy(to + row * width, &number, width);
     }

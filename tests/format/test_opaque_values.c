@@ -18,7 +18,7 @@ static const char NAMES[] = "\x11\2\0\1\2ab";
 static const char OBJECT[] = "\2\2\0\1\0\6\7\3\1\0\2\5x\0";
 
 static bergy_status check_shape(bg_bytes bytes) {
-    return bg_extent_add(&(bg_extent){0}, bg_type_of(BG_GEOGRAPHY), bytes, &test_error);
+    return bg_extent_add(&(bg_extent){0}, &(bg_type){BG_GEOGRAPHY}, bytes, &test_error);
 }
 
 static bergy_status check_variant(bg_bytes names, bg_bytes value) {
@@ -57,7 +57,7 @@ static void a_box_covers_every_member(void **state) {
     (void)state;
     bg_extent extent = {0};
     assert_ok(
-        bg_extent_add(&extent, bg_type_of(BG_GEOMETRY), bg_bytes_of(SHAPE, sizeof SHAPE - 1), &test_error));
+        bg_extent_add(&extent, &(bg_type){BG_GEOMETRY}, bg_bytes_of(SHAPE, sizeof SHAPE - 1), &test_error));
     assert_true(extent.lowest[BG_AXIS_X] == 1 && extent.highest[BG_AXIS_Y] == 2 &&
                 !extent.has_axis[BG_AXIS_Z]);
     assert_int_equal(bg_shape_kind_code((unsigned)__builtin_ctz(extent.kinds)), 7);

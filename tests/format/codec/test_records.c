@@ -92,7 +92,7 @@ static bg_codec_piece make_even_records(size_t count, uint64_t *seed) {
     uint8_t *data = BG_NEW(test_arena(), uint8_t, size);
     for (size_t at = 0; at < size; at++) {
         const bool is_new = at < start + record_size || (at + first) % record_size < varying;
-        data[at] = is_new ? (uint8_t)(test_random(seed) % variety) : data[at - record_size];
+        data[at] = (uint8_t)(is_new ? test_random(seed) % variety : data[at - record_size]);
     }
     return (bg_codec_piece){bg_bytes_of(data, size), record_size, start};
 }
