@@ -14,7 +14,7 @@ JARS := org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0 org.xerial:sqli
 C_FILES = $(shell find include src cli python examples tests tools -name '*.[ch]')
 
 .PHONY: help system configure python demo wheel test test-c test-python test-sanitized test-install test-interop \
-        test-stack test-services test-trino jars bench lint format clean
+        test-stack test-services test-trino jars bench lint lint-quick tidy format clean
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -93,13 +93,17 @@ test-trino: python $(VENV)/.group-services ## Share tables with Trino, which is 
 bench: python $(VENV)/.group-bench jars ## Measure against PyIceberg, Polars, DuckDB and Spark; ARGS=--help lists options
 	$(BIN)/python -m bench --data $(CACHE)/bench $(ARGS)
 
-lint: configure $(VENV)/.group-lint ## Check formatting, static analysis, types, layers and declarations
+lint: lint-quick tidy ## Check formatting, static analysis, types, layers and declarations
+
+lint-quick: configure $(VENV)/.group-lint
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
 	ruff format --check --quiet
 	ruff check --quiet
 	mypy
 	$(BIN)/python tools/check_layers.py
 	tools/check_declarations.sh build/headers
+
+tidy: configure $(VENV)/.group-lint
 	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy -p $(BUILD) --quiet
 
 format: $(VENV)/.group-lint ## Format the C and Python sources

@@ -118,7 +118,7 @@ class Azure(Lake):
         return {"adls.connection-string": azurite.connection_string(url)}
 
     def put(self, key, content):
-        self.client.upload_blob(key, content)
+        self.client.upload_blob(key, content, overwrite=True)
 
     def sas(self, permission="racwdl"):
         from azure.storage.blob import generate_container_sas
