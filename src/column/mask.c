@@ -46,11 +46,52 @@ size_t bg_mask_next(const uint64_t *rows, size_t from, size_t count) {
     return count;
 }
 
-void bg_mask_truncate(uint64_t *rows, size_t count, size_t kept) {
-    size_t end = 0;
-    for (size_t i = 0; i < kept && end < count; i++) {
-        end = bg_mask_next(rows, end, count) + 1;
+size_t bg_mask_find(const uint64_t *rows, size_t count, size_t rank) {
+    for (size_t i = 0; i < bg_mask_words(count); i++) {
+        uint64_t word = rows[i];
+        const size_t held = (size_t)__builtin_popcountll(word);
+        if (rank < held) {
+            for (; rank > 0; rank--) {
+                word &= word - 1;
+            }
+            return i * BG_WORD_BITS + bg_lowest_bit(word);
+        }
+        rank -= held;
     }
+    return count;
+}
+
+BG_ALWAYS_INLINE void rank_body(const uint64_t *rows, const uint64_t *places, size_t words, uint32_t base,
+                                uint32_t *to) {
+    for (size_t i = 0; i < words; i++) {
+        const uint64_t word = rows[i];
+        for (uint64_t rest = places[i]; rest; rest &= rest - 1) {
+            *to++ = base + (uint32_t)__builtin_popcountll(word & ~rest & (rest - 1));
+        }
+        base += (uint32_t)__builtin_popcountll(word);
+    }
+}
+
+BG_KERNEL(rank_bits, rank_body,
+          (const uint64_t *rows, const uint64_t *places, size_t words, uint32_t base, uint32_t *to),
+          (rows, places, words, base, to))
+
+void bg_mask_rank(const uint64_t *rows, const uint64_t *places, size_t count, uint32_t base, uint32_t *to) {
+    rank_bits(rows, places, bg_mask_words(count), base, to);
+}
+
+/* Adding one at the second row of a run carries through the rest of it, and so flips exactly those rows. */
+void bg_mask_fill_runs(uint64_t *rows, const uint64_t *starts, size_t count, bool has_first) {
+    uint64_t carry = has_first;
+    for (size_t i = 0; i < bg_mask_words(count); i++) {
+        const uint64_t inside = ~starts[i] & bg_low_bits(count - i * BG_WORD_BITS);
+        rows[i] |= inside & ~(inside + (rows[i] << 1 | carry));
+        carry = rows[i] >> (BG_WORD_BITS - 1);
+    }
+}
+
+void bg_mask_truncate(uint64_t *rows, size_t count, size_t kept) {
+    const size_t end = bg_mask_find(rows, count, kept);
     for (size_t i = end / BG_WORD_BITS; i < bg_mask_words(count); i++) {
         rows[i] &= i == end / BG_WORD_BITS ? bg_low_bits(end % BG_WORD_BITS) : 0;
     }
@@ -113,16 +154,44 @@ void bg_mask_extract(const uint64_t *bits, const uint64_t *mask, size_t count, u
     extract_portable(bits, mask, bg_mask_words(count), to);
 }
 
+static uint64_t deposit_portable(uint64_t bits, uint64_t mask) {
+    uint64_t spread = 0;
+    for (uint64_t rest = mask; rest; rest &= rest - 1, bits >>= 1) {
+        spread |= (bits & 1) << bg_lowest_bit(rest);
+    }
+    return spread;
+}
+
 /* Goes backwards, so that no bit is overwritten before it has moved. */
-void bg_mask_deposit(const uint64_t *bits, const uint64_t *mask, size_t count, uint64_t *to) {
+BG_ALWAYS_INLINE void deposit_with(uint64_t (*deposit)(uint64_t, uint64_t), const uint64_t *bits,
+                                   const uint64_t *mask, size_t count, uint64_t *to) {
     size_t unmoved = bg_mask_count(mask, count);
     for (size_t word = bg_mask_words(count); word > 0; word--) {
-        uint64_t spread = 0;
-        unmoved -= (size_t)__builtin_popcountll(mask[word - 1]);
-        size_t next = unmoved;
-        for (uint64_t rest = mask[word - 1]; rest; rest &= rest - 1) {
-            spread |= (uint64_t)bg_mask_has(bits, next++) << bg_lowest_bit(rest);
-        }
-        to[word - 1] = spread;
+        const size_t taken = (size_t)__builtin_popcountll(mask[word - 1]);
+        uint64_t packed = 0;
+        unmoved -= taken;
+        bg_mask_slice(bits, unmoved, taken, &packed);
+        to[word - 1] = deposit(packed, mask[word - 1]);
     }
+}
+
+#ifdef BG_HAS_X86_KERNELS
+BG_TARGET_AVX2 static uint64_t deposit_word_avx2(uint64_t bits, uint64_t mask) {
+    return _pdep_u64(bits, mask);
+}
+
+BG_TARGET_AVX2 static void deposit_avx2(const uint64_t *bits, const uint64_t *mask, size_t count,
+                                        uint64_t *to) {
+    deposit_with(deposit_word_avx2, bits, mask, count, to);
+}
+#endif
+
+void bg_mask_deposit(const uint64_t *bits, const uint64_t *mask, size_t count, uint64_t *to) {
+#ifdef BG_HAS_X86_KERNELS
+    if (bg_simd_level() >= BG_SIMD_AVX2) {
+        deposit_avx2(bits, mask, count, to);
+        return;
+    }
+#endif
+    deposit_with(deposit_portable, bits, mask, count, to);
 }

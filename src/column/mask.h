@@ -67,6 +67,16 @@ size_t bg_mask_count(const uint64_t *rows, size_t count);
 /* The first selected row that is not before `from`, or else `count`. */
 size_t bg_mask_next(const uint64_t *rows, size_t from, size_t count);
 
+/* The selected row that has `rank` selected ones before it, or else `count`. */
+size_t bg_mask_find(const uint64_t *rows, size_t count, size_t rank);
+
+/* For each of `places`: `base` and the number of selected rows before it. */
+void bg_mask_rank(const uint64_t *rows, const uint64_t *places, size_t count, uint32_t base, uint32_t *to);
+
+/* Runs begin at `starts`, and only those rows may be selected so far. Selects the rest of their runs, and
+ * with `has_first` the rows before the first start. */
+void bg_mask_fill_runs(uint64_t *rows, const uint64_t *starts, size_t count, bool has_first);
+
 /* Keeps only the first `kept` selected rows. */
 void bg_mask_truncate(uint64_t *rows, size_t count, size_t kept);
 

@@ -64,6 +64,30 @@ static void check_mask(const sample *drawn) {
                      drawn->count);
 }
 
+/* The mask gives the places, and the starts of runs. */
+static void check_places(const sample *drawn, bool has_first) {
+    uint64_t filled[WORDS] = {0};
+    uint32_t ranks[MOST];
+    bg_mask_deposit(drawn->bits, drawn->mask, drawn->count, filled);
+    bg_mask_fill_runs(filled, drawn->mask, drawn->count, has_first);
+    bg_mask_rank(drawn->bits, drawn->mask, drawn->count, 7, ranks);
+
+    size_t run_count = 0;
+    size_t bit_count = 0;
+    size_t filled_count = 0;
+    for (size_t row = 0; row < drawn->count; bit_count += bg_mask_has(drawn->bits, row++)) {
+        if (bg_mask_has(drawn->mask, row)) {
+            assert_int_equal(bg_mask_find(drawn->mask, drawn->count, run_count), row);
+            assert_int_equal(ranks[run_count++], 7 + bit_count);
+        }
+        const bool is_filled = run_count ? bg_mask_has(drawn->bits, run_count - 1) : has_first;
+        assert_int_equal(bg_mask_has(filled, row), is_filled);
+        filled_count += is_filled;
+    }
+    assert_int_equal(bg_mask_count(filled, drawn->count), filled_count);
+    assert_int_equal(bg_mask_find(drawn->mask, drawn->count, run_count), drawn->count);
+}
+
 static void check_values(const sample *drawn) {
     const size_t width = drawn->width;
     const uint8_t zeros[WIDEST] = {0};
@@ -94,6 +118,7 @@ static void check_samples(void) {
     for (int i = 0; i < 1500; i++) {
         const sample drawn = draw_sample(&seed);
         check_mask(&drawn);
+        check_places(&drawn, i % 2);
         check_values(&drawn);
     }
 }

@@ -246,42 +246,68 @@ static bergy_status read_flat(reading *read, bergy_error *error) {
 typedef struct nested_step {
     step levels;
     uint32_t repetition[BG_STEP + BG_UNPACK_SLACK];
+    uint32_t deepest; /* no repetition is above it */
     uint64_t selected[STEP_WORDS];
 } nested_step;
 
+static void keep_repeated_at_most(const nested_step *entries, size_t count, uint32_t level, uint64_t *kept) {
+    const bg_column column = {.width = sizeof(uint32_t), .length = count, .values = entries->repetition};
+    bg_keep_integers(&column, 0, level, true, kept);
+}
+
+/* Which of `count` rows are selected. They start at the cursor, which may be before the request. */
+static void select_rows(const reading *read, size_t count, uint64_t *selected) {
+    const bg_row_request *rows = read->rows;
+    const int64_t first = read->cursor->row - rows->first;
+    const size_t early = BG_MIN((size_t)BG_MAX(-first, 0), count);
+    bg_mask_push_run(selected, 0, false, early);
+    if (!rows->selection || early == count) {
+        bg_mask_push_run(selected, early, true, count - early);
+        return;
+    }
+    uint64_t sliced[STEP_WORDS];
+    bg_mask_slice(rows->selection, (size_t)BG_MAX(first, 0), count - early, sliced);
+    bg_mask_push_all(selected, early, sliced, count - early);
+}
+
 /* Marks the entries of selected rows, and returns how many entries come before the request's end. */
 static size_t select_entries(reading *read, nested_step *entries, size_t count) {
-    const bg_row_request *rows = read->rows;
-    int64_t row = read->cursor->row - rows->first;
-    bool is_selected = read->is_in_selected_row;
+    uint64_t starts[STEP_WORDS];
+    bg_mask_push_run(starts, 0, true, count);
+    keep_repeated_at_most(entries, count, 0, starts);
 
-    size_t entry = 0;
-    for (; entry < count; entry++) {
-        if (entries->repetition[entry] == 0) {
-            if (row == (int64_t)rows->count) {
-                is_selected = false;
-                break;
-            }
-            is_selected = row >= 0 && (!rows->selection || bg_mask_has(rows->selection, (size_t)row));
-            row++;
-        }
-        bg_mask_push(entries->selected, entry, is_selected);
+    const size_t rows_left = (size_t)(read->rows->first + (int64_t)read->rows->count - read->cursor->row);
+    size_t row_count = bg_mask_count(starts, count);
+    const bool meets_end = row_count > rows_left;
+    if (meets_end) {
+        row_count = rows_left;
+        count = bg_mask_find(starts, count, row_count);
+        bg_mask_truncate(starts, count, row_count);
     }
 
-    read->cursor->row = rows->first + row;
-    read->is_in_selected_row = is_selected;
-    return entry;
+    uint64_t of_rows[STEP_WORDS];
+    select_rows(read, row_count, of_rows);
+    bg_mask_deposit(of_rows, starts, count, entries->selected);
+    bg_mask_fill_runs(entries->selected, starts, count, read->is_in_selected_row);
+
+    read->cursor->row += (int64_t)row_count;
+    read->is_in_selected_row = !meets_end && bg_mask_has(entries->selected, count - 1);
+    return count;
 }
 
 /* Those of the selected entries that make a slot at these levels. */
 static void find_slots(const nested_step *entries, uint32_t repetition, uint32_t slot_level,
                        uint64_t *slots) {
     const size_t count = entries->levels.count;
-    bg_column column = {.width = sizeof(uint32_t), .length = count, .values = entries->repetition};
+    const bg_column column = {
+        .width = sizeof(uint32_t), .length = count, .values = entries->levels.definition};
     memcpy(slots, entries->selected, bg_mask_size(count));
-    bg_keep_integers(&column, 0, repetition, true, slots);
-    column.values = entries->levels.definition;
-    bg_keep_integers(&column, slot_level, INT32_MAX, true, slots);
+    if (repetition < entries->deepest) {
+        keep_repeated_at_most(entries, count, repetition, slots);
+    }
+    if (slot_level > 0) {
+        bg_keep_integers(&column, slot_level, INT32_MAX, true, slots);
+    }
 }
 
 /* Gives each new slot of a list its start. The offset after the last holds the count of elements so far. */
@@ -296,13 +322,10 @@ static bergy_status add_offsets(reading *read, const bg_stored_field *list, bg_c
     uint64_t elements[STEP_WORDS];
     find_slots(entries, list->repetition + 1, list->valid_level + 1, elements);
     int32_t *offset = (int32_t *)column->offsets_block->data + column->length;
-    size_t element_count = is_first ? 0 : (size_t)*offset;
-    for (size_t entry = 0; entry < count; entry++) {
-        *offset = (int32_t)element_count;
-        offset += bg_mask_has(slots, entry);
-        element_count += bg_mask_has(elements, entry);
-    }
-    *offset = (int32_t)element_count;
+    const size_t earlier = is_first ? 0 : (size_t)*offset;
+    const size_t element_count = earlier + bg_mask_count(elements, count);
+    bg_mask_rank(elements, slots, count, (uint32_t)earlier, (uint32_t *)offset);
+    offset[length - column->length] = (int32_t)element_count;
 
     if (element_count > read->sink.size_limit) {
         read->sink.is_over_limit = true;
@@ -318,8 +341,9 @@ static bergy_status read_nested_step(reading *read, bergy_error *error) {
     /* Only the levels show where the request ends, so a copy of their decoder looks ahead. */
     bg_rle_decoder ahead = cursor->repetition;
     const size_t most = BG_MIN(cursor->entries_left, BG_STEP);
+    entries.deepest = cursor->plan->leaf->repetition;
     if (!bg_rle_read(&ahead, most, entries.repetition) ||
-        bg_largest_code(entries.repetition, most) > cursor->plan->leaf->repetition ||
+        bg_largest_code(entries.repetition, most) > entries.deepest ||
         (cursor->row == 0 && entries.repetition[0] != 0)) {
         return fail_levels(error);
     }
