@@ -3,7 +3,12 @@
  * a position that is safe to read. */
 #include "format/parquet/write/levels.h"
 
+#include "column/kernel.h"
+#include "column/mask.h"
 #include "column/take.h"
+
+/* A list's entries are written this many at once, whatever it has, since its length is unpredictable. */
+#define STRIDE 4
 
 typedef struct entries {
     size_t count;
@@ -15,12 +20,12 @@ typedef struct entries {
 
 static bool allocate(entries *list, size_t count) {
     *list = (entries){count};
-    list->definitions = bg_pile_reserve(&list->memory, 3 * count * sizeof(uint32_t));
+    list->definitions = bg_pile_reserve(&list->memory, 3 * (count + STRIDE) * sizeof(uint32_t));
     if (!list->definitions) {
         return false;
     }
-    list->repetitions = list->definitions + count;
-    list->positions = list->repetitions + count;
+    list->repetitions = list->definitions + count + STRIDE;
+    list->positions = list->repetitions + count + STRIDE;
     return true;
 }
 
@@ -40,14 +45,39 @@ static bool has_levels(const bg_parquet_leaf *leaf, const bg_column *column) {
     return has_nulls || leaf->max_repetition;
 }
 
-static void enter_optional(entries *list, const bg_column *column, uint32_t alive) {
-    uint32_t *definitions = list->definitions;
-    const uint32_t *positions = list->positions;
-    const uint8_t *validity = column->validity;
+/* `is_in_order` says that the positions count up by one, as they do outside lists. */
+BG_ALWAYS_INLINE void enter_optional_body(const entries *list, const uint8_t *validity, uint32_t alive,
+                                          bool is_in_order) {
+    enum {
+        RUN = 32
+    };
+    uint32_t *restrict definitions = list->definitions;
+    const uint32_t *restrict positions = list->positions;
     const size_t count = list->count;
-    for (size_t i = 0; i < count; i++) {
-        definitions[i] +=
-            (uint32_t)((definitions[i] == alive) & (!validity || bg_bit(validity, positions[i])));
+    size_t done = 0;
+    for (; !validity && done < count; done++) {
+        definitions[done] += definitions[done] == alive;
+    }
+    /* The word that holds a run must end within the rows. */
+    for (; is_in_order && done + BG_WORD_BITS <= count; done += RUN) {
+        const uint32_t valid =
+            (uint32_t)(bg_load_u64(validity + positions[done] / 8) >> (positions[done] % 8));
+        for (uint32_t i = 0; i < RUN; i++) {
+            definitions[done + i] += (uint32_t)(definitions[done + i] == alive) & (valid >> i);
+        }
+    }
+    for (; done < count; done++) {
+        definitions[done] += (uint32_t)((definitions[done] == alive) & bg_bit(validity, positions[done]));
+    }
+}
+
+BG_KERNEL(enter_optional, enter_optional_body,
+          (const entries *list, const uint8_t *validity, uint32_t alive, bool is_in_order),
+          (list, validity, alive, is_in_order))
+
+static inline void fill_stride(uint32_t *to, uint32_t first, uint32_t step) {
+    for (uint32_t i = 0; i < STRIDE; i++) {
+        to[i] = first + i * step;
     }
 }
 
@@ -69,15 +99,17 @@ static bool enter_repeated(entries *list, const bg_column *column, uint32_t aliv
         const bool is_alive = old.definitions[i] == alive;
         const uint32_t first = is_alive ? (uint32_t)column->offsets[old.positions[i]] : 0;
         const uint32_t items = is_alive ? (uint32_t)column->offsets[old.positions[i] + 1] - first : 0;
+        const uint32_t has_items = items > 0;
+        const uint32_t definition = old.definitions[i] + has_items;
+        const uint32_t length = items + 1 - has_items;
 
-        next.definitions[at] = old.definitions[i] + (items > 0);
-        next.repetitions[at] = old.repetitions[i];
-        next.positions[at++] = items ? first : 0;
-        for (uint32_t item = 1; item < items; item++) {
-            next.definitions[at] = alive + 1;
-            next.repetitions[at] = repetition;
-            next.positions[at++] = first + item;
+        for (uint32_t done = 0; done < length; done += STRIDE) {
+            fill_stride(next.definitions + at + done, definition, 0);
+            fill_stride(next.repetitions + at + done, repetition, 0);
+            fill_stride(next.positions + at + done, first * has_items + done, 1);
         }
+        next.repetitions[at] = old.repetitions[i];
+        at += length;
     }
 
     bg_pile_release(&list->memory);
@@ -89,7 +121,7 @@ static bool descend(const bg_parquet_leaf *leaf, bg_span rows, entries *list) {
     if (!allocate(list, rows.count)) {
         return false;
     }
-    memset(list->definitions, 0, 2 * rows.count * sizeof(uint32_t));
+    memset(list->definitions, 0, 2 * (rows.count + STRIDE) * sizeof(uint32_t));
     for (size_t i = 0; i < rows.count; i++) {
         list->positions[i] = (uint32_t)(rows.start + i);
     }
@@ -103,7 +135,7 @@ static bool descend(const bg_parquet_leaf *leaf, bg_span rows, entries *list) {
         }
         column = &column->children[leaf->steps[i].child];
         if (leaf->steps[i].is_optional) {
-            enter_optional(list, column, alive++);
+            enter_optional(list, column->validity, alive++, repetition == 0);
         }
     }
     return true;
