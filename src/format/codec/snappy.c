@@ -20,6 +20,7 @@ enum {
     FRAGMENT_SIZE = 1 << 16,
     MAX_HASH_BITS = 14,
     MIN_HASH_BITS = 8,
+    HASHED_SIZE = 6,
     SKIP_SHIFT = 5, /* each 32 misses lengthen the step */
 };
 
@@ -71,8 +72,9 @@ static inline size_t match_size(const uint8_t *earlier, const uint8_t *at, const
     return size;
 }
 
-static inline uint32_t hash_at(const uint8_t *at, unsigned bits) {
-    return (bg_load_u32(at) * UINT32_C(0x9E3779B1)) >> (32 - bits);
+/* A shorter match saves a byte at best, and in random digits there is one at every step. */
+static inline size_t hash_at(const uint8_t *at, unsigned bits) {
+    return ((bg_load_u64(at) << (64 - 8 * HASHED_SIZE)) * UINT64_C(0x9E3779B97F4A7C15)) >> (64 - bits);
 }
 
 /* Fragments are independent, so that positions fit in 16 bits. */
@@ -86,7 +88,7 @@ static uint8_t *compress_fragment(const uint8_t *from, size_t size, uint8_t *to)
 
     size_t emitted = 0;
     size_t misses = 0;
-    for (size_t at = 1; at + MIN_MATCH <= size;) {
+    for (size_t at = 1; at + sizeof(uint64_t) <= size;) {
         uint16_t *slot = &positions[hash_at(from + at, bits)];
         const size_t earlier = *slot;
         *slot = (uint16_t)at;
@@ -103,7 +105,7 @@ static uint8_t *compress_fragment(const uint8_t *from, size_t size, uint8_t *to)
         at += matched;
         emitted = at;
         misses = 0;
-        if (at + MIN_MATCH <= size) {
+        if (at + sizeof(uint64_t) <= size) {
             positions[hash_at(from + at - 1, bits)] = (uint16_t)(at - 1);
         }
     }
