@@ -112,7 +112,7 @@ bergy_status bg_metadata_from_json(const bg_json *root, const char *file, bergy_
 void bg_metadata_put_json(bg_buffer *out, const bergy_metadata *metadata);
 
 /* The members of the object under `key`, if there is one. Copy the result before adding to it. */
-bergy_status bg_properties_from_json(const bg_json *object, const char *key, bg_arena *arena,
+bergy_status bg_properties_from_json(const bg_json *parent, const char *key, bg_arena *arena,
                                      bergy_properties *properties, bergy_error *error);
 
 /* The parts of that JSON which a REST catalog takes too. */
