@@ -48,7 +48,7 @@ static bergy_status copy_group(file_copy *copy, bg_group_copy *rows, const uint6
     }
 
     BG_TRY(bg_parquet_writer_fill(copy->writer, &rows->filler, rows->kept_count, error));
-    bg_parquet_writer_flush(copy->writer);
+    bg_parquet_writer_flush(copy->writer, &copy->group);
     BG_TRY(bg_group_wait(&copy->group, error));
     BG_TRY(bg_parquet_writer_settle(copy->writer, error));
     const size_t done = bg_parquet_writer_progress(copy->writer)->row_count;

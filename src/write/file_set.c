@@ -42,6 +42,7 @@ typedef struct delivery {
     double row_weight;
     size_t started_count;
     bool is_running;
+    bool leaves_group_open; /* by its running step */
     bool is_complete;
 } delivery;
 
@@ -64,6 +65,7 @@ struct bg_file_set {
 
     bg_data_file *files; /* the newest first */
     size_t file_count;
+    bg_group flushes; /* they outlast a step, and would hold it up */
     bg_closer closer;
     bool has_finished;
 };
@@ -154,6 +156,7 @@ static bergy_status start_step(bg_file_set *set, delivery *rows, bergy_error *er
     rows->is_complete = rows->started_count == rows->row_count;
 
     ends |= rows->is_complete && rows->ending != ENDS_NOTHING;
+    rows->leaves_group_open = !ends && count > 0;
     return bg_parquet_writer_encode(destination->file->writer, part, ends, error);
 }
 
@@ -171,7 +174,7 @@ static bergy_status end_step(bg_file_set *set, delivery *rows, bergy_error *erro
     const size_t target = set->settings->target_file_size;
     const bool is_full = progress->file_size >= target - target / FULL_FILE_MARGIN;
     if (!is_full && !(rows->is_complete && rows->ending == ENDS_FILE)) {
-        bg_parquet_writer_flush(writer);
+        bg_parquet_writer_flush(writer, &set->flushes);
         return BERGY_OK;
     }
 
@@ -182,6 +185,11 @@ static bergy_status end_step(bg_file_set *set, delivery *rows, bergy_error *erro
 
 static bergy_status await_step(bg_file_set *set, bergy_error *error) {
     BG_TRY(bg_group_wait(set->group, error));
+    for (size_t i = 0; i < set->running.count; i++) {
+        if (set->running.deliveries[i].is_running && !set->running.deliveries[i].leaves_group_open) {
+            BG_TRY(bg_group_wait(&set->flushes, error));
+        }
+    }
     for (size_t i = 0; i < set->running.count; i++) {
         if (set->running.deliveries[i].is_running) {
             BG_TRY(end_step(set, &set->running.deliveries[i], error));
@@ -323,6 +331,7 @@ void bg_file_set_free(bg_file_set *set) {
         return;
     }
 
+    (void)bg_group_wait(&set->flushes, NULL);
     (void)bg_closer_wait(&set->closer, NULL);
     clear_window(&set->filling);
     clear_window(&set->running);

@@ -91,6 +91,15 @@ static bergy_status encode_leaf(bg_task *task, bergy_error *error) {
     return writer->is_ending ? bg_chunk_finish(chunk, error) : BERGY_OK;
 }
 
+static void submit_leaves(bg_parquet_writer *writer, bool are_text) {
+    for (size_t i = 0; i < writer->layout->leaf_count; i++) {
+        if ((writer->layout->leaves[i].physical_type == BG_PARQUET_BYTE_ARRAY) == are_text) {
+            writer->tasks[i] = (leaf_task){{encode_leaf, BG_ORDER_OF_ENCODING}, writer, i};
+            bg_group_submit(writer->group, &writer->tasks[i].task);
+        }
+    }
+}
+
 static bergy_status start_leaves(bg_parquet_writer *writer, bg_batch_rows rows, bool ends_row_group,
                                  bergy_error *error) {
     const bg_parquet_layout *layout = writer->layout;
@@ -108,10 +117,9 @@ static bergy_status start_leaves(bg_parquet_writer *writer, bg_batch_rows rows, 
     writer->rows = rows;
     writer->is_ending = ends_row_group;
     writer->progress.open_row_count += rows.count;
-    for (size_t i = 0; i < layout->leaf_count; i++) {
-        writer->tasks[i] = (leaf_task){{encode_leaf, BG_ORDER_OF_ENCODING}, writer, i};
-        bg_group_submit(writer->group, &writer->tasks[i].task);
-    }
+    /* Text makes the longest tasks, and a step that ended with those would leave threads idle. */
+    submit_leaves(writer, true);
+    submit_leaves(writer, false);
     return BERGY_OK;
 }
 
@@ -243,11 +251,11 @@ static bergy_status flush(bg_task *task, bergy_error *error) {
     return BERGY_OK;
 }
 
-void bg_parquet_writer_flush(bg_parquet_writer *writer) {
+void bg_parquet_writer_flush(bg_parquet_writer *writer, bg_group *group) {
     if (writer->progress.unwritten_size) {
         writer->progress.unwritten_size = 0;
         writer->flush_task = (bg_task){flush, BG_ORDER_OF_OUTPUT};
-        bg_group_submit(writer->group, &writer->flush_task);
+        bg_group_submit(group, &writer->flush_task);
     }
 }
 

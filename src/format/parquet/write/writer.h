@@ -66,8 +66,9 @@ bergy_status bg_parquet_writer_fill(bg_parquet_writer *writer, const bg_chunk_fi
 
 bergy_status bg_parquet_writer_settle(bg_parquet_writer *writer, bergy_error *error);
 
-/* Starts a task that writes the row group that has ended, if one has. */
-void bg_parquet_writer_flush(bg_parquet_writer *writer);
+/* Starts a task that writes the row group that has ended, if one has. In a group of its own, it need only be
+ * done before the next is settled, or the file is finished. */
+void bg_parquet_writer_flush(bg_parquet_writer *writer, bg_group *group);
 
 /* For a settled writer with no open row group, on any thread: writes the rest, and makes it durable. */
 bergy_status bg_parquet_writer_finish(bg_parquet_writer *writer, bergy_error *error);
