@@ -58,7 +58,7 @@ def run_row(name, workspace, arguments):
     print(f"\n{name}: {row.description}")
 
     reliable = {label: contender for label, contender in row.contenders.items() if label != row.doubtful}
-    results = measure(reliable, row.summarise, 1 if row.runs_once else arguments.repeats)
+    results = measure(reliable, row.summarise, 1 if row.runs_once else arguments.repeats, row.is_close)
     if row.doubtful:
         results[row.doubtful] = try_once(row.contenders[row.doubtful], row.summarise)
     for label, result in results.items():

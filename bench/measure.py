@@ -103,7 +103,7 @@ def try_once(contender, summarise):
         return Result(time.perf_counter() - started, 0, None, 0, failure=failure)
 
 
-def measure(contenders, summarise, repeats):
+def measure(contenders, summarise, repeats, is_close=False):
     """Runs the contenders in turns, so that a slow spell of the machine falls on all of them.
 
     Each `contender()` does the untimed set-up and returns the function to time, or a Prepared.
@@ -118,7 +118,7 @@ def measure(contenders, summarise, repeats):
         times = {label: [] for label in contenders}
         for turn in range(repeats):
             for label, process in processes.items():
-                if turn < FEWEST_RUNS or sum(times[label]) < TIME_CAP_SECONDS:
+                if is_close or turn < FEWEST_RUNS or sum(times[label]) < TIME_CAP_SECONDS:
                     time.sleep(PAUSE_SECONDS)
                     times[label].append(process.submit(Runner.time_once).result())
 
@@ -205,6 +205,7 @@ class Row(NamedTuple):
     goals: list
     expected: object = None  # the answer, where it is known without any contender
     runs_once: bool = False
+    is_close: bool = False  # its goal lies within the noise of a few runs, so no contender stops early
     yardstick: str | None = None  # a contender that does another job, and so has another answer
     doubtful: str | None = None  # a contender that may not finish, and is tried once
     relays: dict | None = None  # by contender; they count its requests

@@ -64,6 +64,7 @@ def threads(work, workspace):
         summarise,
         [Faster(1.8, "one thread")],
         expected,
+        is_close=True,
     )
 
 

@@ -117,6 +117,7 @@ def four_steps(does_work, workspace):
         {"bergy pipeline": partial(with_runner, *arguments), "by hand": partial(by_hand, *arguments)},
         summarise,
         [Within(1.1, "by hand", "seconds")] if does_work else [],
+        is_close=True,
     )
 
 
