@@ -4,8 +4,9 @@ import os
 import time
 from pathlib import Path
 
-UNCOMPRESSED_SIZE, COMPRESSED_SIZE = 2, 3  # fields of a page header
-INTEGERS, BINARY, STRUCT = (4, 5, 6), 8, 12  # Thrift's types; a page header has only booleans besides
+UNCOMPRESSED_SIZE, COMPRESSED_SIZE, VERSION_2 = 2, 3, 8  # fields of a page header
+LEVEL_SIZES, IS_COMPRESSED = (5, 6), 7  # and of its part for version 2
+TRUE, INTEGERS, BINARY, STRUCT = 1, (4, 5, 6), 8, 12  # Thrift's types; a page header has only false besides
 
 
 def read_varint(data, at):
@@ -16,16 +17,18 @@ def read_varint(data, at):
 
 
 def read_struct(data, at):
-    """Its integers by field id, and where it ends."""
+    """Its numbers, booleans and structs by field id, and where it ends."""
     numbers, field = {}, 0
     while data[at]:
         field, kind, at = field + (data[at] >> 4), data[at] & 15, at + 1
         if kind == STRUCT:
-            at = read_struct(data, at)[1]
+            numbers[field], at = read_struct(data, at)
         elif kind == BINARY or kind in INTEGERS:
             number, at = read_varint(data, at)
             numbers[field] = number >> 1
             at += number if kind == BINARY else 0
+        else:
+            numbers[field] = kind == TRUE
     return numbers, at + 1
 
 
@@ -40,7 +43,11 @@ def pages_of(path):
             end = at + chunk.total_compressed_size
             while at < end:
                 header, at = read_struct(data, at)
-                yield chunk.compression, data[at : at + header[COMPRESSED_SIZE]], header[UNCOMPRESSED_SIZE]
+                details = header.get(VERSION_2, {})
+                levels = sum(details.get(field, 0) for field in LEVEL_SIZES)
+                if details.get(IS_COMPRESSED, True):
+                    stored = data[at + levels : at + header[COMPRESSED_SIZE]]
+                    yield chunk.compression, stored, header[UNCOMPRESSED_SIZE] - levels
                 at += header[COMPRESSED_SIZE]
 
 
