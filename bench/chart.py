@@ -33,7 +33,7 @@ def draw(works):
     yield f' font-family="sans-serif" font-size="13" fill="{INK}">'
     yield '<rect width="100%" height="100%" fill="white"/>'
     yield '<text x="12" y="24" font-weight="bold">How many times as fast Bergy is.'
-    yield ' <tspan font-weight="normal">A dot is a row, red if short of the goal, which is the bar.</tspan></text>'
+    yield '<tspan font-weight="normal">A dot is a row, a bar is its goal, and red falls short.</tspan></text>'
     for tick in TICKS:
         yield f'<path d="M{place(tick)} {TOP - LINE // 2}V{bottom - LINE // 2}" stroke="{GRID}"/>'
         yield f'<text x="{place(tick)}" y="{bottom + 6}" text-anchor="middle">{tick}x</text>'
