@@ -97,17 +97,20 @@ void bg_mask_truncate(uint64_t *rows, size_t count, size_t kept) {
     }
 }
 
-void bg_mask_slice(const uint64_t *rows, size_t first, size_t count, uint64_t *to) {
+/* From one bit to a word of them, starting at `first`. */
+static inline uint64_t bits_at(const uint64_t *rows, size_t first, size_t count) {
     const uint64_t *from = rows + first / BG_WORD_BITS;
     const size_t shift = first % BG_WORD_BITS;
+    uint64_t word = from[0] >> shift;
+    if (shift > 0 && shift + count > BG_WORD_BITS) {
+        word |= from[1] << (BG_WORD_BITS - shift);
+    }
+    return word & bg_low_bits(count);
+}
 
+void bg_mask_slice(const uint64_t *rows, size_t first, size_t count, uint64_t *to) {
     for (size_t i = 0; i < bg_mask_words(count); i++) {
-        const size_t wanted = BG_MIN(count - i * BG_WORD_BITS, BG_WORD_BITS);
-        uint64_t word = from[i] >> shift;
-        if (shift + wanted > BG_WORD_BITS) {
-            word |= from[i + 1] << (BG_WORD_BITS - shift);
-        }
-        to[i] = word & bg_low_bits(wanted);
+        to[i] = bits_at(rows, first + i * BG_WORD_BITS, BG_MIN(count - i * BG_WORD_BITS, BG_WORD_BITS));
     }
 }
 
@@ -168,10 +171,8 @@ BG_ALWAYS_INLINE void deposit_with(uint64_t (*deposit)(uint64_t, uint64_t), cons
     size_t unmoved = bg_mask_count(mask, count);
     for (size_t word = bg_mask_words(count); word > 0; word--) {
         const size_t taken = (size_t)__builtin_popcountll(mask[word - 1]);
-        uint64_t packed = 0;
         unmoved -= taken;
-        bg_mask_slice(bits, unmoved, taken, &packed);
-        to[word - 1] = deposit(packed, mask[word - 1]);
+        to[word - 1] = taken ? deposit(bits_at(bits, unmoved, taken), mask[word - 1]) : 0;
     }
 }
 
