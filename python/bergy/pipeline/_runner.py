@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from datetime import timedelta
 from functools import partial
 from typing import Any, NamedTuple
@@ -111,16 +111,12 @@ class Runner:
             for name, step in self._steps.items():
                 _fingerprint.after_run(self._scope, name, step.function, work.code[name])
 
-    def _clean(self) -> None:
-        with suppress(OSError):
-            self._site.state.clean(self._options.keep_intermediates)
-
     def _settle(self, run_id: str, folder: RunFolder) -> list[Run]:
         return [_recovery.settle(self._site, run, folder) for run in self._site.history.attempts(run_id)]
 
     def _carry_out(self, run: Run, work: Work, *, is_new: bool, keeps_pins: bool) -> Run:
         with ExitStack() as held:
-            held.callback(self._clean)
+            held.callback(self._site.state.clean, self._options.keep_intermediates)
             folder = held.enter_context(self._site.state.open_run(run.id, waits=False))
             if folder is None:
                 self._progress.note(f"Waiting for the process that works on run {run.id}")
@@ -135,6 +131,7 @@ class Runner:
             for attempt in earlier:
                 if attempt.outcome == SUCCEEDED:
                     return self._acknowledge(attempt)
+            held.enter_context(self._site.state.making_room(folder))
             run.started_at = now()
             return self._attempt(run, work, folder, earlier, keeps_pins)
 

@@ -7,6 +7,7 @@
             run.json      its row of the history, kept up step by step
             KEY.json      a step's result, by the hash of all that went into it; written last
             TOKEN.arrow   the rows, which never change; a run that reuses them has a hard link
+        trash/            old runs, on their way out
 
 A release that changes this takes another folder than v1.
 """
@@ -21,6 +22,7 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime, timedelta
 from functools import cache
@@ -82,19 +84,19 @@ def _read_json(path: Path) -> Any:
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self.path = path
         self._saving = threading.Lock()
 
     def save(self, run: Run) -> None:
         with self._saving:
-            _write_json(self._path / _RECORD, _history.to_row(run))
+            _write_json(self.path / _RECORD, _history.to_row(run))
 
     def load(self) -> Run | None:
-        row = _read_json(self._path / _RECORD)
+        row = _read_json(self.path / _RECORD)
         return _history.from_row(row) if row else None
 
     def new_file(self) -> Path:
-        return self._path / f"{uuid.uuid4().hex}.arrow"
+        return self.path / f"{uuid.uuid4().hex}.arrow"
 
     def keep(self, key: str, result: Result) -> None:
         stored = {
@@ -104,12 +106,12 @@ class RunFolder:
             "made_ns": time.time_ns(),
             "facts": result.facts._asdict(),
         }
-        _write_json(self._path / f"{key}.json", stored)
+        _write_json(self.path / f"{key}.json", stored)
 
     def _adopt(self, folder: Path, stored: dict[str, Any]) -> bool:
         if stored["bytes"] is None:
             return True
-        theirs, ours = folder / stored["file"], self._path / stored["file"]
+        theirs, ours = folder / stored["file"], self.path / stored["file"]
         with suppress(OSError):  # such as for a folder that is being cleaned
             if not ours.exists():
                 try:
@@ -121,13 +123,13 @@ class RunFolder:
 
     def find(self, key: str) -> Result | None:
         """This run's own result, or else the newest of another's."""
-        found = [(folder, _read_json(folder / f"{key}.json")) for folder in self._path.parent.iterdir()]
+        found = [(folder, _read_json(folder / f"{key}.json")) for folder in self.path.parent.iterdir()]
         usable = [(folder, stored) for folder, stored in found if stored and stored["boot"] == _boot()]
-        usable.sort(key=lambda pair: (pair[0] == self._path, pair[1]["made_ns"]), reverse=True)
+        usable.sort(key=lambda pair: (pair[0] == self.path, pair[1]["made_ns"]), reverse=True)
         for folder, stored in usable:
             if self._adopt(folder, stored):
-                _write_json(self._path / f"{key}.json", stored)
-                return Result(self._path / stored["file"], Facts(**stored["facts"]))
+                _write_json(self.path / f"{key}.json", stored)
+                return Result(self.path / stored["file"], Facts(**stored["facts"]))
         return None
 
 
@@ -137,6 +139,7 @@ class State:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.path = root.absolute() / "v1" / _file_name(pipeline)
         self._runs = self.path / "runs"
+        self._trash = self.path / "trash"
 
     def publishing(self) -> AbstractContextManager[bool]:
         """It only spares runs on this machine some conflicts. The catalog is what keeps them right."""
@@ -153,20 +156,36 @@ class State:
         with _folders.locked(folder / "lock", waits) as is_held:
             yield RunFolder(folder) if is_held else None
 
-    def clean(self, keep: timedelta) -> None:
+    def _set_aside(self, kept: int, keep: timedelta, current: RunFolder | None) -> None:
+        """Old runs are moved before they are deleted, since whoever opens one next makes its folder anew."""
+
         def last_used(folder: Path) -> float:
             with suppress(OSError):
                 return (folder / _RECORD).stat().st_mtime
             return 0
 
-        with self.tidying():
-            folders = sorted(filter(Path.is_dir, self._runs.iterdir()), key=last_used, reverse=True)
-            for place, folder in enumerate(folders):
-                if place >= _RUNS_KEPT or time.time() - last_used(folder) >= keep.total_seconds():
+        with suppress(OSError), self.tidying():
+            self._trash.mkdir(exist_ok=True)
+            others = [path for path in self._runs.iterdir() if not (current and current.path == path)]
+            for place, folder in enumerate(sorted(filter(Path.is_dir, others), key=last_used, reverse=True)):
+                if place >= kept or time.time() - last_used(folder) >= keep.total_seconds():
                     with _folders.locked(folder / "lock", waits=False) as is_held:
                         if is_held:
-                            self._remove(folder)
+                            folder.rename(self._trash / uuid.uuid4().hex)
 
-    def _remove(self, folder: Path) -> None:
-        """Moved aside first, since whoever opens the run next makes the folder anew."""
-        shutil.rmtree(folder.rename(folder.with_name(f".{uuid.uuid4().hex}")), ignore_errors=True)
+    def _empty_trash(self) -> None:
+        with suppress(OSError):
+            for folder in self._trash.iterdir():
+                shutil.rmtree(folder, ignore_errors=True)
+
+    @contextmanager
+    def making_room(self, current: RunFolder) -> Iterator[None]:
+        """Freeing large files is slow, so the run that this one displaces goes while the steps work."""
+        self._set_aside(_RUNS_KEPT - 1, timedelta.max, current)
+        with ThreadPoolExecutor(1) as helper:
+            helper.submit(self._empty_trash)
+            yield
+
+    def clean(self, keep: timedelta) -> None:
+        self._set_aside(_RUNS_KEPT, keep, None)
+        self._empty_trash()

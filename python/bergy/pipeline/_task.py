@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 # A query on a connection ends the one before it, and `duckdb.sql` has one connection for all threads.
 _default_connection_lock = threading.RLock()
+# With the usual buffer of 1 MB, a query's threads mostly wait for its reader.
+_DUCKDB_SETTINGS = "SET enable_progress_bar = false; SET streaming_buffer_size = '16MB'"
 _LAZY_FORMS = (_annotations.RELATION, _annotations.LAZY_FRAME, _annotations.SCAN)
 
 
@@ -114,7 +116,7 @@ def execute(task: Task, on_rows: Callable[[int], None] = lambda count: None) -> 
             duckdb = _arrow.require("duckdb")
             if uses_default:
                 return duckdb.default_connection()
-            return duckdb.connect(":memory:").execute("SET enable_progress_bar = false")
+            return duckdb.connect(":memory:").execute(_DUCKDB_SETTINGS)
 
         mapped = {
             source.path: _results.read(source.path)
