@@ -49,7 +49,7 @@ _Static_assert(sizeof(header) <= ALIGNMENT, "the data follows one alignment late
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static segment *segments;
-static size_t idle_pages;
+static atomic_size_t idle_pages;
 
 static void lock_segments(void) {
     pthread_mutex_lock(&lock);
@@ -122,36 +122,65 @@ static void take_units(segment *in, size_t start, size_t end) {
         const size_t page = unit / PAGE_UNITS;
         in->used[unit / WORD_BITS] |= UINT64_C(1) << (unit % WORD_BITS);
         in->page_units_used[page]++;
-        idle_pages -= in->page_is_idle[page];
-        in->page_is_idle[page] = false;
+        if (in->page_is_idle[page]) {
+            in->page_is_idle[page] = false;
+            idle_pages--;
+        }
     }
+}
+
+static void mark_free(segment *in, size_t unit) {
+    in->used[unit / WORD_BITS] &= ~(UINT64_C(1) << (unit % WORD_BITS));
+    in->page_units_used[unit / PAGE_UNITS]--;
+    in->known_too_long = SIZE_MAX;
 }
 
 /* Zeroing fresh pages is a third of a large scan, so the next one should find these again. */
-static void retire_page(segment *in, size_t page) {
+static size_t most_idle_pages(void) {
+    return bergy_runtime_memory_limit() / HUGE_PAGE_SIZE;
+}
+
+/* The page counts as used meanwhile, so that the slow call needs no lock. */
+static void offer_to_system(segment *in, size_t page) {
     uint8_t *memory = in->base + page * HUGE_PAGE_SIZE;
-    const bool is_kept = idle_pages < bergy_runtime_memory_limit() / HUGE_PAGE_SIZE &&
-                         (idle_pages < MOST_HELD_PAGES || madvise(memory, HUGE_PAGE_SIZE, MADV_FREE) == 0);
-    if (is_kept) {
-        in->page_is_idle[page] = true;
-        idle_pages++;
-    } else {
+    const bool is_kept = idle_pages < most_idle_pages() && madvise(memory, HUGE_PAGE_SIZE, MADV_FREE) == 0;
+    if (!is_kept) {
         madvise(memory, HUGE_PAGE_SIZE, MADV_DONTNEED);
     }
+
+    lock_segments();
+    for (size_t unit = page * PAGE_UNITS; unit < (page + 1) * PAGE_UNITS; unit++) {
+        mark_free(in, unit);
+    }
+    in->page_is_idle[page] = is_kept;
+    idle_pages += is_kept;
+    unlock_segments();
 }
 
 static void return_units(segment *in, size_t start, size_t end) {
+    size_t surplus[SEGMENT_PAGES];
+    size_t surplus_count = 0;
+
     lock_segments();
-    in->known_too_long = SIZE_MAX;
     for (size_t unit = start; unit < end; unit++) {
         const size_t page = unit / PAGE_UNITS;
-        in->used[unit / WORD_BITS] &= ~(UINT64_C(1) << (unit % WORD_BITS));
-        if (--in->page_units_used[page] > 0) {
+        mark_free(in, unit);
+        if (in->page_units_used[page] > 0) {
             continue;
         }
-        retire_page(in, page);
+        if (idle_pages < BG_MIN(MOST_HELD_PAGES, most_idle_pages())) {
+            in->page_is_idle[page] = true;
+            idle_pages++;
+        } else {
+            take_units(in, page * PAGE_UNITS, (page + 1) * PAGE_UNITS);
+            surplus[surplus_count++] = page;
+        }
     }
     unlock_segments();
+
+    for (size_t i = 0; i < surplus_count; i++) {
+        offer_to_system(in, surplus[i]);
+    }
 }
 
 static segment *create_segment(void) {
