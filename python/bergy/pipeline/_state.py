@@ -4,7 +4,7 @@
         publish.lock, tidy.lock
         runs/RUN/
             lock          held while an attempt lives
-            run.json      its row of the history, kept up step by step
+            run.jsonl     its row of the history, step by step; the last whole line counts
             KEY.json      a step's result, by the hash of all that went into it; written last
             TOKEN.arrow   the rows, which never change; a run that reuses them has a hard link
         trash/            old runs, on their way out
@@ -38,7 +38,8 @@ if TYPE_CHECKING:
     from bergy.catalog import Catalog
 
 _RUNS_KEPT = 5
-_RECORD = "run.json"
+_RECORD = "run.jsonl"
+_LARGEST_RECORD_BYTES = 2**20
 
 
 class Result(NamedTuple):
@@ -70,9 +71,13 @@ def _boot() -> str:
     return ""
 
 
+def _dumps(value: Any) -> str:
+    return json.dumps(value, default=datetime.isoformat)
+
+
 def _write_json(path: Path, value: Any) -> None:
     draft = path.with_name(f"{uuid.uuid4().hex}.draft")
-    draft.write_text(json.dumps(value, default=datetime.isoformat))
+    draft.write_text(_dumps(value))
     draft.replace(path)
 
 
@@ -88,12 +93,20 @@ class RunFolder:
         self._saving = threading.Lock()
 
     def save(self, run: Run) -> None:
-        with self._saving:
-            _write_json(self.path / _RECORD, _history.to_row(run))
+        """It appends, since replacing a file makes ext4 wait for the disk, behind the intermediates."""
+        with self._saving, (self.path / _RECORD).open("a") as file:
+            row = _history.to_row(run)
+            if file.tell() < _LARGEST_RECORD_BYTES:
+                file.write(f"\n{_dumps(row)}")
+            else:
+                _write_json(self.path / _RECORD, row)
 
     def load(self) -> Run | None:
-        row = _read_json(self.path / _RECORD)
-        return _history.from_row(row) if row else None
+        with suppress(OSError):
+            for line in reversed((self.path / _RECORD).read_bytes().splitlines()):
+                with suppress(ValueError):
+                    return _history.from_row(json.loads(line))
+        return None
 
     def new_file(self) -> Path:
         return self.path / f"{uuid.uuid4().hex}.arrow"

@@ -1,12 +1,13 @@
 """What makes a step run again, and what becomes of old results."""
 
 import datetime as dt
+import os
 import sys
 import textwrap
 
 import pytest
 
-from bergy.pipeline import Input, Pipeline, _state
+from bergy.pipeline import Input, Pipeline, Run, _state
 from support.pipelines import copier, ids_in, intermediates, numbers, step_outcomes
 from support.samples import output_of, start_python
 
@@ -193,6 +194,18 @@ def test_only_the_latest_runs_keep_their_intermediates(catalog, tmp_path):
 
     assert len(intermediates(tmp_path / "state")) == 1 + 5
     assert [run.steps["constant"].outcome for run in runs] == ["succeeded"] + ["cached"] * 7
+
+
+@pytest.mark.parametrize("saves", [2, 3000])
+def test_a_record_that_was_cut_off_gives_way_to_the_one_before(tmp_path, saves):
+    folder = _state.RunFolder(tmp_path)
+    for attempt in range(saves):
+        folder.save(Run("id", "job", {"text": "x" * 1000}, attempt=attempt))
+    (record,) = tmp_path.iterdir()
+    os.truncate(record, record.stat().st_size - 1)
+
+    assert folder.load().attempt == saves - 2
+    assert record.stat().st_size < 2**21
 
 
 def test_intermediates_go_by_age_but_not_from_under_a_live_run(catalog, warehouse):
