@@ -267,3 +267,11 @@ def test_a_token_that_the_server_quotes_is_blanked(lake, spell):
     ):
         lake.table(lake.store.properties | lake.properties | {"s3.session-token": token})
     assert "Sesame" not in str(raised.value)
+
+
+@pytest.mark.parametrize("code", ["Throttling", "IDPCommunicationError"])
+def test_sts_is_asked_again_after_a_passing_refusal(lake, sts, code):
+    refusals = [Reply(400, f"<ErrorResponse><Error><Code>{code}</Code></Error></ErrorResponse>".encode())] * 2
+    sts.answer = lambda request: refusals.pop() if refusals else sts.forward(request)
+    lake.round_trip(lake.store.properties | {"s3.role-arn": ROLE})
+    assert len(sts.requests) == 3

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from support.servers.azurite import ACCOUNT, ACCOUNT_KEY, CONTAINER, connection_string
+from support.servers.proxy import Reply
 from support.stores import Azure, TokenServer, check_renewal, lake_of, large_rows, remove_orphans
 
 HOST = f"{ACCOUNT}.dfs.core.windows.net"
@@ -132,6 +133,20 @@ def test_a_managed_identity_renews_its_token_unless_turned_off(lake, monkeypatch
         # Only while the override points at the mock.
         patch.setenv("AZURE_TOKEN_CREDENTIALS", "ManagedIdentityCredential")
         check_renewal(lake, server, {"adls.client-id": "assigned"}, with_sas(lake))
+
+
+@pytest.mark.parametrize(("status", "count"), [(410, 4), (429, 4), (404, 1)])
+def test_a_managed_identity_waits_for_a_busy_server(lake, monkeypatch, status, count):
+    refusals = [Reply(status)] * count
+    with TokenServer(lambda *_: True) as server, monkeypatch.context() as patch:
+        issue = server.answer
+        server.answer = lambda request: refusals.pop() if refusals else issue(request)
+        patch.setenv("AZURE_POD_IDENTITY_AUTHORITY_HOST", server.url)
+        # Only while the override points at the mock.
+        patch.setenv("AZURE_TOKEN_CREDENTIALS", "ManagedIdentityCredential")
+        with lake.answering(with_sas(lake)):
+            lake.round_trip()
+    assert len(server.requests) == count + 1
 
 
 def test_wrong_secrets_are_prompt_errors_that_do_not_show_them(lake, monkeypatch):

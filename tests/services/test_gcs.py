@@ -142,3 +142,25 @@ def test_an_upload_goes_on_from_what_the_store_has_kept(lake):
     with lake.answering(keep_less):
         lake.round_trip(rows=large_rows())
     assert lake.sent("PUT")[1].headers["Content-Range"] == f"bytes {kept}-{(8 << 20) - 1}/*"
+
+
+@pytest.mark.parametrize("piece", [0, 1, 2])
+def test_a_piece_of_which_nothing_was_kept_is_sent_again(lake, piece):
+    start = piece * (8 << 20)
+    replies = [Reply(308, headers=(("Range", f"bytes=0-{start - 1}"),) if start else ())] * 2
+
+    def keep_nothing(request):
+        is_piece = request.headers.get("Content-Range", "").startswith(f"bytes {start}-")
+        return replies.pop() if is_piece and replies else None
+
+    with lake.answering(keep_nothing):
+        lake.round_trip(rows=large_rows())
+    assert len(lake.sent("PUT")) == 3 + 2
+
+
+def test_an_upload_that_never_advances_fails(lake):
+    with (
+        lake.answering(lambda request: Reply(308) if request.method == "PUT" else None),
+        pytest.raises(OSError, match="does not keep the bytes"),
+    ):
+        lake.round_trip({"gcs.max-attempts": "2"}, large_rows())

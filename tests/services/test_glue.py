@@ -1,6 +1,7 @@
 """Glue's tables, versions and faults."""
 
 import json
+import ssl
 
 import pyiceberg.catalog
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from bergy import exceptions
 from bergy.catalog import load_catalog
 from bergy.types import StringType
+from support.servers.certificates import certify
 from support.servers.glue import PAGE_SIZE, action_of, refusal
 from support.servers.process import HOST, free_port
 from support.servers.proxy import Proxy, Reply
@@ -134,8 +136,14 @@ def test_a_listing_that_goes_in_circles_ends(catalog, proxy):
 
 @pytest.mark.parametrize(
     "reply",
-    [None, Reply(503), refusal("OperationTimeoutException"), refusal("ConcurrentModificationException")],
-    ids=["lost", "503", "timeout", "sent twice"],
+    [
+        None,
+        Reply(503),
+        refusal("OperationTimeoutException"),
+        refusal("FederationSourceException"),
+        refusal("ConcurrentModificationException"),
+    ],
+    ids=["lost", "503", "timeout", "federation", "sent twice"],
 )
 def test_a_commit_that_landed_is_found_whatever_the_reply(catalog, direct, proxy, db, reply):
     def land_then_fail(request):
@@ -184,3 +192,44 @@ def test_errors_name_the_cause_and_no_secret(properties, proxy):
         with pytest.raises(Exception, match=cause) as raised:
             load_catalog("default", **properties | changes).create_table("db.t", SCHEMA)
         assert "s3cret" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        refusal("OperationTimeoutException"),
+        refusal("InternalServiceException"),
+        refusal("FederationSourceRetryableException"),
+        refusal("RequestLimitExceeded"),
+        Reply(400, b"{}", (("X-Amzn-ErrorType", "ThrottlingException:http://internal.invalid/"),)),
+    ],
+)
+def test_a_read_is_sent_again_after_a_passing_failure(catalog, proxy, db, reply):
+    once(proxy, "GetTable", lambda request: reply)
+    assert ids(catalog.load_table((db, "t"))) == [1]
+
+
+def test_what_glue_cannot_hold_is_left_out_of_its_entry(catalog, boto, db):
+    table = catalog.load_table((db, "t"))
+    with table.transaction() as transaction:
+        transaction.set_properties({"a\nb": "1", "comment": "one\ntwo\x07" + "😀" * 2000})
+        with transaction.update_schema() as update:
+            for name in ("line\nbreak", "c" * 256, "é" * 255):
+                update.add_column(name, StringType())
+
+    found = boto.get_table(DatabaseName=db, Name="t")["Table"]
+    assert [column["Name"] for column in found["StorageDescriptor"]["Columns"]] == ["id", "é" * 255]
+    assert found["Description"] == "one\ntwo " + "😀" * 1020
+    assert "a\nb" not in found["Parameters"]
+    assert (len(table.refresh().schema().fields), table.properties["a\nb"]) == (4, "1")
+
+
+def test_the_authority_of_aws_is_trusted(properties, monkeypatch, tmp_path):
+    certificate = certify(tmp_path / "certificates")
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, tmp_path / "certificates" / "private.key")
+    with Proxy(properties["glue.endpoint"], tls) as proxy:
+        with pytest.raises(OSError, match="certificate"):
+            load_catalog("default", **properties | {"glue.endpoint": proxy.url}).list_namespaces()
+        monkeypatch.setenv("AWS_CA_BUNDLE", certificate)
+        load_catalog("default", **properties | {"glue.endpoint": proxy.url}).list_namespaces()

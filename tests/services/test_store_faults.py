@@ -246,3 +246,32 @@ def test_reading_ahead_needs_neither_threads_nor_memory(lake, large, variables):
     scanner = start_python(SCANNER, lake.folder, json.dumps(lake.properties()), **variables)
 
     assert int(output_of(scanner)) == sum(range(len(large)))
+
+
+@on_one_store
+@pytest.mark.parametrize(
+    "body", [b"", b"<ListBucketResult><Conte", b"<Error><Code>InternalError</Code></Error>"]
+)
+def test_a_listing_that_breaks_after_its_200_is_asked_for_again(lake, body):
+    lake.direct.write("db.t", orders())
+    broken = [Reply(200, body)]
+    lake.proxy.answer = lambda request: (
+        broken.pop() if broken and "list-type" in request.path else lake.proxy.forward(request)
+    )
+
+    assert lake.open().load_table("db.t").maintenance.remove_orphan_files().names == ()
+    assert len(lake.reads_of("list-type")) == 2
+
+
+@on_one_store
+def test_a_wait_until_a_date_is_kept(lake):
+    lake.direct.write("db.t", orders())
+    dates = (("Date", "Sun, 30 Aug 2015 12:36:00 GMT"), ("Retry-After", "Sun, 30 Aug 2015 12:36:01 GMT"))
+    arrivals = []
+
+    def closed_for_a_second(request):
+        arrivals.append(time.monotonic())
+        return Reply(503, headers=dates) if arrivals[-1] < arrivals[0] + 1 else lake.proxy.forward(request)
+
+    lake.proxy.answer = closed_for_a_second
+    assert lake.open(max_attempts=2).load_table("db.t").current_snapshot()

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/crc32.h"
 #include "storage/aws/sigv4.h"
-#include "storage/azure/client.h"
+#include "storage/http/date.h"
 
 /* 2015-08-30 12:36:00 */
 #define MOMENT_MS INT64_C(1440938160000)
@@ -57,18 +57,18 @@ static void castagnolis_checksum_goes_on_from_any_byte(void **state) {
     }
 }
 
-static void azures_times_are_read_or_refused(void **state) {
+static void dates_are_read_or_refused(void **state) {
     (void)state;
-    assert_int_equal(bg_azure_parse_time_ms("Sun, 30 Aug 2015 12:36:00 GMT"), MOMENT_MS);
-    assert_int_equal(bg_azure_parse_time_ms("Sun, 30 Agu 2015 12:36:00 GMT"), -1);
-    assert_int_equal(bg_azure_parse_time_ms("Sun, 30 Aug"), -1);
+    assert_int_equal(bg_http_date_ms("Sun, 30 Aug 2015 12:36:00 GMT"), MOMENT_MS);
+    assert_int_equal(bg_http_date_ms("Sun, 30 Agu 2015 12:36:00 GMT"), -1);
+    assert_int_equal(bg_http_date_ms("Sun, 30 Aug"), -1);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(paths_queries_and_headers_are_signed_as_aws_does),
         cmocka_unit_test(castagnolis_checksum_goes_on_from_any_byte),
-        cmocka_unit_test(azures_times_are_read_or_refused),
+        cmocka_unit_test(dates_are_read_or_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,7 +8,8 @@
 #define MOST_RETRIES 99
 
 typedef struct glue_call {
-    const bg_glue *glue;
+    bg_glue *glue;
+    const bg_glue_action *action;
     bg_arena arena;
     bg_credentials credentials;
     uint64_t refused;
@@ -21,9 +22,6 @@ bergy_status bg_glue_configure(bg_glue *glue, const bergy_properties *properties
     glue->catalog_id = bergy_properties_get(properties, PREFIX "id");
     BG_TRY(bg_properties_get_bool(properties, PREFIX "skip-archive", &glue->skips_archive, error));
     BG_TRY(bg_properties_get_int(properties, PREFIX "max-retries", 0, MOST_RETRIES, &retries, error));
-    BG_TRY(bg_http_settings_read(properties, PREFIX, &glue->http, error));
-    glue->http.attempts = retries < 0 ? glue->http.attempts : retries + 1;
-
     bool uses_lake_formation = false;
     BG_TRY(bg_properties_get_bool(properties, PREFIX "lakeformation-enabled", &uses_lake_formation, error));
     if (uses_lake_formation) {
@@ -32,6 +30,8 @@ bergy_status bg_glue_configure(bg_glue *glue, const bergy_properties *properties
     }
 
     BG_TRY(bg_aws_chain_create(properties, PREFIX, &glue->chain, error));
+    glue->http = *bg_aws_chain_settings(glue->chain);
+    glue->http.attempts = retries < 0 ? glue->http.attempts : retries + 1;
     glue->region = bg_aws_chain_region(glue->chain);
     if (!glue->region || !bg_aws_is_region(glue->region)) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT,
@@ -71,12 +71,19 @@ static bool is_error(const bg_http_response *response, const char *name) {
     return (header && strstr(header, name)) || strstr(bg_complaint_of(response).code, name);
 }
 
+/* Glue gives these with the status 400, though it may have acted, and may do better next time. */
+static bool has_faltered(const bg_http_response *response) {
+    return is_error(response, "OperationTimeout") || is_error(response, "InternalService") ||
+           is_error(response, "RequestTimeout") || is_error(response, "FederationSourceRetryable");
+}
+
 static bg_http_verdict judge(void *context, const bg_http_response *response) {
     glue_call *call = context;
     if (response->status / 100 != BG_HTTP_BAD_REQUEST / 100) {
         return BG_HTTP_AS_USUAL;
     }
-    if (is_error(response, "Throttling")) {
+    const bg_complaint complaint = bg_complaint_of(response);
+    if (bg_complaint_is_throttling(&complaint) || (!call->action->is_once && has_faltered(response))) {
         return BG_HTTP_BACK_OFF;
     }
     if (!call->refused && (is_error(response, "ExpiredToken") || is_error(response, "UnrecognizedClient"))) {
@@ -87,9 +94,8 @@ static bg_http_verdict judge(void *context, const bg_http_response *response) {
 }
 
 static bergy_status status_of(const bg_glue_action *action, const bg_http_response *response) {
-    /* Glue gives the last two with the status 400, though it may have acted. */
     if (response->status >= BG_HTTP_SERVER_ERROR || response->status == BG_HTTP_REQUEST_TIMEOUT ||
-        is_error(response, "OperationTimeout") || is_error(response, "InternalService")) {
+        has_faltered(response) || is_error(response, "FederationSource")) {
         return action->is_once ? BERGY_COMMIT_UNKNOWN : BERGY_IO_FAILED;
     }
     if (action->missing && is_error(response, "EntityNotFound")) {
@@ -144,7 +150,8 @@ static bergy_status post(glue_call *call, const bg_glue_action *action, bg_bytes
                                      .is_once = action->is_once,
                                      .prepare = sign,
                                      .judge = judge,
-                                     .context = call};
+                                     .context = call,
+                                     .clock_lead_ms = &call->glue->clock_lead_ms};
     bergy_error cause;
     const bergy_status status = bg_http_send(&request, response, &cause);
     if (status != BERGY_OK) {
@@ -157,7 +164,7 @@ static bergy_status post(glue_call *call, const bg_glue_action *action, bg_bytes
 
 bergy_status bg_glue_call(const bg_session *session, const bg_glue_action *action, bg_buffer *request,
                           bg_arena *arena, const bg_json **reply, bergy_error *error) {
-    glue_call call = {session->catalog->state};
+    glue_call call = {session->catalog->state, action};
     bg_http_response response = {0};
     bg_json_close(request, '}');
     bergy_status status = bg_buffer_check(request, error);

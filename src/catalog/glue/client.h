@@ -14,6 +14,7 @@ typedef struct bg_glue {
     const char *region;
     const char *catalog_id; /* NULL for the account's own */
     bool skips_archive;
+    _Atomic int64_t clock_lead_ms;
 } bg_glue;
 
 typedef struct bg_glue_action {

@@ -11,6 +11,8 @@
 #define DESCRIPTION "Description"
 #define LONGEST_PARAMETER 512000
 #define LONGEST_DESCRIPTION 2048
+#define LONGEST_NAME 255
+#define LONGEST_TYPE 131072
 
 /* Glue refuses the members that only it may set, so these are named. */
 static const char *const KEPT[] = {"Owner",
@@ -21,6 +23,7 @@ static const char *const KEPT[] = {"Owner",
                                    "ViewOriginalText",
                                    "ViewExpandedText",
                                    "TargetTable",
+                                   "FederatedTable",
                                    NULL};
 
 static const bg_json *items_of(const bg_json *object, const char *key) {
@@ -36,9 +39,13 @@ static const bg_json *find_column(const bg_json *storage, const char *name) {
     return column;
 }
 
+/* Glue would refuse the whole commit for a column that it cannot hold, so that one is left out. */
 static void put_column(bg_buffer *out, const bergy_field *field, bool is_current, const bg_json *old,
                        bg_arena *arena) {
     const char *type = bg_hive_type_name(field->type, BG_HIVE_TIMESTAMP, arena);
+    if (type && !(bg_entry_is_line(field->name, LONGEST_NAME) && bg_entry_is_line(type, LONGEST_TYPE))) {
+        return;
+    }
     const char *comment = field->doc ? bg_entry_comment(field->doc, arena) : bg_glue_text(old, "Comment");
     const char *id = bg_arena_format(arena, "%d", field->id);
     bergy_properties parameters = {0};
@@ -110,13 +117,15 @@ static void put_storage(bg_buffer *out, const bergy_metadata *metadata, const bg
 }
 
 /* From PyIceberg's property, else from Java's, else as it was. */
-static void put_description(bg_buffer *out, const bergy_metadata *metadata, const bg_json *table) {
+static void put_description(bg_buffer *out, const bergy_metadata *metadata, const bg_json *table,
+                            bg_arena *arena) {
     const char *text = bergy_properties_get(&metadata->properties, DESCRIPTION);
     text = text ? text : bergy_properties_get(&metadata->properties, BG_ENTRY_COMMENT);
     text = text ? text : bg_glue_text(table, DESCRIPTION);
     if (text) {
-        bg_json_begin_value(out, DESCRIPTION);
-        bg_json_append_string(out, bg_utf8_prefix(bg_bytes_of_text(text), LONGEST_DESCRIPTION));
+        text = bg_entry_fit_text(text, LONGEST_DESCRIPTION, "\r\n\t", arena);
+        out->failed |= !text;
+        bg_json_put_text(out, DESCRIPTION, text);
     }
 }
 
@@ -133,7 +142,7 @@ void bg_glue_put_swapped_table(bg_buffer *out, const bg_json *table, const bg_po
     out->failed |= !bg_glue_get_parameters(table, &parameters, arena) ||
                    !bg_entry_update(&parameters, swap, LONGEST_PARAMETER, arena);
     begin_table(out, table, swap->name->table);
-    put_description(out, swap->metadata, table);
+    put_description(out, swap->metadata, table, arena);
     bg_glue_put_parameters(out, &parameters);
     put_storage(out, swap->metadata, bg_json_member(table, STORAGE), arena);
     bg_json_close(out, '}');

@@ -69,21 +69,49 @@ const char *bg_hive_type_name(const bg_type *type, const char *zoned, bg_arena *
     return bg_buffer_move_to_arena(&text, arena);
 }
 
-const char *bg_entry_comment(const char *doc, bg_arena *arena) {
-    bg_buffer comment = {0};
-    bg_bytes rest = bg_bytes_of_text(doc);
+/* Glue takes only what XML can hold. */
+static bool is_printable(uint32_t code_point) {
+    return code_point >= ' ' && code_point != UINT16_MAX - 1 && code_point != UINT16_MAX;
+}
+
+/* Both servers count as Java does. */
+static size_t units_of(uint32_t code_point) {
+    return code_point > UINT16_MAX ? 2 : 1;
+}
+
+bool bg_entry_is_line(const char *text, size_t longest) {
+    bg_bytes rest = bg_bytes_of_text(text);
     for (size_t units = 0; rest.size > 0;) {
         uint32_t code_point = 0;
         const size_t size = bg_utf8_decode(rest, &code_point);
-        /* Both servers count as Java does. */
-        units += code_point > UINT16_MAX ? 2 : 1;
-        if (size == 0 || units > LONGEST_COMMENT) {
-            break;
+        units += units_of(code_point);
+        if (size == 0 || units > longest || !(is_printable(code_point) || code_point == '\t')) {
+            return false;
         }
-        bg_append_code_point(&comment, BG_MAX(code_point, (uint32_t)' '));
         rest = bg_bytes_of(rest.data + size, rest.size - size);
     }
-    return bg_buffer_move_to_arena(&comment, arena);
+    return *text;
+}
+
+const char *bg_entry_fit_text(const char *text, size_t longest, const char *kept, bg_arena *arena) {
+    bg_buffer fitted = {0};
+    bg_bytes rest = bg_bytes_of_text(text);
+    for (size_t units = 0; rest.size > 0;) {
+        uint32_t code_point = 0;
+        const size_t size = bg_utf8_decode(rest, &code_point);
+        units += units_of(code_point);
+        if (size == 0 || units > longest) {
+            break;
+        }
+        const bool stays = is_printable(code_point) || bg_index_in(kept, *rest.data) >= 0;
+        bg_append_code_point(&fitted, stays ? code_point : ' ');
+        rest = bg_bytes_of(rest.data + size, rest.size - size);
+    }
+    return bg_buffer_move_to_arena(&fitted, arena);
+}
+
+const char *bg_entry_comment(const char *doc, bg_arena *arena) {
+    return bg_entry_fit_text(doc, LONGEST_COMMENT, "", arena);
 }
 
 bool bg_entry_is_iceberg(const bergy_properties *parameters) {
@@ -128,7 +156,7 @@ bool bg_entry_update(bergy_properties *parameters, const bg_pointer_swap *swap, 
     const bergy_properties *properties = &swap->metadata->properties;
     for (const bg_property *item = properties->items; item && item < properties->items + properties->count;
          item++) {
-        const bool fits = *item->key && strlen(item->key) <= LONGEST_KEY && strlen(item->value) <= longest;
+        const bool fits = bg_entry_is_line(item->key, LONGEST_KEY) && strlen(item->value) <= longest;
         if (fits && !bg_properties_set(parameters, arena, item->key, item->value)) {
             return false;
         }

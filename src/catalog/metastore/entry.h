@@ -15,8 +15,13 @@
 
 /* Each is NULL when out of memory. `zoned` is the name for a timestamp with a zone. */
 const char *bg_hive_type_name(const bg_type *type, const char *zoned, bg_arena *arena);
+/* Cut to `longest` characters, with a space for each control character that is not `kept`. */
+const char *bg_entry_fit_text(const char *text, size_t longest, const char *kept, bg_arena *arena);
 /* On one line, and no longer than both catalogs allow. */
 const char *bg_entry_comment(const char *doc, bg_arena *arena);
+
+/* Of 1 to `longest` characters, none of them a control character but the tab. */
+bool bg_entry_is_line(const char *text, size_t longest);
 
 bool bg_entry_is_iceberg(const bergy_properties *parameters);
 /* `parameters` is NULL where there is no entry. */
@@ -27,7 +32,7 @@ bergy_status bg_entry_check_swap(const bergy_properties *parameters, const bg_po
                                  bergy_error *error);
 
 /* Sets the pointer and the table's properties, and drops those that the swap removes. Others' parameters
- * stay. A property that is too long is left out. False when out of memory. */
+ * stay. A property that they cannot hold is left out. False when out of memory. */
 bool bg_entry_update(bergy_properties *parameters, const bg_pointer_swap *swap, size_t longest,
                      bg_arena *arena);
 

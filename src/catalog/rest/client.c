@@ -229,6 +229,10 @@ static bergy_status prepare(void *context, bg_http_attempt *attempt, bergy_error
 
 static bg_http_verdict judge(void *context, const bg_http_response *response) {
     bg_rest_call *call = context;
+    if (response->status == BG_HTTP_BAD_REQUEST) {
+        const bg_complaint complaint = bg_complaint_of(response);
+        return bg_complaint_is_throttling(&complaint) ? BG_HTTP_BACK_OFF : BG_HTTP_AS_USUAL;
+    }
     return bg_rest_pass_renews(&call->pass, response->status) ? BG_HTTP_RESEND : BG_HTTP_AS_USUAL;
 }
 
@@ -246,6 +250,9 @@ static bergy_status status_of_refusal(const bg_rest_call *call) {
     }
     if (strstr(complaint.code, "NamespaceNotEmpty")) {
         return BERGY_NAMESPACE_NOT_EMPTY;
+    }
+    if (bg_complaint_is_throttling(&complaint) && http_status == BG_HTTP_BAD_REQUEST) {
+        return BERGY_TOO_MANY_REQUESTS;
     }
     return http_status == HTTP_NOT_ACCEPTABLE ? BERGY_UNSUPPORTED : bg_rest_status_of(http_status);
 }
@@ -270,7 +277,8 @@ bergy_status bg_rest_call_send(bg_rest_call *call, bergy_error *error) {
                                      .is_once = call->is_once,
                                      .prepare = prepare,
                                      .judge = judge,
-                                     .context = call};
+                                     .context = call,
+                                     .clock_lead_ms = client->auth.aws ? &client->clock_lead_ms : NULL};
     const bergy_status status = bg_http_send(&request, &call->response, error);
     const int http_status = call->response.status;
     if (status != BERGY_OK) {

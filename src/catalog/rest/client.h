@@ -42,6 +42,7 @@ typedef struct bg_rest_client {
     bg_http_settings http;
     bergy_properties headers;
     bg_rest_auth auth;
+    _Atomic int64_t clock_lead_ms;
 } bg_rest_client;
 
 /* From the catalog's properties. It may be called again, but only before threads share the catalog. */

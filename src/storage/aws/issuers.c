@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "storage/aws/chain.h"
+#include "storage/http/complaint.h"
 #include "storage/http/url.h"
 #include "storage/http/xml.h"
 #include "storage/identity.h"
@@ -68,6 +69,14 @@ static bergy_status sign_for_sts(void *context, bg_http_attempt *attempt, bergy_
     return call->web_token ? BERGY_OK : bg_sigv4_sign(&call->keys, call->sts->region, "sts", attempt, error);
 }
 
+static bg_http_verdict judge_sts(void *context, const bg_http_response *response) {
+    (void)context;
+    const bg_complaint complaint = bg_complaint_of(response);
+    return bg_complaint_is_throttling(&complaint) || strcmp(complaint.code, "IDPCommunicationError") == 0
+               ? BG_HTTP_BACK_OFF
+               : BG_HTTP_AS_USUAL;
+}
+
 static bergy_status call_sts(sts_call call, const bg_aws_role *role, const char *source, bg_arena *arena,
                              bg_credentials *credentials, bergy_error *error) {
     bg_buffer form = {0};
@@ -82,9 +91,16 @@ static bergy_status call_sts(sts_call call, const bg_aws_role *role, const char 
     BG_TRY_ALLOC(body, error);
 
     const bergy_properties headers = {&(bg_property){"content-type", "application/x-www-form-urlencoded"}, 1};
-    const bg_http_request request = {
-        call.sts->settings,      "POST",          call.sts->endpoint, &headers, bg_bytes_of_text(body),
-        .prepare = sign_for_sts, .context = &call};
+    _Atomic int64_t clock_lead_ms = 0;
+    const bg_http_request request = {call.sts->settings,
+                                     "POST",
+                                     call.sts->endpoint,
+                                     &headers,
+                                     bg_bytes_of_text(body),
+                                     .prepare = sign_for_sts,
+                                     .judge = judge_sts,
+                                     .context = &call,
+                                     .clock_lead_ms = &clock_lead_ms};
     const char *const secrets[] = {call.web_token ? call.web_token : call.keys.secret,
                                    call.keys.session_token, NULL};
     const char *reply;

@@ -50,7 +50,7 @@ static const char *host_of(const char *text, bg_arena *arena) {
 }
 
 static bergy_status add_headers(signing *self, bg_http_attempt *attempt, bergy_error *error) {
-    const time_t now = bg_clock_now_ms() / BG_MILLIS_PER_SECOND;
+    const time_t now = (bg_clock_now_ms() + attempt->clock_lead_ms) / BG_MILLIS_PER_SECOND;
     struct tm parts;
     if (!gmtime_r(&now, &parts) || !strftime(self->time, sizeof self->time, "%Y%m%dT%H%M%SZ", &parts)) {
         return BG_FAIL(error, BERGY_IO_FAILED, "the clock is too far off to sign a request");

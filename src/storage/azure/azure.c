@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "storage/azure/client.h"
+#include "storage/http/date.h"
 #include "storage/http/url.h"
 #include "storage/object/batch.h"
 
@@ -132,7 +133,7 @@ static bergy_status visit_blob(const bg_store_listing *listing, const bg_xml *bl
     }
     const bg_xml *about = bg_xml_child(blob, "Properties");
     return bg_call_visit(listing, key, bg_xml_child_text(about, "Content-Length"),
-                         bg_azure_parse_time_ms(bg_xml_child_text(about, "Last-Modified")), error);
+                         bg_http_date_ms(bg_xml_child_text(about, "Last-Modified")), error);
 }
 
 static bergy_status read_page(const bg_store_listing *listing, bg_store_call *call, const char *token,

@@ -1,49 +1,14 @@
 #include "storage/azure/client.h"
 
-#include "base/calendar.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "storage/http/crypto.h"
+#include "storage/http/date.h"
 #include "storage/http/url.h"
 #include "storage/identity.h"
 #include "storage/object/batch.h"
 
-#include <stdio.h>
-#include <time.h>
-
 #define API_VERSION "2021-12-02"
-
-/* strftime's would follow the locale. */
-static const char *const DAYS[] = {"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
-static const char *const MONTHS[] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
-                                     "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
-
-static const char *time_now(bg_arena *arena) {
-    const time_t now = bg_clock_now_ms() / BG_MILLIS_PER_SECOND;
-    struct tm parts = {0};
-    (void)gmtime_r(&now, &parts);
-    return bg_arena_format(arena, "%s, %02d %s %d %02d:%02d:%02d GMT", DAYS[parts.tm_wday], parts.tm_mday,
-                           MONTHS[parts.tm_mon], parts.tm_year + 1900, parts.tm_hour, parts.tm_min,
-                           parts.tm_sec);
-}
-
-int64_t bg_azure_parse_time_ms(const char *text) {
-    char day[sizeof "09"];
-    char month[sizeof "Sep"];
-    char year[sizeof "2009"];
-    char time[sizeof "09:20:02"];
-    if (!text || sscanf(text, "%*3s, %2s %3s %4s %8s GMT", day, month, year, time) != 4) {
-        return -1;
-    }
-    size_t index = 0;
-    while (index < BG_COUNT_OF(MONTHS) && strcmp(MONTHS[index], month) != 0) {
-        index++;
-    }
-    char instant[2 * sizeof "2009-09-09T09:20:02Z"];
-    (void)snprintf(instant, sizeof instant, "%s-%02zu-%sT%sZ", year, index + 1, day, time);
-    int64_t milliseconds;
-    return bg_parse_instant_ms(instant, &milliseconds) ? milliseconds : -1;
-}
 
 bool bg_azure_is_name(const char *key) {
     for (const char *segment = key; *segment; segment += *segment == '/') {
@@ -151,7 +116,7 @@ static bergy_status authorize(const bg_azure_place *place, const secret *found, 
         bg_url_append_encoded(&url, bg_bytes_of_text(found->sas), "%&=:,/");
     }
     attempt->url = bg_buffer_move_to_arena(&url, arena);
-    const char *now = time_now(arena);
+    const char *now = bg_http_date_text(bg_clock_now_ms() + attempt->clock_lead_ms, arena);
     BG_TRY_ALLOC(attempt->url && now && bg_properties_set(&attempt->headers, arena, "x-ms-date", now), error);
     if (!found->key && !found->token) {
         return BERGY_OK;
@@ -166,11 +131,13 @@ static bergy_status authorize(const bg_azure_place *place, const secret *found, 
 }
 
 static bergy_status append_deletion(bg_buffer *body, size_t id, const char *key, const bg_azure_place *place,
-                                    const secret *found, bg_arena *arena, bergy_error *error) {
+                                    const secret *found, const bg_http_attempt *outer, bergy_error *error) {
+    bg_arena *arena = outer->arena;
     bg_buffer name = {0};
     bg_buffer_append_byte(&name, '/');
     bg_url_append_encoded(&name, bg_bytes_of_text(key), "/");
-    bg_http_attempt inner = {"DELETE", bg_buffer_move_to_arena(&name, arena), .arena = arena};
+    bg_http_attempt inner = {"DELETE", bg_buffer_move_to_arena(&name, arena), .arena = arena,
+                             .clock_lead_ms = outer->clock_lead_ms};
     BG_TRY_ALLOC(inner.url, error);
     BG_TRY(authorize(place, found, &inner, error));
 
@@ -190,7 +157,7 @@ static bergy_status write_batch(const bg_store_call *call, const bg_azure_place 
     bergy_status status = BERGY_OK;
     for (size_t i = 0; i < call->batch_size && status == BERGY_OK; i++) {
         if (bg_azure_is_name(call->object[i].key)) {
-            status = append_deletion(&body, i, call->object[i].key, place, found, attempt->arena, error);
+            status = append_deletion(&body, i, call->object[i].key, place, found, attempt, error);
         }
     }
     bg_buffer_append_text(&body, BG_BATCH_END);

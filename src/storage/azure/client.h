@@ -10,7 +10,4 @@ const bg_store_protocol *bg_azure_protocol(void);
 /* Azure resolves the segments "." and "..", so such a name would reach another blob. */
 bool bg_azure_is_name(const char *key);
 
-/* Of a time such as "Wed, 09 Sep 2009 09:20:02 GMT", or -1. The text may be NULL. */
-int64_t bg_azure_parse_time_ms(const char *text);
-
 #endif

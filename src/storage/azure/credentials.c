@@ -8,6 +8,8 @@
 
 #define RESOURCE "https://storage.azure.com/"
 #define INSTANCE_METADATA "http://169.254.169.254"
+/* Their waits outlast the 70 seconds that an update of that server may take. */
+#define PATIENT_ATTEMPTS 42
 
 typedef struct principal {
     const char *tenant;
@@ -71,6 +73,14 @@ static bergy_status ask_entra(const bg_azure *self, principal who, bg_arena *are
     return BERGY_OK;
 }
 
+/* The server answers 404 until it knows a new identity, and 410 while it is updated. Other clouds have a
+ * server at the same address, which answers 404 for good, so that alone earns no patience. */
+static bg_http_verdict judge_machine(void *is_busy, const bg_http_response *response) {
+    const int status = response->status;
+    *(bool *)is_busy = status == BG_HTTP_GONE || status == BG_HTTP_TOO_MANY_REQUESTS;
+    return status == BG_HTTP_GONE || status == BG_HTTP_NOT_FOUND ? BG_HTTP_BACK_OFF : BG_HTTP_AS_USUAL;
+}
+
 static bergy_status ask_machine(const char *client, bg_arena *arena, bg_credentials *credentials,
                                 bergy_error *error) {
     /* App Service and Container Apps name a server of their own. */
@@ -92,11 +102,21 @@ static bergy_status ask_machine(const char *client, bg_arena *arena, bg_credenti
 
     bg_property header =
         secret ? (bg_property){"x-identity-header", secret} : (bg_property){"metadata", "true"};
-    const bg_http_request request = {bg_identity_nearby(!endpoint), "GET", url,
-                                     &(bergy_properties){&header, 1}};
+    bool is_busy = false;
+    bg_http_settings settings = *bg_identity_nearby(!endpoint);
+    const bg_http_request request = {
+        &settings, "GET", url, &(bergy_properties){&header, 1}, .judge = judge_machine, .context = &is_busy};
+    const char *const secrets[] = {secret, NULL};
     credentials->source = "the managed identity";
-    return bg_identity_ask_token(&request, (const char *[]){secret, NULL}, BG_AZURE_TOKEN, arena, credentials,
-                                 error);
+    bergy_error cause;
+    bergy_status status =
+        bg_identity_ask_token(&request, secrets, BG_AZURE_TOKEN, arena, credentials, &cause);
+    if (status == BERGY_IO_FAILED && is_busy) {
+        settings = *bg_identity_nearby(false);
+        settings.attempts = PATIENT_ATTEMPTS;
+        status = bg_identity_ask_token(&request, secrets, BG_AZURE_TOKEN, arena, credentials, &cause);
+    }
+    return status == BERGY_OK ? BERGY_OK : bg_error_copy(error, &cause);
 }
 
 /* Microsoft's libraries narrow their chain by the same variable. */

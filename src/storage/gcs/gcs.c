@@ -9,6 +9,7 @@
 #include "storage/object/batch.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #define OBJECTS "/storage/v1/b/"
 #define UPLOADS "/upload" OBJECTS
@@ -57,7 +58,31 @@ static bergy_status prepare(void *context, bg_http_attempt *attempt, bergy_error
     return BERGY_OK;
 }
 
+/* How much of an upload the store has, or -1. With nothing yet, it names no range. */
+static int64_t bytes_kept(const bg_http_response *response) {
+    const char *range = bergy_properties_get(&response->headers, "range");
+    const char *last = range ? bg_text_after(range, "bytes=0-") : NULL;
+    int64_t place;
+    if (last && bg_parse_int64(bg_bytes_of_text(last), &place) && place >= 0 && place < INT64_MAX) {
+        return place + 1;
+    }
+    return range ? -1 : 0;
+}
+
+/* The store has kept nothing of the piece, or has all of the upload and has not ended it. */
+static bool has_stood_still(const bg_store_call *call, const bg_http_response *response) {
+    char start[sizeof "bytes -9223372036854775808-"];
+    char end[sizeof start];
+    (void)snprintf(start, sizeof start, "bytes %" PRId64 "-", bytes_kept(response));
+    (void)snprintf(end, sizeof end, "/%" PRId64, bytes_kept(response));
+    const char *sent = bergy_properties_get(&call->headers, "content-range");
+    return sent && (bg_text_after(sent, start) || bg_text_ends_with(sent, end));
+}
+
 static bg_http_verdict judge(void *context, const bg_http_response *response) {
+    if (response->status == RESUME_INCOMPLETE) {
+        return has_stood_still(context, response) ? BG_HTTP_BACK_OFF : BG_HTTP_ACCEPT;
+    }
     const bool is_refused = response->status == BG_HTTP_UNAUTHORIZED || response->status == BG_HTTP_FORBIDDEN;
     return is_refused ? bg_call_renew(context) : BG_HTTP_AS_USUAL;
 }
@@ -294,14 +319,11 @@ static bergy_status send_rest(bg_store_call *call, const bg_upload_part *part, u
     if (call->response.status != RESUME_INCOMPLETE) {
         return bg_call_fail(call, error);
     }
-    const char *last =
-        bg_text_after(bg_either(bergy_properties_get(&call->response.headers, "range"), ""), "bytes=0-");
-    int64_t place;
-    if (!last || !bg_parse_int64(bg_bytes_of_text(last), &place) || place < *kept ||
-        place >= end - part->is_last) {
+    const int64_t reached = bytes_kept(&call->response);
+    if (reached <= *kept || reached > end - part->is_last) {
         return BG_FAIL(error, BERGY_IO_FAILED, "the store does not keep the bytes that it is sent");
     }
-    *kept = place + 1;
+    *kept = reached;
     return BERGY_OK;
 }
 

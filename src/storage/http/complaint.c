@@ -57,14 +57,40 @@ bg_complaint bg_complaint_of(const bg_http_response *response) {
         said = read_xml(xml);
     }
     const char *code = said.code ? said.code : bergy_properties_get(&response->headers, "x-ms-error-code");
+    /* AWS may put a colon and a URL after the name. */
+    const char *aws_type = bergy_properties_get(&response->headers, "x-amzn-errortype");
+    code = code ? code : aws_type;
+    const int code_size = code ? (int)strcspn(code, aws_type ? ":" : "") : 0;
     const char *message = said.message ? said.message : "";
 
     bg_complaint complaint;
-    (void)snprintf(complaint.code, sizeof complaint.code, "%s", code ? code : "");
+    (void)snprintf(complaint.code, sizeof complaint.code, "%.*s", code_size, code ? code : "");
     (void)snprintf(complaint.text, sizeof complaint.text, "%d%s%s%s%.*s", response->status, code ? " " : "",
                    complaint.code, *message ? ": " : "", (int)strcspn(message, "\r\n"), message);
     bg_arena_release(&arena);
     return complaint;
+}
+
+bool bg_complaint_is_among(const bg_complaint *complaint, const char *const *codes) {
+    while (*codes && strcmp(*codes, complaint->code) != 0) {
+        codes++;
+    }
+    return *codes;
+}
+
+bool bg_complaint_is_throttling(const bg_complaint *complaint) {
+    static const char *const codes[] = {"Throttling",
+                                        "ThrottlingException",
+                                        "ThrottledException",
+                                        "RequestThrottled",
+                                        "RequestThrottledException",
+                                        "TooManyRequestsException",
+                                        "RequestLimitExceeded",
+                                        "BandwidthLimitExceeded",
+                                        "PriorRequestNotComplete",
+                                        "SlowDown",
+                                        NULL};
+    return bg_complaint_is_among(complaint, codes);
 }
 
 static void blank_pieces(char *text, const char *original, bg_bytes secret) {

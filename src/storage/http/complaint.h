@@ -14,6 +14,11 @@ typedef struct bg_complaint {
 
 bg_complaint bg_complaint_of(const bg_http_response *response);
 
+/* The codes end at a NULL. */
+bool bg_complaint_is_among(const bg_complaint *complaint, const char *const *codes);
+/* AWS turns requests away in these words, mostly with the status 400. */
+bool bg_complaint_is_throttling(const bg_complaint *complaint);
+
 /* Blanks out the secret, which may be NULL, and any long piece of it, percent-encoded or not. */
 void bg_complaint_redact(bg_complaint *complaint, const char *secret);
 

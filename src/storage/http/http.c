@@ -6,6 +6,8 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/pool.h"
+#include "storage/http/complaint.h"
+#include "storage/http/date.h"
 #include "storage/http/exchange.h"
 #include "storage/http/url.h"
 
@@ -25,6 +27,8 @@
 #define FIRST_WAIT_MS 50
 #define LONGEST_WAIT_MS 4000
 #define LONGEST_ASKED_WAIT_SECONDS 30
+/* The strictest services allow five minutes. */
+#define TOLERATED_SKEW_MS (INT64_C(4) * 60 * BG_MILLIS_PER_SECOND)
 #define KEY_SIZE 64
 
 static const char *find_setting(const bergy_properties *properties, const char *prefix, const char *name,
@@ -108,9 +112,11 @@ static bergy_status prepare(const bg_http_request *request, bg_http_attempt *att
 }
 
 static bergy_status try_once(const bg_http_request *request, const bg_http_settings *settings,
-                             bg_http_response *response, bg_http_mishap *mishap, bergy_error *error) {
+                             int64_t clock_lead_ms, bg_http_response *response, bg_http_mishap *mishap,
+                             bergy_error *error) {
     bg_arena arena = {0};
-    bg_http_attempt attempt = {request->method, request->url, .body = request->body, .arena = &arena};
+    bg_http_attempt attempt = {request->method, request->url, .body = request->body, .arena = &arena,
+                               .clock_lead_ms = clock_lead_ms};
     bg_http_response_release(response);
     *mishap = BG_HTTP_HOPELESS;
     bergy_status status = prepare(request, &attempt, error);
@@ -124,7 +130,34 @@ static bergy_status try_once(const bg_http_request *request, const bg_http_setti
     return status;
 }
 
-static bg_http_verdict judge_reply(const bg_http_request *request, const bg_http_response *response) {
+/* S3 and Azure refuse a wrong time with 403. Glue does with 400, which it also gives after it has acted. */
+static bool may_refuse_time(const bg_http_response *response) {
+    if (response->status != BG_HTTP_BAD_REQUEST) {
+        return response->status == BG_HTTP_FORBIDDEN;
+    }
+    const bg_complaint complaint = bg_complaint_of(response);
+    return strstr(complaint.code, "InvalidSignature") || strstr(complaint.code, "RequestExpired");
+}
+
+static bool corrects_clock(const bg_http_request *request, const bg_http_response *response,
+                           int64_t signed_lead_ms) {
+    if (!request->clock_lead_ms || !may_refuse_time(response)) {
+        return false;
+    }
+    const int64_t server_ms = bg_http_date_ms(bergy_properties_get(&response->headers, "date"));
+    const int64_t lead_ms = server_ms - bg_clock_now_ms();
+    if (server_ms < 0 || imaxabs(lead_ms - signed_lead_ms) <= TOLERATED_SKEW_MS) {
+        return false;
+    }
+    *request->clock_lead_ms = lead_ms;
+    return true;
+}
+
+static bg_http_verdict judge_reply(const bg_http_request *request, const bg_http_response *response,
+                                   int64_t signed_lead_ms) {
+    if (corrects_clock(request, response, signed_lead_ms)) {
+        return BG_HTTP_RESEND;
+    }
     const bg_http_verdict verdict =
         request->judge ? request->judge(request->context, response) : BG_HTTP_AS_USUAL;
     if (verdict != BG_HTTP_AS_USUAL) {
@@ -137,20 +170,28 @@ static bg_http_verdict judge_reply(const bg_http_request *request, const bg_http
                                                                                   : BG_HTTP_ACCEPT;
 }
 
+/* Retry-After holds seconds, or a time by the server's clock. */
+static int64_t asked_wait_ms(const bg_http_response *response) {
+    const char *asked = bergy_properties_get(&response->headers, "retry-after");
+    const int64_t until_ms = bg_http_date_ms(asked);
+    int64_t seconds = 0;
+    if (until_ms >= 0) {
+        const int64_t sent_ms = bg_http_date_ms(bergy_properties_get(&response->headers, "date"));
+        seconds = (until_ms - (sent_ms < 0 ? bg_clock_now_ms() : sent_ms)) / BG_MILLIS_PER_SECOND;
+    } else if (!asked || !bg_parse_int64(bg_bytes_of_text(asked), &seconds)) {
+        return 0;
+    }
+    return BG_MIN(BG_MAX(seconds, 0), LONGEST_ASKED_WAIT_SECONDS) * BG_MILLIS_PER_SECOND;
+}
+
 /* Half of the wait is random, so that throttled threads do not come back together. */
 static void back_off(const bg_http_response *response, int64_t attempts_made) {
     const int64_t longest_ms =
         BG_MIN((int64_t)FIRST_WAIT_MS << BG_MIN(attempts_made - 1, 16), LONGEST_WAIT_MS);
     uint16_t chance = 0;
     (void)bg_random_bytes(&chance, sizeof chance, NULL);
-    int64_t wait_ms = longest_ms - chance % (longest_ms / 2);
-
-    const char *asked = bergy_properties_get(&response->headers, "retry-after");
-    int64_t seconds;
-    if (asked && bg_parse_int64(bg_bytes_of_text(asked), &seconds) && seconds > 0) {
-        wait_ms = BG_MAX(wait_ms, BG_MIN(seconds, LONGEST_ASKED_WAIT_SECONDS) * BG_MILLIS_PER_SECOND);
-    }
-    bg_clock_sleep_ms(wait_ms);
+    const int64_t wait_ms = longest_ms - chance % (longest_ms / 2);
+    bg_clock_sleep_ms(BG_MAX(wait_ms, asked_wait_ms(response)));
 }
 
 static bergy_status try_until_settled(const bg_http_request *request, bg_http_response *response,
@@ -163,9 +204,10 @@ static bergy_status try_until_settled(const bg_http_request *request, bg_http_re
     int resends_left = MOST_RESENDS;
     for (int64_t attempts_made = 1;;) {
         bg_http_mishap mishap;
-        const bergy_status status = try_once(request, &settings, response, &mishap, error);
+        const int64_t lead_ms = request->clock_lead_ms ? *request->clock_lead_ms : 0;
+        const bergy_status status = try_once(request, &settings, lead_ms, response, &mishap, error);
         const bg_http_verdict verdict =
-            status == BERGY_OK ? judge_reply(request, response) : BG_HTTP_AS_USUAL;
+            status == BERGY_OK ? judge_reply(request, response, lead_ms) : BG_HTTP_AS_USUAL;
         if (verdict == BG_HTTP_RESEND && resends_left-- > 0) {
             continue;
         }

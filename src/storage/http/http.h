@@ -16,6 +16,7 @@ enum {
     BG_HTTP_NOT_FOUND = 404,
     BG_HTTP_REQUEST_TIMEOUT = 408,
     BG_HTTP_CONFLICT = 409,
+    BG_HTTP_GONE = 410,
     BG_HTTP_BAD_RANGE = 416,
     BG_HTTP_TOO_MANY_REQUESTS = 429,
     BG_HTTP_SERVER_ERROR = 500,
@@ -45,7 +46,8 @@ typedef struct bg_http_attempt {
     const char *url; /* sent as it is, so already encoded */
     bergy_properties headers;
     bg_bytes body;
-    bg_arena *arena; /* for whatever replaces or adds to these */
+    bg_arena *arena;       /* for whatever replaces or adds to these */
+    int64_t clock_lead_ms; /* to add to our time in a signature */
 } bg_http_attempt;
 
 /* Starts zeroed. */
@@ -90,6 +92,9 @@ typedef struct bg_http_request {
     bergy_status (*prepare)(void *context, bg_http_attempt *attempt, bergy_error *error);
     bg_http_verdict (*judge)(void *context, const bg_http_response *response);
     void *context;
+    /* For a signature that holds the time, else NULL: how far the server's clock is ahead of ours. A refusal
+     * that shows this to be wrong corrects it, and the request is sent again. */
+    _Atomic int64_t *clock_lead_ms;
 } bg_http_request;
 
 /* Succeeds once there is a whole reply of any status, which after many attempts may still be a 503. Release

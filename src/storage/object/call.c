@@ -76,6 +76,7 @@ bergy_status bg_call_exchange(bg_store_call *call, bergy_error *error) {
     request->prepare = call->store->protocol->prepare;
     request->judge = call->store->protocol->judge;
     request->context = call;
+    request->clock_lead_ms = &call->store->clock_lead_ms;
     BG_TRY_ALLOC(request->url, error);
     BG_TRY(bg_http_send(request, &call->response, error));
     call->is_answered = true;
@@ -181,5 +182,7 @@ bergy_status bg_call_visit(const bg_store_listing *listing, const char *key, con
         modified_ms < 0) {
         return BG_FAIL(error, BERGY_IO_FAILED, "the store lists an object without its name, size or time");
     }
+    /* Its age is judged by our clock. */
+    file.modified_ms -= ((bg_http_store *)listing->store)->clock_lead_ms;
     return listing->visitor->visit(listing->visitor->context, &file, error);
 }

@@ -24,6 +24,7 @@ typedef struct bg_http_store {
     const bg_lender *lender;
     bg_credential_cache *own;
     bg_http_settings settings;
+    _Atomic int64_t clock_lead_ms;
 } bg_http_store;
 
 /* Set the first two fields and the request's method, body and range. Building remembers a failed allocation.

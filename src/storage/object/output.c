@@ -10,7 +10,8 @@
 #define FIRST_PART_SIZE (8 * BG_MIB)
 /* Stores take 10,000 parts. */
 #define PARTS_PER_DOUBLING 1000
-#define MOST_DOUBLINGS 9
+#define MOST_DOUBLINGS 8
+_Static_assert((FIRST_PART_SIZE << MOST_DOUBLINGS) <= 4000 * BG_MIB, "Azure takes no larger block");
 #define MOST_PARTS_IN_FLIGHT 8
 #define SHARE_OF_MEMORY_LIMIT 16
 

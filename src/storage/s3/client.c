@@ -115,14 +115,14 @@ static bool learn_region(bg_store_call *call, const bg_http_response *response) 
     return is_noted;
 }
 
-static bool is_among(const char *code, const char *const *codes) {
-    while (*codes && strcmp(*codes, code) != 0) {
-        codes++;
-    }
-    return *codes;
+static bool is_broken_listing(const bg_store_call *call, const bg_http_response *response) {
+    static const char end[] = "ListBucketResult>";
+    const bg_bytes body = bg_trim(bg_buffer_bytes(&response->body));
+    return bg_text_after(call->request.url, "?list-type=") &&
+           (body.size < strlen(end) || memcmp(body.data + body.size - strlen(end), end, strlen(end)) != 0);
 }
 
-/* A long POST starts its reply with 200, and may then end it with an error, or with nothing. */
+/* A long POST or a listing starts its reply with 200, and may then end it with an error, or with nothing. */
 static bool lacks_result(bg_store_call *call, const bg_http_response *response) {
     const bg_xml *root;
     return response->body.size == 0 ||
@@ -134,7 +134,6 @@ static bg_http_verdict judge(void *context, const bg_http_response *response) {
                                         "InvalidTokenId", NULL};
     /* Among them are the words for bytes that were damaged on their way. */
     static const char *const passing[] = {"InternalError",
-                                          "SlowDown",
                                           "ServiceUnavailable",
                                           "RequestTimeout",
                                           "OperationAborted",
@@ -146,17 +145,19 @@ static bg_http_verdict judge(void *context, const bg_http_response *response) {
     bg_store_call *call = context;
     const int status = response->status;
     const bool is_success = bg_http_succeeded(&call->request, response);
-    if (is_success && strcmp(call->request.method, "POST") != 0) {
+    if (is_success && strcmp(call->request.method, "POST") != 0 && !is_broken_listing(call, response)) {
         return BG_HTTP_ACCEPT;
     }
     if (status >= BG_HTTP_MOVED && status <= BG_HTTP_BAD_REQUEST && learn_region(call, response)) {
         return BG_HTTP_RESEND;
     }
     const bg_complaint complaint = bg_complaint_of(response);
-    if (status == BG_HTTP_UNAUTHORIZED || status == BG_HTTP_FORBIDDEN || is_among(complaint.code, stale)) {
+    if (status == BG_HTTP_UNAUTHORIZED || status == BG_HTTP_FORBIDDEN ||
+        bg_complaint_is_among(&complaint, stale)) {
         return bg_call_renew(call);
     }
-    return is_among(complaint.code, passing) || (is_success && lacks_result(call, response))
+    return bg_complaint_is_among(&complaint, passing) || bg_complaint_is_throttling(&complaint) ||
+                   (is_success && lacks_result(call, response))
                ? BG_HTTP_BACK_OFF
                : BG_HTTP_AS_USUAL;
 }

@@ -297,3 +297,9 @@ def test_a_catalog_that_cannot_commit_several_tables_says_so_at_the_second(gatew
     with pytest.raises(NotImplementedError, match=r"does not offer POST /v1/\{prefix\}/tables/rename"):
         catalog.rename_table(name, f"{space}.other")
     assert gateway.requests == []
+
+
+def test_a_commit_that_aws_throttles_with_400_is_sent_again(gateway, direct, name):
+    gateway.on_next_commit(lambda request: refusal(400, "Rate exceeded", "ThrottlingException"))
+    gateway.catalog().write(name, rows(2))
+    assert (ids(direct.load_table(name)), len(gateway.commits())) == ([1, 2], 2)

@@ -24,6 +24,26 @@ def refusal(name, message="", status=400):
     return Reply(status, json.dumps({"__type": name, "message": message}).encode())
 
 
+def violations(value, shape):
+    """Botocore checks neither the greatest lengths nor the patterns, which are Java's."""
+    if shape.type_name == "structure":
+        for key, member in value.items():
+            yield from violations(member, shape.members[key])
+    elif shape.type_name == "list":
+        for item in value:
+            yield from violations(item, shape.member)
+    elif shape.type_name == "map":
+        for key, item in value.items():
+            yield from violations(key, shape.key)
+            yield from violations(item, shape.value)
+    elif shape.type_name == "string":
+        pattern = shape.metadata.get("pattern", "(?s).*")
+        pattern = pattern.replace(r"\uD800\uDC00-\uDBFF\uDFFF", r"\U00010000-\U0010FFFF")
+        size = len(value.encode("utf-16-le")) // 2
+        if size > shape.metadata.get("max", size) or not re.fullmatch(pattern, value):
+            yield f"{value[:50]!r} is no {shape.name}"
+
+
 class StrictGlue(Proxy):
     """Checks requests against AWS's model of Glue, enforces VersionId, and lists in pages."""
 
@@ -39,12 +59,12 @@ class StrictGlue(Proxy):
 
     def _answer(self, request):
         action, body = action_of(request), json.loads(request.body)
-        report = self._validator.validate(body, self._model.operation_model(action).input_shape)
+        shape = self._model.operation_model(action).input_shape
+        report = self._validator.validate(body, shape)
         if report.has_errors():
             return refusal("ValidationException", report.generate_report())
-        columns = body.get("TableInput", {}).get("StorageDescriptor", {}).get("Columns", [])
-        if not all(re.fullmatch(r"[^\r\n]{0,255}", column.get("Comment", "")) for column in columns):
-            return refusal("ValidationException", "a column's comment is too long, or has several lines")
+        if violation := next(violations(body, shape), None):
+            return refusal("ValidationException", violation)
 
         with self._lock:
             if action == "UpdateTable" and self._is_outdated(request, body):
