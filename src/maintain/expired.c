@@ -13,3 +13,12 @@ bool bg_table_has_lost_snapshots(bergy_table *table, const bergy_metadata *earli
     bergy_metadata_free(newest);
     return has_lost;
 }
+
+bergy_status bg_table_excuse_expiry(bergy_table *table, const bergy_metadata *earlier, bergy_status status,
+                                    bergy_error *error) {
+    if (status != BERGY_NO_SUCH_FILE || !bg_table_has_lost_snapshots(table, earlier)) {
+        return status;
+    }
+    return BG_FAIL(error, BERGY_COMMIT_CONFLICT, "snapshots of %s expired while they were read; try again",
+                   table->name);
+}

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 
 #define LAST_ROWS "1,eu,a 1,us,x 3,eu,c 4,eu,d 6,eu,f 7,us,y "
+#define PAST_RETENTION_MS (INT64_C(1000) * 3600 * 24 * 6)
 
 static int64_t second_snapshot_id;
 
@@ -16,7 +17,7 @@ static void make_history(void) {
     second_snapshot_id = metadata->snapshots[1].id;
     bergy_metadata_free(metadata);
     assert_ok(overwrite_partitions(the.table));
-    bg_clock_sleep_ms(INT64_C(1000) * 3600 * 24 * 6);
+    bg_clock_sleep_ms(PAST_RETENTION_MS);
 }
 
 static bergy_status update_ref(bergy_table *table, bergy_ref_change change) {
@@ -63,6 +64,51 @@ static void a_tag_made_during_expiry_keeps_its_files(void **state) {
     assert_int_equal(report.data_files_removed, 0);
     assert_ok(go_back_to_the_tag(the.table));
     assert_rows(ALL_ROWS);
+}
+
+/* Once, and not before the rival has had its turn. */
+static bool expire_the_head(void *has_run, const bergy_progress *progress) {
+    (void)progress;
+    if (the.rival || *(bool *)has_run) {
+        return true;
+    }
+    *(bool *)has_run = true;
+    bergy_table *table;
+    assert_ok(bergy_catalog_load_table(the.catalog, NAME, &table, &test_error));
+    assert_ok(overwrite_partitions(table));
+    bg_clock_sleep_ms(PAST_RETENTION_MS);
+    assert_ok(expire(table));
+    bergy_table_free(table);
+    return true;
+}
+
+static void expiry_goes_on_when_another_deletes_what_it_reads(void **state) {
+    (void)state;
+    const deed before_the_commit[] = {NULL, overwrite_partitions};
+    for (size_t i = 0; i < BG_COUNT_OF(before_the_commit); i++) {
+        make_history();
+        the.rival = before_the_commit[i];
+        bool has_run = false;
+        const bergy_cleanup_options options = {sizeof options, .monitor = {expire_the_head, &has_run}};
+        assert_ok(bergy_table_expire_snapshots(the.table, &options, NULL, NULL, &test_error));
+
+        assert_true(has_run);
+        assert_rows(LAST_ROWS);
+        assert_int_equal(the.table->metadata->snapshot_count, 1);
+        assert_ok(bergy_table_verify(the.table, NULL, NULL, &test_error));
+    }
+}
+
+static void a_compaction_whose_snapshot_expires_conflicts(void **state) {
+    (void)state;
+    make_history();
+    assert_ok(append(the.table));
+    bool has_run = false;
+    const bergy_rewrite_options options = {sizeof options, .monitor = {expire_the_head, &has_run},
+                                           .sort_by = (const char *[]){"id"}, .sort_by_count = 1};
+    assert_fails(bergy_table_rewrite_data_files(the.table, &options, NULL, &test_error),
+                 BERGY_COMMIT_CONFLICT, "expired while they were read");
+    assert_rows(LAST_ROWS);
 }
 
 static void a_tag_of_a_snapshot_that_expires_meanwhile_conflicts(void **state) {
@@ -157,6 +203,8 @@ static void failed_allocations_leave_refs_as_they_were(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tag_made_during_expiry_keeps_its_files),
+        cmocka_unit_test(expiry_goes_on_when_another_deletes_what_it_reads),
+        cmocka_unit_test(a_compaction_whose_snapshot_expires_conflicts),
         cmocka_unit_test(a_tag_of_a_snapshot_that_expires_meanwhile_conflicts),
         cmocka_unit_test(an_expiry_that_may_not_have_landed_deletes_nothing),
         cmocka_unit_test(expiry_leaves_the_files_of_snapshots_that_an_audit_takes_back),

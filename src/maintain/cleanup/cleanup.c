@@ -4,10 +4,10 @@
 #include "base/pool.h"
 #include "base/resources.h"
 #include "base/sized.h"
+#include "maintain/expired.h"
 #include "spec/table_properties.h"
 
 #define DEFAULT_AGE_MS (3 * BG_MILLIS_PER_DAY)
-#define MOST_STARTS 4
 #define FILES_PER_REPORT 256
 
 bergy_status bg_cleanup_check_allowed(const bg_cleanup *cleanup, const bergy_metadata *table,
@@ -43,17 +43,6 @@ bergy_status bg_cleanup_for_each(const bg_cleanup *cleanup, size_t count,
     return BERGY_OK;
 }
 
-static bool has_moved(bergy_table *table, const bergy_metadata *from) {
-    if (bergy_table_refresh(table, NULL) != BERGY_OK) {
-        return false;
-    }
-    bergy_metadata *newest;
-    bergy_table_metadata(table, &newest);
-    const bool is_other = strcmp(newest->file, from->file) != 0;
-    bergy_metadata_free(newest);
-    return is_other;
-}
-
 static bergy_status start(bergy_status (*work)(bg_cleanup *cleanup, bergy_error *error), bg_cleanup *cleanup,
                           bool *is_worth_restarting, bergy_error *error) {
     BG_TRY(bergy_table_refresh(cleanup->table, error));
@@ -64,8 +53,11 @@ static bergy_status start(bergy_status (*work)(bg_cleanup *cleanup, bergy_error 
     if (status == BERGY_OK) {
         status = work(cleanup, error);
     }
-    const bool has_committed = cleanup->report.snapshots_removed + cleanup->report.refs_removed > 0;
-    *is_worth_restarting = status == BERGY_NO_SUCH_FILE && !has_committed && has_moved(cleanup->table, seen);
+    if (status == BERGY_NO_SUCH_FILE && !cleanup->has_committed) {
+        cleanup->report = (bergy_maintenance_report){0};
+        status = bg_table_excuse_expiry(cleanup->table, seen, status, error);
+        *is_worth_restarting = status == BERGY_COMMIT_CONFLICT;
+    }
     bergy_metadata_free(seen);
     return bg_names_finish(status, &cleanup->details.names);
 }
@@ -86,7 +78,7 @@ bergy_status bg_cleanup_run(bergy_status (*work)(bg_cleanup *cleanup, bergy_erro
     bg_cleanup cleanup;
     bergy_status status = BERGY_OK;
     bool is_due = true;
-    for (int starts = 0; is_due && starts < MOST_STARTS; starts++) {
+    for (int starts = 0; is_due && starts < BG_MOST_STARTS; starts++) {
         cleanup = fresh;
         is_due = false;
         status = start(work, &cleanup, &is_due, error);

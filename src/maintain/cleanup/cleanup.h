@@ -14,12 +14,13 @@ typedef struct bg_cleanup {
     bergy_table *table;
     bergy_cleanup_options options; /* with no time given, `older_than_ms` is 3 days ago */
     int64_t now_ms;
+    bool has_committed;
     bergy_maintenance_report report;
     bergy_cleanup_details details;
 } bg_cleanup;
 
-/* Runs `work` as the body of a public function. It starts afresh if a file went missing while the table
- * moved, as when another cleanup runs, and nothing is committed yet. */
+/* Runs `work` as the body of a public function. It starts afresh if snapshots expire under it,
+ * as when another cleanup runs, and nothing is committed yet. */
 bergy_status bg_cleanup_run(bergy_status (*work)(bg_cleanup *cleanup, bergy_error *error), bergy_table *table,
                             const bergy_cleanup_options *options, bergy_maintenance_report *report,
                             bergy_cleanup_details *details, bergy_error *error);

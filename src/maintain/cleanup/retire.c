@@ -2,6 +2,7 @@
  * that cannot be read stays as it is, and again after it if any other writer came between. */
 #include "commit/transaction.h"
 #include "maintain/cleanup/reach.h"
+#include "maintain/expired.h"
 #include "maintain/folders.h"
 #include "spec/metadata_refs.h"
 
@@ -86,6 +87,7 @@ static bergy_status look_again_if_moved(const retire_operation *self, const berg
         bg_suspects_release(suspects);
         status =
             bg_suspect_retired(cleanup, transaction->base, self->keeps_snapshot, newest, suspects, error);
+        status = bg_table_excuse_expiry(cleanup->table, newest, status, error);
     }
     bergy_metadata_free(newest);
     return status;
@@ -100,7 +102,11 @@ static bergy_status delete_files(const retire_operation *self, const bergy_trans
         return BERGY_OK;
     }
     if (!cleanup->options.is_dry_run) {
-        BG_TRY(look_again_if_moved(self, transaction, first_base, suspects, error));
+        bergy_status status = BERGY_COMMIT_CONFLICT;
+        for (int looks = 0; status == BERGY_COMMIT_CONFLICT && looks < BG_MOST_STARTS; looks++) {
+            status = look_again_if_moved(self, transaction, first_base, suspects, error);
+        }
+        BG_TRY(status);
     }
     if (!cleanup->options.deletes_outside) {
         BG_TRY(spare_outside(cleanup, transaction->current, suspects, error));
@@ -110,7 +116,7 @@ static bergy_status delete_files(const retire_operation *self, const bergy_trans
 
 static bergy_status retire(const retire_operation *self, bergy_transaction *transaction,
                            const bergy_metadata *first_base, bg_suspects *suspects, bergy_error *error) {
-    const bg_cleanup *cleanup = self->cleanup;
+    bg_cleanup *cleanup = self->cleanup;
     const char *name = cleanup->table->name;
     if (transaction->current->snapshot_count < first_base->snapshot_count) {
         BG_TRY_IN(bg_suspect_retired(cleanup, first_base, self->keeps_snapshot, transaction->current,
@@ -121,6 +127,7 @@ static bergy_status retire(const retire_operation *self, bergy_transaction *tran
         return delete_files(self, transaction, first_base, suspects, error);
     }
     BG_TRY(bergy_transaction_commit(transaction, error));
+    cleanup->has_committed = true;
     BG_TRY_IN(delete_files(self, transaction, first_base, suspects, error), error,
               "snapshots of %s were removed, but their files are left for orphan removal", name);
     return BERGY_OK;

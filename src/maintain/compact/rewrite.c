@@ -2,6 +2,7 @@
 
 #include "base/sized.h"
 #include "commit/file_order.h"
+#include "maintain/expired.h"
 
 static bergy_status check_option_keys(const bergy_properties *options, const char *const *keys,
                                       bergy_error *error) {
@@ -69,6 +70,7 @@ bergy_status bg_rewrite_run(bergy_status (*body)(bg_rewrite *rewrite), const cha
     BG_TRY_OR_DONE(begin_at_start(&rewrite, &transaction));
 
     status = run_on_start(&rewrite, transaction, body);
+    status = bg_table_excuse_expiry(table, rewrite.start, status, error);
     bg_target_release(&rewrite.target);
     (void)bg_change_end(&rewrite.reading, BERGY_OK, "", NULL);
 

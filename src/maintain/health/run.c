@@ -168,9 +168,8 @@ static const struct step {
     {"expire_snapshots", expire_snapshots},     {"remove_orphan_files", remove_orphan_files},
 };
 
-static bool gives_way(step_run *step, bergy_status status) {
-    return step->is_refused || status == BERGY_COMMIT_CONFLICT || status == BERGY_UNSUPPORTED ||
-           (status == BERGY_NO_SUCH_FILE && bg_table_has_lost_snapshots(step->table, step->start));
+static bool gives_way(const step_run *step, bergy_status status) {
+    return step->is_refused || status == BERGY_COMMIT_CONFLICT || status == BERGY_UNSUPPORTED;
 }
 
 static void tell(const bergy_maintain_options *options, bergy_step_result result) {
@@ -187,6 +186,7 @@ static bergy_status run_step(bergy_table *table, const struct step *which,
     bergy_status status = bergy_table_refresh(table, &step.error);
     bergy_table_metadata(table, &step.start);
     status = status == BERGY_OK ? which->run(&step) : status;
+    status = bg_table_excuse_expiry(table, step.start, status, &step.error);
 
     bergy_step_outcome outcome = has_removed(&step.report) ? BERGY_STEP_DONE : BERGY_STEP_UNNEEDED;
     if (status != BERGY_OK) {

@@ -13,7 +13,6 @@
 
 #define KEY_FILE_SIZE "file-size-in-bytes"
 #define LISTS_PER_BATCH 32
-#define MOST_STARTS 4
 
 typedef struct list_check {
     bg_verification *state;
@@ -199,7 +198,7 @@ bergy_status bergy_table_verify(bergy_table *table, const bergy_verify_options *
         state = (bg_verification){.storage = table->storage, .caller = pthread_self()};
         bg_sized_read(&state.options, sizeof state.options, options);
         status = verify_newest(&state, table);
-    } while (status == BERGY_OK && state.report.problem_count > 0 && ++starts < MOST_STARTS &&
+    } while (status == BERGY_OK && state.report.problem_count > 0 && ++starts < BG_MOST_STARTS &&
              bg_table_has_lost_snapshots(table, state.table));
 
     for (size_t i = 0; state.options.on_problem && i + 1 < state.problems.count; i += 2) {
