@@ -24,23 +24,32 @@ bergy_status bg_metadata_text_read(const bg_storage *storage, const char *file, 
 
     bg_buffer gzipped = *text;
     *text = (bg_buffer){0};
-    const bergy_status status =
-        bg_decompress_unsized(BG_CODEC_GZIP, bg_buffer_bytes(&gzipped), BG_MAX_METADATA_SIZE, text, error);
+    const bergy_status status = bg_decompress_unsized(BG_CODEC_GZIP, bg_buffer_bytes(&gzipped),
+                                                      bg_max_expanded_size(gzipped.size), text, error);
     bg_buffer_release(&gzipped);
     BG_TRY_IN(status, error, "metadata file %s", file);
     return BERGY_OK;
 }
 
+/* A version that could not be read again would lock everyone out of the table. */
+static bergy_status check_size(const char *file, size_t size, size_t limit, bergy_error *error) {
+    return size <= limit ? BERGY_OK
+                         : BG_FAIL(error, BERGY_UNSUPPORTED,
+                                   "%s would hold %zu bytes, more than the limit of %zu", file, size, limit);
+}
+
 bergy_status bg_metadata_text_write(const bg_storage *storage, const char *file, bg_bytes text,
                                     bergy_error *error) {
+    BG_TRY(check_size(file, text.size, BG_MAX_METADATA_SIZE, error));
     if (!bg_text_ends_with(file, GZIP_SUFFIX SUFFIX)) {
         return bg_storage_write_file(storage, file, text, error);
     }
     bg_buffer gzipped = {0};
-    bergy_status status = bg_compress(BG_CODEC_GZIP, BG_DEFAULT_LEVEL, text, &gzipped, error);
-    if (status == BERGY_OK) {
-        status = bg_storage_write_file(storage, file, bg_buffer_bytes(&gzipped), error);
-    }
+    bergy_status status;
+    BG_TRY_OR_DONE(bg_compress(BG_CODEC_GZIP, BG_DEFAULT_LEVEL, text, &gzipped, error));
+    BG_TRY_OR_DONE(check_size(file, text.size, bg_max_expanded_size(gzipped.size), error));
+    status = bg_storage_write_file(storage, file, bg_buffer_bytes(&gzipped), error);
+done:
     bg_buffer_release(&gzipped);
     return status;
 }

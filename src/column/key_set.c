@@ -3,7 +3,6 @@
 #include "column/kernel.h"
 #include "column/mask.h"
 
-#define MOST_KEYS ((size_t)INT32_MAX)
 #define KEYS_PER_SUMMARY_WORD 4
 #define SLOTS_PER_KEY 2
 /* Rows that go through each step together, so that their cache misses overlap. */
@@ -75,7 +74,7 @@ static size_t set_nulls_apart(bg_key_set *set, const bg_column *integers, uint64
 static bergy_status add_rows(bg_key_set *set, const bg_column *batch, uint32_t mark, uint32_t step,
                              bergy_error *error) {
     size_t count = batch->length;
-    if (count > MOST_KEYS - key_count(set)) {
+    if (count > BG_MOST_KEYS - key_count(set)) {
         return BG_FAIL(error, BERGY_UNSUPPORTED, "more than two billion keys cannot be held at once");
     }
     uint64_t *hashes = bg_pile_reserve(&set->hashes, count * sizeof *hashes);

@@ -5,6 +5,8 @@
 
 #include "column/row_key.h"
 
+#define BG_MOST_KEYS ((size_t)INT32_MAX)
+
 /* Set `type`, a struct that outlives it, in a zeroed one. */
 typedef struct bg_key_set {
     const bg_arrow_field *type;

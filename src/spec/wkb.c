@@ -119,8 +119,9 @@ static bergy_status take_body(walk *state, uint32_t code, int depth, bergy_error
         return kind == POINT ? take_points(state, 1, dimensions, false, error)
                              : take_line(state, dimensions, false, error);
     }
-    if (depth > BG_MAX_TYPE_DEPTH) {
-        return fail_invalid("its collections are nested too deep", error);
+    if (kind != POLYGON && depth >= BG_MAX_TYPE_DEPTH) {
+        return fail_invalid(
+            "its collections are nested too deep, past " BG_LIMIT_TEXT(BG_MAX_TYPE_DEPTH) " levels", error);
     }
 
     uint32_t count = 0;

@@ -7,7 +7,7 @@ Constructors simplify, so they may return an object of another class; that is wh
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, ClassVar, cast
 
@@ -80,7 +80,25 @@ def as_expression(value: str | BooleanExpression) -> BooleanExpression:
     return value
 
 
-class _Junction(BooleanExpression):
+class _Compound(BooleanExpression):
+    _combine: ClassVar[Callable[..., _native.Filter]]
+
+    def _compile(self) -> _native.Filter:
+        compiled: list[_native.Filter] = []
+        pending: list[tuple[BooleanExpression, int]] = [(self, 0)]  # with the count of its compiled terms
+        while pending:
+            expression, count = pending.pop()
+            if not isinstance(expression, _Compound):
+                compiled.append(expression._compile())
+            elif count:
+                compiled[-count:] = [type(expression)._combine(*compiled[-count:])]
+            else:
+                terms = expression._arguments()
+                pending += [(expression, len(terms)), *((term, 0) for term in reversed(terms))]
+        return compiled[0]
+
+
+class _Junction(_Compound):
     """Two junctions are equal when they join equal terms in the same order, however those are grouped."""
 
     _neutral: ClassVar[bool]
@@ -129,9 +147,7 @@ class _Junction(BooleanExpression):
 
 class And(_Junction):
     _neutral = True
-
-    def _compile(self) -> _native.Filter:
-        return _native.filter_and(*[term._compile() for term in self._arguments()])
+    _combine = _native.filter_and
 
     def __invert__(self) -> BooleanExpression:
         return Or._join([~term for term in self._arguments()])
@@ -139,15 +155,14 @@ class And(_Junction):
 
 class Or(_Junction):
     _neutral = False
-
-    def _compile(self) -> _native.Filter:
-        return _native.filter_or(*[term._compile() for term in self._arguments()])
+    _combine = _native.filter_or
 
     def __invert__(self) -> BooleanExpression:
         return And._join([~term for term in self._arguments()])
 
 
-class Not(BooleanExpression):
+class Not(_Compound):
+    _combine = _native.filter_not
     child: BooleanExpression
 
     def __new__(cls, child: BooleanExpression) -> Any:
@@ -159,9 +174,6 @@ class Not(BooleanExpression):
         negation = object.__new__(cls)
         negation.child = child
         return negation
-
-    def _compile(self) -> _native.Filter:
-        return _native.filter_not(self.child._compile())
 
     def _arguments(self) -> tuple[Any, ...]:
         return (self.child,)

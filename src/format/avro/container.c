@@ -82,7 +82,7 @@ bergy_status bg_avro_decompress_block(bg_codec codec, bg_bytes *data, bg_buffer 
     }
     const bg_bytes compressed = bg_bytes_of(data->data, data->size - trailer);
     scratch->size = 0;
-    BG_TRY(bg_decompress_unsized(codec, compressed, BG_MAX_METADATA_SIZE, scratch, error));
+    BG_TRY(bg_decompress_unsized(codec, compressed, bg_max_expanded_size(compressed.size), scratch, error));
     BG_TRY_ALLOC(bg_buffer_reserve(scratch, BG_BLOCK_PADDING), error);
 
     *data = bg_buffer_bytes(scratch);

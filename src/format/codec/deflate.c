@@ -202,6 +202,9 @@ static bergy_status decompress_unsized(bg_codec codec, bg_bytes from, size_t lim
             return BERGY_OK;
         }
     }
+    if (result != INFLATE_FAILED) {
+        return BG_FAIL_OVER_LIMIT(error, codec, limit);
+    }
 
     z_stream stream;
     BG_TRY_ALLOC(inflate_start(codec, from, &stream), error);

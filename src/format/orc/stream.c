@@ -100,9 +100,10 @@ void bg_orc_stream_release(bg_orc_stream *stream) {
 
 static bergy_status keep_whole(bg_orc_stream *stream, bg_arena *arena, bg_bytes *message,
                                bergy_error *error) {
-    BG_TRY(bg_orc_stream_refill(stream, BG_MAX_METADATA_SIZE, error));
+    const size_t limit = bg_max_expanded_size((size_t)stream->unread.size);
+    BG_TRY(bg_orc_stream_refill(stream, limit, error));
     if (has_more(stream)) {
-        return BG_FAIL(error, BERGY_UNSUPPORTED, "the ORC file has more than 2 GiB of metadata");
+        return BG_FAIL(error, BERGY_UNSUPPORTED, "its metadata has more than the limit of %zu bytes", limit);
     }
     *message = bg_buffer_bytes(&stream->plain);
     BG_TRY_ALLOC(bg_arena_keep_bytes(arena, message), error);

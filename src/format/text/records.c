@@ -104,7 +104,7 @@ const char *bg_split_record(bg_splitter *splitter, bg_cell *cells, size_t *count
             return NULL;
         }
     }
-    return "it has more values than the limit on columns";
+    return "it has more values than the limit of " BG_LIMIT_TEXT(BG_MAX_TEXT_COLUMNS) " columns";
 }
 
 static bool starts_cell(bg_bytes text, size_t at, uint8_t delimiter) {

@@ -1,6 +1,8 @@
 #include "format/text/shape.h"
 
+#include "base/hash.h"
 #include "base/limits.h"
+#include "column/mask.h"
 #include "format/text/marks.h"
 
 #include <locale.h>
@@ -10,6 +12,7 @@
 #define LONGEST_EXAMPLE 40
 /* Beyond so many, the keys of a nested object are taken to be data. */
 #define MOST_STRUCT_FIELDS 1000
+#define NAME_BITS ((size_t)1 << 20)
 
 int64_t bg_chunk_line_at(const bg_chunk *chunk, const uint8_t *at) {
     return chunk->first_line +
@@ -124,9 +127,29 @@ static bergy_status turn_into_map(bg_shape *shape, bg_arena *arena, bergy_error 
     return BERGY_OK;
 }
 
+static size_t name_bit(bg_bytes name) {
+    return (size_t)(bg_xxh64(name.data, name.size) % NAME_BITS);
+}
+
+/* Spares a very wide record a search of all its keys for each new one. */
+static bool note_names(bg_shape *shape, bg_arena *arena) {
+    if (shape->field_count <= MOST_STRUCT_FIELDS) {
+        return true;
+    }
+    const size_t first = shape->name_bits ? shape->field_count - 1 : 0;
+    shape->name_bits = first ? shape->name_bits : BG_NEW(arena, uint64_t, bg_mask_words(NAME_BITS));
+    for (size_t i = first; shape->name_bits && i < shape->field_count; i++) {
+        const size_t bit = name_bit(shape->fields[i].name);
+        shape->name_bits[bit / BG_WORD_BITS] |= UINT64_C(1) << (bit % BG_WORD_BITS);
+    }
+    return shape->name_bits;
+}
+
 bergy_status bg_shape_member(bg_shape *shape, bg_bytes key, size_t guess, bool is_root, bg_arena *arena,
                              bg_shape **member, bergy_error *error) {
-    *member = shape->is_map ? shape->item : bg_shape_find(shape, key, guess);
+    const bool is_new = shape->name_bits && !bg_mask_has(shape->name_bits, name_bit(key));
+    *member = is_new ? NULL : bg_shape_find(shape, key, guess);
+    *member = shape->is_map ? shape->item : *member;
     if (*member) {
         return BERGY_OK;
     }
@@ -149,7 +172,7 @@ bergy_status bg_shape_member(bg_shape *shape, bg_bytes key, size_t guess, bool i
     shape->fields = fields;
     *member = &fields[shape->field_count++];
     **member = bg_shape_start(key);
-    return BERGY_OK;
+    return note_names(shape, arena) ? BERGY_OK : BG_FAIL_MEMORY(error);
 }
 
 static bool merge_example(const merger *how, bg_example *into, const bg_example *from) {

@@ -51,6 +51,7 @@ typedef struct bg_shape {
     bool is_map; /* its objects have too many keys, so `item` stands for all their values */
     struct bg_shape *fields;
     size_t field_count;
+    uint64_t *name_bits; /* by the hashes of very many fields' names; else NULL */
     struct bg_shape *item;
 } bg_shape;
 

@@ -49,6 +49,11 @@ bergy_status bg_equality_sets_create(const bg_read_request *request, bg_delete_r
             BG_TRY_IN(find_key_columns(request, set, error), error, "the keys of %s", file->path);
         }
         set->last_place = place;
+        set->row_count = bg_add_counts(set->row_count, file->record_count);
+        if (set->row_count > (int64_t)BG_MOST_KEYS) {
+            return BG_FAIL(error, BERGY_UNSUPPORTED,
+                           "with %s, a partition has more than two billion equality deletes", file->path);
+        }
     }
     return BERGY_OK;
 }

@@ -13,6 +13,7 @@ typedef struct bg_equality_set {
     struct bg_equality_set *next;
     const bergy_file *model; /* the first file; its equality ids are those of all */
     size_t last_place;
+    int64_t row_count; /* by the manifests */
 
     bg_arena arena;
     const bg_type *projection;

@@ -51,9 +51,9 @@ bergy_status bg_http_reply_add_body(bg_http_reply *reply, bg_bytes piece, bergy_
     const int64_t size_before = reply->body_size;
     reply->body_size += (int64_t)piece.size;
     if (!fills_range(reply)) {
-        if (reply->body_size > (int64_t)BG_MAX_METADATA_SIZE) {
+        if (reply->body_size > (int64_t)BG_MAX_HTTP_BODY_SIZE) {
             return BG_FAIL(error, BERGY_UNSUPPORTED, "the reply has more than %zu bytes",
-                           BG_MAX_METADATA_SIZE);
+                           BG_MAX_HTTP_BODY_SIZE);
         }
         bg_buffer_append(&reply->response->body, piece.data, piece.size);
         return bg_buffer_check(&reply->response->body, error);
