@@ -14,7 +14,7 @@ JARS := org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0 org.xerial:sqli
 C_FILES = $(shell find include src cli python examples tests tools -name '*.[ch]')
 
 .PHONY: help system configure python demo wheel test test-c test-python test-sanitized test-install test-interop \
-        test-stack test-services test-trino jars bench lint lint-quick tidy format clean
+        test-threads test-stack test-services test-trino jars bench lint lint-quick tidy format clean
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -67,6 +67,12 @@ test-sanitized: python $(VENV)/.group-test ## Run the C tests, and reads with fa
 	ctest --test-dir build/sanitized --parallel $(JOBS) --output-on-failure --no-tests=error
 	$(BIN)/python -m pytest -q tests/sanitized $(ARGS)
 
+test-threads: configure ## Run threads that share handles under ThreadSanitizer
+	cmake -B build/threads -G Ninja --log-level=WARNING -DBERGY_TESTS=ON -DBERGY_SANITIZE=thread \
+	    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1
+	cmake --build build/threads --target reliability_threads
+	build/threads/tests/reliability_threads
+
 test-install: configure wheel ## Check `pip install` of the wheel and the sdist, and `cmake --install`
 	cmake --build $(BUILD)
 	tools/check_install.sh $(BUILD)
@@ -83,7 +89,7 @@ test-stack: python $(VENV)/.group-stack jars ## Work inside Dagster, rivers and 
 	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target build/newest-duckdb duckdb
 	PYTHONPATH=build/newest-duckdb $(BIN)/python -m pytest -q tests/python/duckdb $(ARGS)
 
-test-services: python $(VENV)/.group-services jars ## Work on real catalogs and stores, which start on loopback
+test-services: python test-threads $(VENV)/.group-services jars ## Work on real catalogs and stores, which start on loopback
 	@tools/need.sh libpq.so.5=libpq5 libmariadb.so.3=libmariadb3
 	$(BIN)/python -m pytest -q tests/services --ignore tests/services/test_trino.py $(ARGS)
 

@@ -1,9 +1,12 @@
 """One program, on every catalog and on every store. Only the configuration differs."""
 
 import json
+import os
 import pickle
 import re
+import subprocess
 import uuid
+from pathlib import Path
 
 import pyarrow as pa
 import pyiceberg.catalog
@@ -19,6 +22,8 @@ from support.samples import orders, output_of, start_python
 from support.servers.process import Store
 from support.shared_catalogs import SCHEMA, check_views, statistics_file, view_version
 
+# Built with ThreadSanitizer.
+THREADS = Path(__file__).parents[2] / "build/threads/tests/reliability_threads"
 SETUPS = [
     ("sqlite", "minio"),
     ("sqlite", "azurite"),
@@ -64,6 +69,12 @@ def name(catalog):
 @pytest.fixture
 def theirs(properties):
     return pyiceberg.catalog.load_catalog("shared", **properties)
+
+
+def test_threads_that_share_handles_have_no_data_race(properties, tmp_path):
+    settings = {"catalog": {"shared": {key: str(value) for key, value in properties.items()}}}
+    (tmp_path / ".pyiceberg.yaml").write_text(json.dumps(settings))
+    subprocess.run([THREADS, "shared"], env=os.environ | {"PYICEBERG_HOME": str(tmp_path)}, check=True)
 
 
 def test_a_pickled_table_keeps_its_version_and_its_credentials(catalog, name):

@@ -50,10 +50,10 @@ def start_python(script, *arguments, **variables):
     )
 
 
-def output_of(process):
+def output_of(process, timeout=300):
     """Waits for the process, which must succeed."""
     try:
-        output, _ = process.communicate(timeout=300)
+        output, _ = process.communicate(timeout=timeout)
     finally:
         process.kill()
     assert process.returncode == 0

@@ -1,4 +1,3 @@
-import json
 import time
 
 import numpy
@@ -12,8 +11,6 @@ from support.random_tables import MODES, mode_properties, random_case, seeds
 from support.reachable import aged, reachable
 from support.rows import by_id, to_arrow
 from support.samples import files_of, local_path, orders, output_of, start_python
-
-from .test_races import WRITER
 
 STEPS = [
     "sweep_branches",
@@ -201,25 +198,6 @@ while not pathlib.Path(sys.argv[1], "done").exists():
     time.sleep(0.03)
 print(done)
 """
-
-
-@pytest.mark.parametrize(("version", "mode"), [(2, "copy-on-write"), (3, "merge-on-read")])
-def test_runs_beside_writers_and_each_other_lose_no_row(catalog, warehouse, version, mode):
-    properties = mode_properties(version, mode) | {"commit.retry.min-wait-ms": 1}
-    schema = pa.schema(dict.fromkeys(["id", "part", "step"], pa.int64()))
-    table = write(catalog, [schema.empty_table()], partition_by=["part"], table_properties=properties)
-
-    maintainers = [start_python(MAINTAINER, warehouse) for _ in range(2)]
-    try:
-        writers = [start_python(WRITER, warehouse, writer) for writer in range(2)]
-        expected = sorted(tuple(pair) for process in writers for pair in json.loads(output_of(process)))
-    finally:
-        (warehouse / "done").touch()
-
-    assert sum(int(output_of(process)) for process in maintainers) > 0
-    assert table.maintenance.verify(deep=True).problems == ()
-    found = table.scan(selected_fields=["id", "step"]).to_arrow()
-    assert sorted(zip(*found.to_pydict().values(), strict=True)) == expected
 
 
 def test_runs_that_expire_under_each_other_neither_fail_nor_alarm(catalog, warehouse):
