@@ -58,7 +58,8 @@ test-c: configure
 
 test-python: python $(VENV)/.group-test
 	@tools/need.sh zsh=zsh fish=fish mandb=man-db groff=groff-base
-	$(BIN)/python -m pytest -q --numprocesses $(JOBS) --dist loadfile tests/python $(ARGS)
+	@cmake --build $(BUILD) --target libbergy.so
+	$(BIN)/python -m pytest -q --numprocesses $(JOBS) --dist loadfile tests/python tests/compatibility $(ARGS)
 
 test-sanitized: python $(VENV)/.group-test ## Run the C tests, and reads with faults, under ASan and UBSan
 	cmake -B build/sanitized -G Ninja --log-level=WARNING -DBERGY_TESTS=ON -DBERGY_SANITIZE=address,undefined \
