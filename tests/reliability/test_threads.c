@@ -30,12 +30,12 @@ typedef struct worker {
 
 static bergy_status count_batches(struct ArrowArrayStream *stream, int64_t *count, bergy_error *error) {
     struct ArrowArray batch;
-    int code;
-    for (*count = 0; (code = stream->get_next(stream, &batch)) == 0 && batch.release; batch.release(&batch)) {
+    bergy_status status;
+    *count = 0;
+    while ((status = bergy_stream_next(stream, &batch, error)) == BERGY_OK && batch.release) {
         *count += batch.length;
+        batch.release(&batch);
     }
-    const bergy_status status =
-        code ? BG_FAIL(error, BERGY_IO_FAILED, "%s", stream->get_last_error(stream)) : BERGY_OK;
     stream->release(stream);
     return status;
 }
@@ -77,11 +77,9 @@ static bergy_status abandon_a_read(bergy_error *error) {
     struct ArrowArrayStream rows;
     struct ArrowArray batch;
     BG_TRY(bergy_scan_read(shared.scan, &rows, error));
-    const int code = rows.get_next(&rows, &batch);
+    const bergy_status status = bergy_stream_next(&rows, &batch, error);
     rows.release(&rows);
-    if (code) {
-        return BG_FAIL(error, BERGY_IO_FAILED, "the first batch failed");
-    }
+    BG_TRY(status);
     batch.release(&batch);
     return BERGY_OK;
 }
