@@ -12,8 +12,8 @@ bergy_status bg_subject_columns_from_arrow(bg_check_run *run, const bg_arrow_fie
                                            const bg_type **columns) {
     return run->subject->table
                ? bg_metadata_columns_from_arrow(run->subject->staged, arrow, &run->arena, columns, run->error)
-               : bg_struct_from_arrow_keeping(arrow, bg_kept_types(BG_NEWEST_FORMAT_VERSION), &run->arena,
-                                              columns, run->error);
+               : bg_struct_from_arrow(arrow, bg_kept_types(BG_NEWEST_FORMAT_VERSION), &run->arena, columns,
+                                      run->error);
 }
 
 bergy_status bg_subject_find_columns(bg_check_run *run) {

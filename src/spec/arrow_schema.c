@@ -209,8 +209,8 @@ static bool has_distinct_ids(const bg_type *root, const bg_type *type) {
     return true;
 }
 
-bergy_status bg_struct_from_arrow_keeping(const bg_arrow_field *arrow, unsigned kept, bg_arena *arena,
-                                          const bg_type **type, bergy_error *error) {
+bergy_status bg_struct_from_arrow(const bg_arrow_field *arrow, unsigned kept, bg_arena *arena,
+                                  const bg_type **type, bergy_error *error) {
     if (arrow->type != BG_ARROW_STRUCT) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "an Arrow schema must be a struct of columns");
     }
@@ -224,17 +224,12 @@ bergy_status bg_struct_from_arrow_keeping(const bg_arrow_field *arrow, unsigned 
     return BERGY_OK;
 }
 
-bergy_status bg_struct_from_arrow(const bg_arrow_field *arrow, bg_arena *arena, const bg_type **type,
-                                  bergy_error *error) {
-    return bg_struct_from_arrow_keeping(arrow, 0, arena, type, error);
-}
-
 bergy_status bg_schema_import(const struct ArrowSchema *arrow, unsigned kept, bg_arena *arena,
                               bg_schema *schema, bergy_error *error) {
     bg_arrow_field imported;
     const bg_type *columns;
     BG_TRY(bg_arrow_field_import(arrow, arena, &imported, error));
-    BG_TRY(bg_struct_from_arrow_keeping(&imported, kept, arena, &columns, error));
+    BG_TRY(bg_struct_from_arrow(&imported, kept, arena, &columns, error));
     *schema = (bg_schema){.root = bg_root_field(columns)};
     return BERGY_OK;
 }

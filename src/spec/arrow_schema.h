@@ -26,12 +26,7 @@ bergy_status bg_field_to_arrow(const bergy_field *field, bg_arena *arena, bg_arr
 bergy_status bg_struct_to_arrow(const bg_type *type, bg_arena *arena, bg_arrow_field *arrow,
                                 bergy_error *error);
 
-/* The format version 2 struct that holds an Arrow struct's values. Fields keep their ids if all have
- * distinct ones, and else get new ones. */
-bergy_status bg_struct_from_arrow(const bg_arrow_field *arrow, bg_arena *arena, const bg_type **type,
-                                  bergy_error *error);
-
-/* The same, with some of format version 3's types: a sum of these. */
+/* Which of format version 3's types an import keeps: a sum of these. Without them it gives version 2's. */
 enum {
     BG_KEEP_NANOSECONDS = 1,
     BG_KEEP_UNKNOWN = 2,
@@ -45,8 +40,10 @@ static inline unsigned bg_kept_types(int64_t format_version) {
                                : 0;
 }
 
-bergy_status bg_struct_from_arrow_keeping(const bg_arrow_field *arrow, unsigned kept, bg_arena *arena,
-                                          const bg_type **type, bergy_error *error);
+/* The struct that holds an Arrow struct's values. Fields keep their ids if all have distinct ones, and else
+ * get new ones. */
+bergy_status bg_struct_from_arrow(const bg_arrow_field *arrow, unsigned kept, bg_arena *arena,
+                                  const bg_type **type, bergy_error *error);
 
 bergy_status bg_schema_import(const struct ArrowSchema *arrow, unsigned kept, bg_arena *arena,
                               bg_schema *schema, bergy_error *error);

@@ -24,7 +24,7 @@ static bergy_status follow(const definer *state, int32_t given_id, const char *u
 
 bergy_status bg_metadata_columns_from_arrow(const bergy_metadata *table, const bg_arrow_field *arrow,
                                             bg_arena *arena, const bg_type **columns, bergy_error *error) {
-    return bg_struct_from_arrow_keeping(arrow, bg_kept_types(table->format_version), arena, columns, error);
+    return bg_struct_from_arrow(arrow, bg_kept_types(table->format_version), arena, columns, error);
 }
 
 static bergy_status read_given_schema(definer *state, const bg_arrow_field *rows) {

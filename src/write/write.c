@@ -203,7 +203,8 @@ static bergy_status write_plain_file(struct ArrowArrayStream *rows, const char *
     bg_arrow_field source;
     bg_written_files written;
     BG_TRY(bg_stream_schema(rows, arena, &source, error));
-    BG_TRY(bg_struct_from_arrow_keeping(&source, bg_kept_types(3), arena, &request.schema, error));
+    BG_TRY(bg_struct_from_arrow(&source, bg_kept_types(BG_NEWEST_FORMAT_VERSION), arena, &request.schema,
+                                error));
     return write_stream(&request, &source, rows, arena, &written, error);
 }
 

@@ -13,16 +13,13 @@ from bergy.catalog.sql import SqlCatalog
 from bergy.exceptions import NoSuchTableError
 from bergy.expressions import GreaterThan, In
 from bergy.table import StaticTable
+from support.rows import ids
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
 
 def rows(*ids):
     return pa.table({"id": pa.array(ids, pa.int64())})
-
-
-def ids(scan):
-    return sorted(scan.to_arrow()["id"].to_pylist())
 
 
 def copied(value):

@@ -178,8 +178,8 @@ static bergy_status open_rows(text_writer *writer, struct ArrowArrayStream *rows
         writer->columns = writer->options.columns->type;
     } else {
         BG_TRY(bg_stream_schema(rows, arena, schema, error));
-        BG_TRY(bg_struct_from_arrow_keeping(schema, BG_KEEP_NANOSECONDS | BG_KEEP_UNKNOWN | BG_KEEP_VARIANTS,
-                                            arena, &writer->columns, error));
+        BG_TRY(bg_struct_from_arrow(schema, BG_KEEP_NANOSECONDS | BG_KEEP_UNKNOWN | BG_KEEP_VARIANTS, arena,
+                                    &writer->columns, error));
     }
     BG_TRY(bg_struct_to_arrow(writer->columns, arena, schema, error));
     return bg_conform_open(rows, schema, source, error);

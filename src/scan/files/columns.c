@@ -3,6 +3,7 @@
 #include "base/cancel.h"
 #include "scan/files/read_parquet.h"
 #include "spec/arrow_schema.h"
+#include "spec/metadata.h"
 
 typedef struct gatherer {
     const bg_storage *storage;
@@ -67,8 +68,9 @@ static bergy_status read_columns(const gatherer *self, const bg_found_file *file
         const bg_type earlier = gathered(self);
         bg_respell_fields(&fields, &earlier);
     }
-    BG_TRY_IN(bg_struct_from_arrow_keeping(&fields, bg_kept_types(3), arena, columns, self->error),
-              self->error, "%s", file->name);
+    BG_TRY_IN(
+        bg_struct_from_arrow(&fields, bg_kept_types(BG_NEWEST_FORMAT_VERSION), arena, columns, self->error),
+        self->error, "%s", file->name);
     return BERGY_OK;
 }
 

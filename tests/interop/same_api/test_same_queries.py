@@ -2,6 +2,7 @@
 
 import datetime as dt
 
+from support.rows import ids
 from support.same_api import BOOKS, alike, content, failure
 
 FILTERS = [
@@ -22,10 +23,6 @@ FILTERS = [
     "true",
     "false",
 ]
-
-
-def ids(scan):
-    return sorted(scan.to_arrow()["id"].to_pylist())
 
 
 @alike
