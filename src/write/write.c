@@ -7,6 +7,7 @@
 #include "base/resources.h"
 #include "format/write_default.h"
 #include "spec/arrow_schema.h"
+#include "spec/metadata.h"
 #include "write/fan_out.h"
 #include "write/intake.h"
 #include "write/sorting.h"
