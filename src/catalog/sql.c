@@ -103,7 +103,10 @@ static bergy_status unlock(bg_sql_session *sql, bergy_status status, bergy_error
         status = sql->run(sql, BG_SQL_COMMIT, NULL, 0, NULL, error);
     }
     if (status != BERGY_OK) {
-        (void)sql->run(sql, "ROLLBACK", NULL, 0, NULL, NULL);
+        /* A lost race is run again in this session, which cannot be while its transaction stays open. */
+        const bool is_lost_race = status == BERGY_COMMIT_CONFLICT || status == BERGY_TABLE_EXISTS;
+        const bergy_status undone = sql->run(sql, "ROLLBACK", NULL, 0, NULL, is_lost_race ? error : NULL);
+        status = is_lost_race && undone != BERGY_OK ? undone : status;
     }
     if (sql->has_locked_names && sql->dialect->unlock_names) {
         (void)sql->run(sql, sql->dialect->unlock_names, NULL, 0, NULL, NULL);

@@ -5,10 +5,13 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "catalog/sql.h"
+#include "storage/local_folder.h"
 #include "storage/location.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sqlite3.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define LOCK_TIMEOUT_MS 120000
@@ -20,9 +23,9 @@ static const bg_sql_dialect DIALECT = {"BEGIN IMMEDIATE"};
 typedef struct sqlite_catalog {
     bg_catalog_kind kind;
     const char *path;
-    const char *folder; /* made by the first write, or NULL */
-    sqlite3 *keeper;    /* keeps a catalog in memory alive */
-    bool is_borrowed;   /* it is in memory, and another handle made it */
+    bool is_made_on_write; /* with its folder */
+    sqlite3 *keeper;       /* keeps a catalog in memory alive */
+    bool is_borrowed;      /* it is in memory, and another handle made it */
 } sqlite_catalog;
 
 typedef struct sqlite_session {
@@ -30,18 +33,41 @@ typedef struct sqlite_session {
     sqlite3 *connection;
 } sqlite_session;
 
+/* The errno behind a failure, or 0. SQLite often looks for files that are missing, so that one tells nothing.
+ */
+static int find_system_error(sqlite3 *connection, int code) {
+    int number = errno;
+    if (connection && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN)) {
+        number = number == 0 || number == ENOENT ? sqlite3_system_errno(connection) : number;
+        return number == ENOENT ? 0 : number;
+    }
+    /* It takes a read that the disk fails for damage to the database. */
+    return code == SQLITE_CORRUPT && number == EIO ? number : 0;
+}
+
+/* Clear errno before the call that failed. */
 static bergy_status fail(const sqlite_session *session, int code, const char *statement, bergy_error *error) {
     const sqlite_catalog *state = session->sql.session.catalog->state;
+    const int number = find_system_error(session->connection, code);
     bergy_status status = code == SQLITE_NOMEM ? BERGY_NO_MEMORY : BERGY_IO_FAILED;
-    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
+    if ((code == SQLITE_CORRUPT && !number) || code == SQLITE_NOTADB) {
         status = BERGY_CORRUPT;
     }
-    /* A COMMIT that could not get its lock wrote nothing. Any other failure of it may have. */
-    if (bg_text_equal(statement, BG_SQL_COMMIT) && code != SQLITE_BUSY) {
+    /* A COMMIT that got no lock, or no room, has not landed. After any other failure it may have. */
+    if (bg_text_equal(statement, BG_SQL_COMMIT) && code != SQLITE_BUSY && code != SQLITE_FULL) {
         status = BERGY_COMMIT_UNKNOWN;
     }
-    return BG_FAIL(error, status, "catalog %s: %s", state->path,
-                   session->connection ? sqlite3_errmsg(session->connection) : sqlite3_errstr(code));
+
+    if (number) {
+        return BG_FAIL(error, status, "catalog %s: %s: %s", state->path,
+                       sqlite3_errstr(code == SQLITE_CANTOPEN ? code : SQLITE_IOERR), strerror(number));
+    }
+    /* When it cannot open a file to write, it tries to read it, and forgets the first cause. */
+    const bool hides_cause = code == SQLITE_CANTOPEN || code == SQLITE_READONLY;
+    return BG_FAIL(error, status, "catalog %s: %s%s", state->path,
+                   session->connection ? sqlite3_errmsg(session->connection) : sqlite3_errstr(code),
+                   hides_cause ? "; check that it and its folder can be written, and that the disk has room"
+                               : "");
 }
 
 static int add_row(sqlite3_stmt *statement, bergy_names *cells) {
@@ -55,10 +81,18 @@ static int add_row(sqlite3_stmt *statement, bergy_names *cells) {
     return SQLITE_OK;
 }
 
+/* SQLite reports a commit as done when it could not open the folder to sync it, and leaves only errno to
+ * tell. */
+static bool may_have_skipped_sync(const char *statement) {
+    return (errno == EMFILE || errno == ENFILE || errno == ENOMEM || errno == EIO) &&
+           bg_text_equal(statement, BG_SQL_COMMIT);
+}
+
 static bergy_status run(bg_sql_session *sql, const char *text, const char *const *arguments,
                         size_t argument_count, bergy_names *cells, bergy_error *error) {
     sqlite_session *session = (sqlite_session *)sql;
     sqlite3_stmt *statement = NULL;
+    errno = 0;
     int code = sqlite3_prepare_v2(session->connection, text, -1, &statement, NULL);
     for (int i = 0;
          code == SQLITE_OK && i < sqlite3_bind_parameter_count(statement) && (size_t)i < argument_count;
@@ -72,6 +106,9 @@ static bergy_status run(bg_sql_session *sql, const char *text, const char *const
     bergy_status status = BERGY_OK;
     if (code != SQLITE_DONE) {
         status = code == SQLITE_NOMEM && cells ? BG_FAIL_MEMORY(error) : fail(session, code, text, error);
+    } else if (may_have_skipped_sync(text) &&
+               bg_sqlite_catalog_sync(sql->session.catalog, error) != BERGY_OK) {
+        status = bg_error_restate(error, BERGY_COMMIT_UNKNOWN);
     }
     sql->changed_rows = sqlite3_changes(session->connection);
     sqlite3_finalize(statement);
@@ -98,6 +135,7 @@ static void char_length(sqlite3_context *context, int count, sqlite3_value **val
 static bergy_status connect_to(sqlite_session *session, const char *path, bergy_error *error) {
     sqlite3_close(session->connection);
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+    errno = 0;
     int code = sqlite3_open_v2(path, &session->connection, flags, NULL);
     if (code == SQLITE_OK) {
         code = sqlite3_create_function(session->connection, "char_length", 1,
@@ -123,9 +161,10 @@ static bergy_status load_schema(sqlite_session *session, bergy_error *error) {
 
 static bergy_status open_connection(sqlite_session *session, bg_access wanted, bergy_error *error) {
     const sqlite_catalog *state = session->sql.session.catalog->state;
-    const bool is_missing = state->folder && access(state->path, F_OK) != 0 && errno == ENOENT;
-    if (is_missing && wanted == BG_ACCESS_WRITE) {
-        BG_TRY(bg_local_make_folders(state->folder, error));
+    const bool is_unseen = state->is_made_on_write && access(state->path, F_OK) != 0;
+    const bool is_missing = is_unseen && errno == ENOENT;
+    if (is_unseen && wanted == BG_ACCESS_WRITE) {
+        BG_TRY(bg_local_prepare_folder_of(state->path, error));
     }
     BG_TRY(connect_to(session, is_missing && wanted == BG_ACCESS_READ ? ":memory:" : state->path, error));
 
@@ -156,6 +195,7 @@ static bergy_status begin(bergy_catalog *catalog, bg_access wanted, bg_session *
 
     const bergy_status status = open_connection(session, wanted, error);
     if (status != BERGY_OK) {
+        bg_arena_release(&session->sql.session.arena);
         end(&session->sql.session);
         return status;
     }
@@ -206,9 +246,15 @@ bergy_status bg_sqlite_catalog_reopen(bergy_catalog *catalog, const char *path, 
     if (path[0] != '/') {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "'%s' is not the whole path of a catalog", path);
     }
-    state->folder = bg_arena_copy(&catalog->arena, path, (size_t)(bg_location_name(path) - path) - 1);
-    BG_TRY_ALLOC(state->folder, error);
+    state->is_made_on_write = true;
     return BERGY_OK;
+}
+
+/* A missing folder stays an error, since its name may be mistyped. */
+static bergy_status prepare_existing_folder(bergy_catalog *catalog, const char *path, bergy_error *error) {
+    const char *folder = bg_arena_copy(&catalog->arena, path, (size_t)(bg_location_name(path) - path));
+    BG_TRY_ALLOC(folder, error);
+    return access(folder, F_OK) == 0 ? bg_local_prepare_folder_of(path, error) : BERGY_OK;
 }
 
 bergy_status bg_sqlite_catalog_open(bergy_catalog *catalog, const char *path, bg_sqlite_creation creation,
@@ -219,6 +265,7 @@ bergy_status bg_sqlite_catalog_open(bergy_catalog *catalog, const char *path, bg
         return bg_sqlite_catalog_reopen(catalog, found, error);
     }
     BG_TRY(set_up(catalog, found, error));
+    BG_TRY(*path ? prepare_existing_folder(catalog, found, error) : BERGY_OK);
 
     bg_session *session;
     BG_TRY(begin(catalog, BG_ACCESS_WRITE, &session, error));
@@ -227,4 +274,14 @@ bergy_status bg_sqlite_catalog_open(bergy_catalog *catalog, const char *path, bg
         ((sqlite_session *)session)->connection = NULL;
     }
     return bg_session_end(session, BERGY_OK);
+}
+
+bergy_status bg_sqlite_catalog_sync(const bergy_catalog *catalog, bergy_error *error) {
+    const char *path = catalog->sqlite_path;
+    if (!path || bg_text_after(path, MEMORY_SCHEME)) {
+        return BERGY_OK;
+    }
+    /* The journal lies beside the file itself, and not beside a link to it. */
+    char real[PATH_MAX];
+    return realpath(path, real) ? bg_local_sync_folder_of(real, error) : bg_local_fail(error, "sync", path);
 }

@@ -16,4 +16,8 @@ bergy_status bg_sqlite_catalog_open(bergy_catalog *catalog, const char *path, bg
 /* From another handle's `sqlite_path`. No file is touched until the catalog is used. */
 bergy_status bg_sqlite_catalog_reopen(bergy_catalog *catalog, const char *path, bergy_error *error);
 
+/* Makes sure that power loss cannot undo the commits seen so far. A commit shows once its journal is gone,
+ * and its writer may die, or fail, before it has synced that. Does nothing for other kinds of catalog. */
+bergy_status bg_sqlite_catalog_sync(const bergy_catalog *catalog, bergy_error *error);
+
 #endif

@@ -6,6 +6,7 @@
 #include "base/cancel.h"
 #include "base/clock.h"
 #include "catalog/metadata_file.h"
+#include "catalog/sqlite.h"
 #include "commit/settings.h"
 #include "commit/submit.h"
 #include "spec/metadata_update.h"
@@ -135,7 +136,7 @@ static bool has_landed(const member *part) {
     }
     const bool is_found = newest == part->stored || bg_metadata_has_logged(newest, part->stored->file);
     bergy_metadata_free(newest);
-    return is_found;
+    return is_found && bg_sqlite_catalog_sync(part->transaction->table->catalog, NULL) == BERGY_OK;
 }
 
 static bergy_status submit(const committer *state) {

@@ -1,10 +1,10 @@
-/* The local file system. A finished file survives power loss: it is synced, as is its folder, and each
- * new folder is synced into its parent when it is made. */
+/* The local file system. A finished file survives power loss: it is synced, and so is its folder. */
 #include "storage/storage.h"
 
 #include "base/alloc.h"
 #include "base/calendar.h"
 #include "base/clock.h"
+#include "storage/local_folder.h"
 #include "storage/location.h"
 #include "storage/write_back.h"
 
@@ -16,7 +16,6 @@
 #include <unistd.h>
 
 #define FILE_MODE 0666
-#define FOLDER_MODE 0777
 
 typedef struct local_input {
     bg_input input;
@@ -32,12 +31,6 @@ typedef struct local_output {
     const char *final_path; /* when it replaces a file, else NULL */
     bg_write_back write_back;
 } local_output;
-
-static bergy_status fail(bergy_error *error, const char *action, const char *location) {
-    const int cause = errno;
-    return BG_FAIL(error, cause == ENOENT ? BERGY_NO_SUCH_FILE : BERGY_IO_FAILED, "cannot %s %s: %s", action,
-                   location, strerror(cause));
-}
 
 static bergy_status find_path(const char *location, const char **path, bergy_error *error) {
     *path = bg_location_local_path(location);
@@ -56,7 +49,7 @@ static void local_close(bg_input *input) {
 static bergy_status measure(local_input *file, bergy_error *error) {
     struct stat status;
     if (fstat(file->descriptor, &status) != 0) {
-        return fail(error, "open", file->location);
+        return bg_local_fail(error, "open", file->location);
     }
     if (!S_ISREG(status.st_mode)) {
         return BG_FAIL(error, BERGY_IO_FAILED, "cannot read %s: it is %s", file->location,
@@ -71,9 +64,10 @@ static bergy_status local_open(const bg_storage *storage, const char *location, 
     (void)expected_size;
     const char *path;
     BG_TRY(find_path(location, &path, error));
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor;
+    BG_UNINTERRUPTED(descriptor, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     if (descriptor < 0) {
-        return fail(error, "open", location);
+        return bg_local_fail(error, "open", location);
     }
 
     local_input *file = bg_malloc(sizeof *file + strlen(location) + 1);
@@ -103,51 +97,10 @@ static bergy_status local_read(bg_input *input, int64_t offset, size_t size, voi
         } else if (count == 0) {
             return BG_FAIL(error, BERGY_CORRUPT, "%s was cut off while it was read", input->location);
         } else if (errno != EINTR) {
-            return fail(error, "read", input->location);
+            return bg_local_fail(error, "read", input->location);
         }
     }
     return BERGY_OK;
-}
-
-/* Runs `action` on the folder that holds `path`. */
-static bergy_status on_parent(const char *path, bergy_status (*action)(const char *, bergy_error *),
-                              bergy_error *error) {
-    char *parent = bg_strdup(path);
-    BG_TRY_ALLOC(parent, error);
-    char *slash = strrchr(parent, '/');
-    if (slash) {
-        slash[slash == parent ? 1 : 0] = '\0';
-    }
-    const bergy_status status = action(slash ? parent : ".", error);
-    bg_free(parent);
-    return status;
-}
-
-static bergy_status sync_folder(const char *path, bergy_error *error) {
-    const int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0) {
-        return fail(error, "open the folder", path);
-    }
-    /* Some file systems cannot sync folders, and need not. */
-    const bool is_synced = fsync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP;
-    const bergy_status status = is_synced ? BERGY_OK : fail(error, "sync the folder", path);
-    close(descriptor);
-    return status;
-}
-
-bergy_status bg_local_make_folders(const char *path, bergy_error *error) {
-    int result = mkdir(path, FOLDER_MODE);
-    if (result != 0 && errno == EEXIST) {
-        return BERGY_OK;
-    }
-    if (result != 0 && errno == ENOENT && strchr(path, '/')) {
-        BG_TRY(on_parent(path, bg_local_make_folders, error));
-        result = mkdir(path, FOLDER_MODE);
-    }
-    if (result != 0 && errno != EEXIST) {
-        return fail(error, "make the folder", path);
-    }
-    return on_parent(path, sync_folder, error);
 }
 
 static void free_output(local_output *file) {
@@ -173,13 +126,9 @@ static bergy_status open_output(local_output *file, const char *location, bg_cre
         BG_TRY_ALLOC(file->path, error);
     }
 
-    const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
-    file->descriptor = open(file->path, flags, FILE_MODE);
-    if (file->descriptor < 0 && errno == ENOENT) {
-        BG_TRY(on_parent(file->path, bg_local_make_folders, error));
-        file->descriptor = open(file->path, flags, FILE_MODE);
-    }
-    return file->descriptor < 0 ? fail(error, "create", location) : BERGY_OK;
+    BG_TRY(bg_local_prepare_folder_of(file->path, error));
+    BG_UNINTERRUPTED(file->descriptor, open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE));
+    return file->descriptor < 0 ? bg_local_fail(error, "create", location) : BERGY_OK;
 }
 
 static bergy_status local_create(const bg_storage *storage, const char *location, bg_create_mode mode,
@@ -204,7 +153,7 @@ static bergy_status local_write(bg_output *output, const void *data, size_t size
         if (count >= 0) {
             done += (size_t)count;
         } else if (errno != EINTR) {
-            return fail(error, "write", output->location);
+            return bg_local_fail(error, "write", output->location);
         }
     }
 
@@ -224,15 +173,19 @@ static void local_abandon(bg_output *output) {
 
 static bergy_status make_durable(local_output *file, bergy_error *error) {
     errno = bg_write_back_wait(&file->write_back);
-    if (errno != 0 || fsync(file->descriptor) != 0) {
-        return fail(error, "sync", file->output.location);
+    int result = -1;
+    if (errno == 0) {
+        BG_UNINTERRUPTED(result, fsync(file->descriptor));
+    }
+    if (result != 0) {
+        return bg_local_fail(error, "sync", file->output.location);
     }
     const int descriptor = file->descriptor;
     file->descriptor = -1;
     if (close(descriptor) != 0 || (file->final_path && rename(file->path, file->final_path) != 0)) {
-        return fail(error, "finish", file->output.location);
+        return bg_local_fail(error, "finish", file->output.location);
     }
-    return on_parent(file->path, sync_folder, error);
+    return bg_local_sync_folder_of(file->path, error);
 }
 
 static bergy_status local_finish(bg_output *output, bergy_error *error) {
@@ -249,7 +202,7 @@ static bergy_status local_remove(const bg_storage *storage, const char *location
     (void)storage;
     const char *path;
     BG_TRY(find_path(location, &path, error));
-    return unlink(path) == 0 || errno == ENOENT ? BERGY_OK : fail(error, "remove", location);
+    return unlink(path) == 0 || errno == ENOENT ? BERGY_OK : bg_local_fail(error, "remove", location);
 }
 
 static bergy_status add_entries(DIR *entries, const char *folder, bergy_names *names, bergy_error *error) {
@@ -257,7 +210,7 @@ static bergy_status add_entries(DIR *entries, const char *folder, bergy_names *n
         errno = 0;
         const struct dirent *entry = readdir(entries);
         if (!entry) {
-            return errno ? fail(error, "list", folder) : BERGY_OK;
+            return errno ? bg_local_fail(error, "list", folder) : BERGY_OK;
         }
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
             BG_TRY_ALLOC(bg_names_add(names, bg_bytes_of_text(entry->d_name)), error);
@@ -272,7 +225,7 @@ static bergy_status local_list(const bg_storage *storage, const char *folder, be
     BG_TRY(find_path(folder, &path, error));
     DIR *entries = opendir(path);
     if (!entries) {
-        return errno == ENOENT || errno == ENOTDIR ? BERGY_OK : fail(error, "list", folder);
+        return errno == ENOENT || errno == ENOTDIR ? BERGY_OK : bg_local_fail(error, "list", folder);
     }
     const bergy_status status = add_entries(entries, folder, names, error);
     closedir(entries);
@@ -286,7 +239,7 @@ static bergy_status walk_entry(const bg_storage *storage, const char *location,
                                const bg_listing_visitor *visitor, bergy_error *error) {
     struct stat found;
     if (lstat(bg_location_key(location), &found) != 0) {
-        return errno == ENOENT ? BERGY_OK : fail(error, "list", location);
+        return errno == ENOENT ? BERGY_OK : bg_local_fail(error, "list", location);
     }
     if (S_ISDIR(found.st_mode)) {
         return local_walk(storage, location, visitor, error);

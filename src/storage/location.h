@@ -36,7 +36,4 @@ const char *bg_location_name(const char *location);
 /* True when `location` lies under `folder`, with no ".." to lead out again. */
 bool bg_location_is_inside(const char *location, const char *folder);
 
-/* Makes a local folder and those above it, durably. */
-bergy_status bg_local_make_folders(const char *path, bergy_error *error);
-
 #endif

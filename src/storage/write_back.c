@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/pool.h"
+#include "storage/local_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +14,9 @@
 
 static void *sync_data(void *argument) {
     bg_write_back *state = argument;
-    if (fdatasync(state->descriptor) != 0) {
+    int result;
+    BG_UNINTERRUPTED(result, fdatasync(state->descriptor));
+    if (result != 0) {
         state->failure = errno;
     }
     atomic_store(&state->is_syncing, false);

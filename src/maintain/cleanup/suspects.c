@@ -1,6 +1,7 @@
 #include "maintain/cleanup/suspects.h"
 
 #include "base/resources.h"
+#include "catalog/sqlite.h"
 #include "spec/data_file.h"
 #include "storage/location.h"
 
@@ -77,6 +78,14 @@ bergy_status bg_suspects_spare(const bg_suspects *suspects, const char *location
     return status;
 }
 
+int64_t bg_suspects_count_unspared(const bg_suspects *suspects) {
+    int64_t count = 0;
+    for (size_t i = 0; i < suspects->count; i++) {
+        count += !suspects->items[i]->is_spared;
+    }
+    return count;
+}
+
 typedef struct deletion {
     const bg_cleanup *cleanup;
     bg_suspect **files;
@@ -93,6 +102,7 @@ static bergy_status learn_size(void *context, size_t index, bergy_error *error) 
 }
 
 static bergy_status delete_files(bg_cleanup *cleanup, bg_suspect **files, size_t count, bergy_error *error) {
+    BG_TRY(count > 0 ? bg_sqlite_catalog_sync(cleanup->table->catalog, error) : BERGY_OK);
     for (size_t first = 0; first < count; first += FILES_AT_ONCE) {
         BG_TRY(bg_monitor_report(&cleanup->options.monitor, (int64_t)first, (int64_t)count, error));
         const size_t size = BG_MIN(count - first, FILES_AT_ONCE);

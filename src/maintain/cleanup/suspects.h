@@ -46,6 +46,8 @@ bergy_status bg_suspects_spare(const bg_suspects *suspects, const char *location
 bergy_status bg_suspects_delete(bg_suspects *suspects, bg_cleanup *cleanup, bergy_error *error);
 
 /* Leaves it empty. */
+int64_t bg_suspects_count_unspared(const bg_suspects *suspects);
+
 void bg_suspects_release(bg_suspects *suspects);
 
 #endif
