@@ -84,17 +84,9 @@ static bergy_status list_files(search *state, bergy_error *error) {
     return list_folder(state, bergy_properties_get(properties, BG_PROPERTY_METADATA_PATH), error);
 }
 
-static int64_t count_unspared(const bg_suspects *suspects) {
-    int64_t count = 0;
-    for (size_t i = 0; i < suspects->count; i++) {
-        count += !suspects->items[i]->is_spared;
-    }
-    return count;
-}
-
 static bergy_status spare_neighbours(search *state, bergy_error *error) {
     bg_suspects *suspects = &state->suspects;
-    const int64_t unreached = count_unspared(suspects);
+    const int64_t unreached = bg_suspects_count_unspared(suspects);
     if (unreached > 0) {
         BG_TRY(bg_find_neighbours(state->cleanup, state->table, &state->folders, suspects, &state->neighbours,
                                   error));
@@ -103,7 +95,7 @@ static bergy_status spare_neighbours(search *state, bergy_error *error) {
         bg_suspect *file = suspects->items[i];
         file->is_spared = file->is_spared || bg_folders_hold(&state->neighbours, file->resolved);
     }
-    state->cleanup->details.files_left_outside = unreached - count_unspared(suspects);
+    state->cleanup->details.files_left_outside = unreached - bg_suspects_count_unspared(suspects);
     return BERGY_OK;
 }
 

@@ -21,8 +21,11 @@ static bergy_status remove_unkept(retire_operation *self, const bergy_metadata *
     BG_TRY(bg_cleanup_check_allowed(self->cleanup, table, error));
     BG_TRY(self->rule(self->cleanup, table, &choice, scratch, error));
 
+    bergy_names *removed_refs = self->cleanup->details.names;
+    removed_refs->count = 0;
     for (size_t i = 0; i < table->ref_count; i++) {
         if (!choice.keeps_ref[i]) {
+            BG_TRY_ALLOC(bg_names_add(removed_refs, bg_bytes_of_text(table->refs[i].name)), error);
             BG_TRY(bg_metadata_remove_ref(draft, table->refs[i].name, error));
         }
     }
@@ -46,18 +49,6 @@ static bergy_status apply(bg_operation *operation, bergy_transaction *transactio
     const bergy_status status = remove_unkept(self, transaction->current, draft, &scratch, error);
     bg_arena_release(&scratch);
     return status;
-}
-
-static bergy_status name_removed_refs(bg_cleanup *cleanup, const bergy_transaction *transaction,
-                                      bergy_error *error) {
-    const bergy_metadata *before = transaction->base;
-    const bergy_metadata *after = transaction->current;
-    for (const bg_ref *ref = before->refs; ref < before->refs + before->ref_count; ref++) {
-        if (!bg_metadata_find_ref(after, ref->name)) {
-            BG_TRY_ALLOC(bg_names_add(cleanup->details.names, bg_bytes_of_text(ref->name)), error);
-        }
-    }
-    return BERGY_OK;
 }
 
 static bergy_status spare_outside(bg_cleanup *cleanup, const bergy_metadata *table, bg_suspects *suspects,
@@ -97,7 +88,6 @@ static bergy_status delete_files(const retire_operation *self, const bergy_trans
                                  const bergy_metadata *first_base, bg_suspects *suspects,
                                  bergy_error *error) {
     bg_cleanup *cleanup = self->cleanup;
-    BG_TRY(name_removed_refs(cleanup, transaction, error));
     if (cleanup->report.snapshots_removed == 0) {
         return BERGY_OK;
     }
@@ -128,8 +118,21 @@ static bergy_status retire(const retire_operation *self, bergy_transaction *tran
     }
     BG_TRY(bergy_transaction_commit(transaction, error));
     cleanup->has_committed = true;
-    BG_TRY_IN(delete_files(self, transaction, first_base, suspects, error), error,
-              "snapshots of %s were removed, but their files are left for orphan removal", name);
+
+    /* The table has changed, so what fails from here on is told as files that stay. */
+    const int64_t doomed = bg_suspects_count_unspared(suspects);
+    bergy_error failure;
+    const bergy_status status = delete_files(self, transaction, first_base, suspects, &failure);
+    if (status == BERGY_OK) {
+        return status;
+    }
+    bg_error_add_context(&failure,
+                         "snapshots of %s were removed, but their files are left for orphan removal", name);
+    if (status == BERGY_CANCELLED) {
+        return bg_error_copy(error, &failure);
+    }
+    cleanup->report.files_failed = BG_MAX(doomed, 1);
+    cleanup->details.failure = failure;
     return BERGY_OK;
 }
 

@@ -11,7 +11,7 @@ typedef struct compaction {
     bg_compaction_settings settings;
     bg_file_group *groups;
     size_t group_count;
-    bg_file_list replaced; /* by the commits so far */
+    bg_file_list replaced; /* by the commits so far, and by the one at hand */
 
     /* The groups of the commit at hand. */
     size_t first;
@@ -117,7 +117,6 @@ static bergy_status list_removed(const compaction *state, bg_file_list *removed)
         return BERGY_OK;
     }
     bg_file_list replaced = {0};
-    BG_TRY(list_sources(state, &replaced));
     for (size_t i = 0; i < state->replaced.count; i++) {
         BG_TRY_ALLOC(bg_file_list_add(&replaced, &state->replaced.items[i], &state->rewrite->reading.arena),
                      state->rewrite->error);
@@ -143,13 +142,16 @@ static bergy_status fill_change(void *context, bg_change *change) {
 }
 
 static bergy_status commit_groups(compaction *state) {
+    const size_t replaced_before = state->replaced.count;
+    BG_TRY(list_sources(state, &state->replaced));
     const bergy_status status = bg_rewrite_commit(state->rewrite, fill_change, state);
     for (bg_file_group *group = state->groups + state->first; group < state->groups + state->end; group++) {
         bg_file_group_discard(state->rewrite->table->storage, group);
         bg_arena_release(&group->arena);
         state->rewrite->report.files_failed += status == BERGY_OK ? 0 : (int64_t)group->count;
     }
-    return status == BERGY_OK ? list_sources(state, &state->replaced) : status;
+    state->replaced.count = status == BERGY_OK ? state->replaced.count : replaced_before;
+    return status;
 }
 
 static bergy_status commit_all(compaction *state) {
@@ -172,6 +174,7 @@ static bergy_status estimate(compaction *state) {
     bergy_maintenance_report *report = &state->rewrite->report;
     bg_file_list removed = {0};
     state->end = state->group_count;
+    BG_TRY(list_sources(state, &state->replaced));
     BG_TRY(list_removed(state, &removed));
     bg_rewrite_count(report, removed, false);
     for (size_t i = 0; i < state->group_count; i++) {

@@ -138,8 +138,9 @@ static bergy_status clean_up(step_run *step, bg_cleaner *clean) {
     bergy_cleanup_details details = {sizeof details};
     BG_TRY(clean(step->table, &options, &step->report, &details, &step->error));
     bergy_names_free(details.names);
+    const bergy_status status = details.failure.status == BERGY_NO_MEMORY ? BERGY_NO_MEMORY : BERGY_IO_FAILED;
     return step->report.files_failed > 0
-               ? BG_FAIL(&step->error, BERGY_IO_FAILED, "cannot delete %" PRId64 " file%s of %s: %s",
+               ? BG_FAIL(&step->error, status, "cannot delete %" PRId64 " file%s of %s: %s",
                          BG_PLURAL(step->report.files_failed), step->table->name, details.failure.message)
                : BERGY_OK;
 }
