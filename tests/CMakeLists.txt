@@ -16,6 +16,14 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+# It takes the place of some of the C library's functions, so only these programs get it.
+file(GLOB harness_sources CONFIGURE_DEPENDS reliability/harness/*.c)
+add_library(reliability_harness OBJECT ${harness_sources})
+target_link_libraries(reliability_harness PUBLIC test_support)
+foreach(name faults kills power_loss)
+  target_link_libraries(reliability_${name} PRIVATE reliability_harness)
+endforeach()
+
 # The Python tests in sanitized/ run this one.
 add_executable(probe sanitized/probe.c)
 target_link_libraries(probe PRIVATE test_support)

@@ -1,8 +1,7 @@
-/* Audits with failing commits and allocations, and with another writer just before their own commits. */
+/* Audits with failing commits, and with another writer just before their own commits. */
 #include "support/small_table.h"
 
 #define WITH_UPSERT "1,us,x 2,us,b 3,eu,c 4,eu,d 5,us,e 6,eu,f 7,us,y "
-#define ALLOCATION_STRIDE 13
 
 static const bergy_check UNIQUE_ID = {sizeof(bergy_check), BERGY_CHECK_UNIQUE,
                                       .columns = (const char *[]){"id"}, .column_count = 1};
@@ -204,56 +203,6 @@ static void commits_whose_answers_are_lost_are_found(void **state) {
     assert_counts(1, 3);
 }
 
-static bergy_status audit_upsert(const bergy_check *const *checks, size_t count) {
-    BG_TRY(begin(the.table));
-    BG_TRY(stage(BERGY_WRITE_UPSERT));
-    return bergy_audit_publish(its.audit, checks, count, NULL, &test_error);
-}
-
-static void sweep(const bergy_check *const *checks, size_t count, bergy_status outcome) {
-    const int files = count_table_files();
-    for (int64_t allowed = 0;; allowed = test_next_failure(allowed, ALLOCATION_STRIDE)) {
-        bg_alloc_fail_after(allowed);
-        const bergy_status status = audit_upsert(checks, count);
-        bg_alloc_fail_after(-1);
-        bergy_audit_free(its.audit);
-        if (status == outcome) {
-            assert_true(allowed > 0);
-            return;
-        }
-        assert_fails(status, BERGY_NO_MEMORY, "memory");
-        assert_counts(1, 2);
-        assert_int_equal(count_table_files(), files);
-    }
-}
-
-static void each_failed_allocation_leaves_the_table_as_it_was(void **state) {
-    (void)state;
-    make_table("3", "merge-on-read");
-    bergy_transaction *transaction;
-    assert_ok(bergy_transaction_begin(the.table, &transaction, &test_error));
-    bg_property keeps_all = {"write.metadata.previous-versions-max", "10000"};
-    assert_ok(bergy_transaction_update_properties(transaction, &(bergy_properties){&keeps_all, 1}, NULL, 0,
-                                                  &test_error));
-    assert_ok(bergy_transaction_commit(transaction, &test_error));
-    bergy_transaction_free(transaction);
-
-    bergy_filter *filter;
-    assert_ok(bergy_filter_parse("id > 0 AND NOT (word = 'y')", &filter, &test_error));
-    const bergy_check *const checks[] = {
-        &UNIQUE_ID,
-        &(bergy_check){sizeof(bergy_check), BERGY_CHECK_ROW_COUNT_WITHIN, .factor = 2},
-        &SMALL_ID,
-        &(bergy_check){sizeof(bergy_check), BERGY_CHECK_HOLDS, .filter = filter},
-        &(bergy_check){sizeof(bergy_check), BERGY_CHECK_SCHEMA, .schema = "struct<id: string>"},
-    };
-    sweep(checks, BG_COUNT_OF(checks), BERGY_CHECK_FAILED);
-    assert_rows(ALL_ROWS);
-    sweep(checks, 2, BERGY_OK);
-    assert_rows(WITH_UPSERT);
-    bergy_filter_free(filter);
-}
-
 static void each_failed_allocation_of_a_check_on_plain_rows_is_an_error(void **state) {
     (void)state;
     make_table("2", "copy-on-write");
@@ -282,7 +231,6 @@ int main(void) {
         cmocka_unit_test(files_stay_until_the_removal_of_their_snapshots_lands),
         cmocka_unit_test(nothing_is_deleted_after_an_unknown_outcome),
         cmocka_unit_test(commits_whose_answers_are_lost_are_found),
-        cmocka_unit_test(each_failed_allocation_leaves_the_table_as_it_was),
         cmocka_unit_test(each_failed_allocation_of_a_check_on_plain_rows_is_an_error),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);

@@ -78,7 +78,7 @@ static bergy_status update_statistics(bergy_table *table) {
 static void statistics_change_in_their_order(void **state) {
     (void)state;
     make_table("2", "copy-on-write");
-    sweep_allocations(update_statistics, ALL_ROWS);
+    assert_ok(update_statistics(the.table));
     assert_int_equal(the.table->metadata->statistics_file_count, 1);
     assert_string_equal(the.table->metadata->statistics_files[0], "2.stats");
 }

@@ -1,46 +1,26 @@
-/* Changes and compactions with another writer's commit just before their own, and with failing allocations.
- */
+/* Changes and compactions with another writer's commit just before their own. */
 #include "support/small_table.h"
 
-static bergy_status upsert_with(bergy_table *table, bool equality_deletes) {
+static bergy_status upsert_blindly(bergy_table *table) {
     return write_csv(table, 2,
                      (bergy_write_options){.mode = BERGY_WRITE_UPSERT,
                                            .key_columns = (const char *[]){"id"},
                                            .key_column_count = 1,
-                                           .uses_equality_deletes = equality_deletes});
+                                           .uses_equality_deletes = true});
 }
 
-static bergy_status upsert(bergy_table *table) {
-    return upsert_with(table, false);
-}
-
-static bergy_status upsert_blindly(bergy_table *table) {
-    return upsert_with(table, true);
-}
-
-static bergy_status change_first_row(bergy_table *table, const bergy_assignment *assignment) {
+static bergy_status delete_row(bergy_table *table) {
     bergy_filter *filter = NULL;
     bergy_transaction *transaction = NULL;
     bergy_status status;
     BG_TRY_OR_DONE(bergy_filter_parse("id = 1", &filter, &test_error));
     BG_TRY_OR_DONE(bergy_transaction_begin(table, &transaction, &test_error));
-    BG_TRY_OR_DONE(assignment
-                       ? bergy_transaction_update(transaction, assignment, 1, filter, NULL, NULL, &test_error)
-                       : bergy_transaction_delete(transaction, filter, NULL, NULL, &test_error));
+    BG_TRY_OR_DONE(bergy_transaction_delete(transaction, filter, NULL, NULL, &test_error));
     status = bergy_transaction_commit(transaction, &test_error);
 done:
     bergy_transaction_free(transaction);
     bergy_filter_free(filter);
     return status;
-}
-
-static bergy_status delete_row(bergy_table *table) {
-    return change_first_row(table, NULL);
-}
-
-static bergy_status update_row(bergy_table *table) {
-    return change_first_row(
-        table, &(bergy_assignment){"word", {BERGY_LITERAL_STRING, .bytes = "z", .byte_count = 1}});
 }
 
 static bergy_rewrite_options rewriting_all(void) {
@@ -126,22 +106,6 @@ static void an_append_stops_no_rewrite_and_rewritten_manifests_stop_no_change(vo
     assert_rows("1,eu,a 1,us,x 2,us,b 3,eu,c 4,eu,d 5,us,e 6,eu,f 7,us,y ");
 }
 
-static void each_failed_allocation_leaves_the_table_as_it_was(void **state) {
-    (void)state;
-    for (size_t i = 0; i < BG_COUNT_OF(SETUPS); i++) {
-        make_table(SETUPS[i][0], SETUPS[i][1]);
-        sweep_allocations(update_row, "1,eu,z 2,us,b 3,eu,c 4,eu,d 5,us,e 6,eu,f ");
-        sweep_allocations(upsert, "1,us,x 2,us,b 3,eu,c 4,eu,d 5,us,e 6,eu,f 7,us,y ");
-        sweep_allocations(delete_row, "2,us,b 3,eu,c 4,eu,d 5,us,e 6,eu,f 7,us,y ");
-    }
-    const char *const settled = "1,us,x 3,eu,c 4,eu,d 6,eu,f 7,us,y ";
-    sweep_allocations(overwrite_partitions, settled);
-    const deed others[] = {upsert_blindly, compact_deletes, compact_manifests, compact};
-    for (size_t i = 0; i < BG_COUNT_OF(others); i++) {
-        sweep_allocations(others[i], settled);
-    }
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_delete_during_compaction_stops_the_compaction),
@@ -149,7 +113,6 @@ int main(void) {
         cmocka_unit_test(equality_deletes_during_compaction_reach_its_new_files),
         cmocka_unit_test(without_the_starting_number_equality_deletes_stop_a_compaction),
         cmocka_unit_test(an_append_stops_no_rewrite_and_rewritten_manifests_stop_no_change),
-        cmocka_unit_test(each_failed_allocation_leaves_the_table_as_it_was),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     close_table();

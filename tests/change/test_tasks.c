@@ -279,6 +279,26 @@ static bergy_status open_part(void *task) {
     return open_scan(NULL, *(const bergy_bytes *)task);
 }
 
+/* Most allocations are alike, and each try syncs files. */
+#define ALLOCATION_STRIDE 7
+
+/* A failure that the work can do without ends the sweep early, with success. */
+static void sweep_allocations(deed change, const char *expected) {
+    const int files = test_count_files(the.folder);
+    for (int64_t count = 0;; count = test_next_failure(count, ALLOCATION_STRIDE)) {
+        bg_alloc_fail_after(count);
+        const bergy_status status = change(the.table);
+        bg_alloc_fail_after(-1);
+        if (status == BERGY_OK) {
+            assert_true(count > 0);
+            break;
+        }
+        assert_fails(status, BERGY_NO_MEMORY, "memory");
+        assert_int_equal(test_count_files(the.folder), files);
+    }
+    assert_rows(expected);
+}
+
 static void a_lack_of_memory_leaves_nothing(void **state) {
     (void)state;
     conduct = (struct conduct){0};

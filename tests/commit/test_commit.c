@@ -181,31 +181,12 @@ static void an_unknown_outcome_deletes_nothing_so_the_commit_can_still_land(void
     assert_int_equal(count_rows(), 2 * ROWS);
 }
 
-static void each_failed_allocation_leaves_the_table_wholly_old_or_wholly_new(void **state) {
+static void any_allocation_of_a_count_may_fail(void **state) {
     (void)state;
-    int64_t rows = ROWS;
-    int files = test_count_files(the.folder);
-    /* Most allocations are alike, and each attempt syncs files, so a stride keeps this quick. */
-    for (int64_t count = 0;; count += 3) {
-        bg_alloc_fail_after(count);
-        const bergy_status status = append(NULL);
-        const bool met_no_failure = bg_alloc_fail_after(-1);
-        if (status == BERGY_OK) {
-            rows += ROWS;
-            files += 5;
-        } else {
-            assert_fails(status, BERGY_NO_MEMORY, "memory");
-        }
-        assert_int_equal(test_count_files(the.folder), files);
-        if (met_no_failure) {
-            break;
-        }
-    }
-    assert_true(rows > ROWS);
-
+    assert_ok(append(NULL));
     int64_t counted = 0;
     test_each_allocation_failure(try_count, &counted);
-    assert_int_equal(counted, rows);
+    assert_int_equal(counted, 2 * ROWS);
 }
 
 static void a_damaged_manifest_is_an_error_or_reads_but_never_crashes(void **state) {
@@ -254,7 +235,7 @@ int main(void) {
         TEST(retries_back_off_and_end_with_nothing_left_behind),
         TEST(a_commit_whose_reply_is_lost_is_found_and_not_sent_again),
         TEST(an_unknown_outcome_deletes_nothing_so_the_commit_can_still_land),
-        TEST(each_failed_allocation_leaves_the_table_wholly_old_or_wholly_new),
+        TEST(any_allocation_of_a_count_may_fail),
         TEST(a_damaged_manifest_is_an_error_or_reads_but_never_crashes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

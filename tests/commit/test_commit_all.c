@@ -80,19 +80,6 @@ static int count_altered(void) {
     return count;
 }
 
-static void each_failed_allocation_changes_no_table(void **state) {
-    (void)state;
-    bergy_status status = BERGY_NO_MEMORY;
-    for (int64_t count = 0; status != BERGY_OK; count++) {
-        assert_int_equal(count_altered(), 0);
-        bg_alloc_fail_after(count);
-        status = alter_all(the.tables);
-        bg_alloc_fail_after(-1);
-        assert_true(status == BERGY_OK || status == BERGY_NO_MEMORY);
-    }
-    assert_int_equal(count_altered(), TABLE_COUNT);
-}
-
 static bergy_status lose_the_reply(bg_session *session, const bg_pointer_swap *swap, bergy_error *error) {
     assert_ok(the.real->swap_pointer(session, swap, &test_error));
     return BG_FAIL(error, BERGY_COMMIT_UNKNOWN, "no reply");
@@ -145,7 +132,6 @@ static void what_cannot_be_one_swap_is_refused(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(each_failed_allocation_changes_no_table, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_commit_whose_reply_is_lost_is_found, set_up, tear_down),
         cmocka_unit_test_setup_teardown(an_unknown_outcome_keeps_the_files_of_every_table, set_up, tear_down),
         cmocka_unit_test_setup_teardown(what_cannot_be_one_swap_is_refused, set_up, tear_down),

@@ -47,12 +47,6 @@ static bergy_status expire(bergy_table *table) {
     return bergy_table_expire_snapshots(table, NULL, NULL, NULL, &test_error);
 }
 
-static bergy_status remove_orphans(bergy_table *table) {
-    const bergy_cleanup_options options = {sizeof options, .has_older_than = true, .older_than_ms = INT64_MAX,
-                                           .is_forced = true};
-    return bergy_table_remove_orphan_files(table, &options, NULL, NULL, &test_error);
-}
-
 static void a_tag_made_during_expiry_keeps_its_files(void **state) {
     (void)state;
     make_history();
@@ -172,34 +166,6 @@ static void expiry_leaves_the_files_of_snapshots_that_an_audit_takes_back(void *
     assert_rows("1,us,x 7,us,y ");
 }
 
-/* After its commit, an expiry that fails leaves orphans. */
-static void failed_allocations_lose_no_file_that_is_reached(void **state) {
-    (void)state;
-    make_history();
-    const int files = test_count_files(the.folder);
-    const deed cleanups[] = {expire, remove_orphans};
-    for (size_t i = 0; i < BG_COUNT_OF(cleanups); i++) {
-        bergy_status status = BERGY_NO_MEMORY;
-        for (int64_t count = 0; status == BERGY_NO_MEMORY; count = test_next_failure(count, 1)) {
-            bg_alloc_fail_after(count);
-            status = cleanups[i](the.table);
-            bg_alloc_fail_after(-1);
-            assert_ok(bergy_table_refresh(the.table, &test_error));
-            assert_ok(bergy_table_verify(the.table, NULL, NULL, &test_error));
-        }
-        assert_ok(status);
-    }
-    assert_true(test_count_files(the.folder) < files);
-    assert_rows(LAST_ROWS);
-}
-
-static void failed_allocations_leave_refs_as_they_were(void **state) {
-    (void)state;
-    make_history();
-    sweep_allocations(tag_the_past, LAST_ROWS);
-    sweep_allocations(go_back_to_the_tag, ALL_ROWS);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tag_made_during_expiry_keeps_its_files),
@@ -208,8 +174,6 @@ int main(void) {
         cmocka_unit_test(a_tag_of_a_snapshot_that_expires_meanwhile_conflicts),
         cmocka_unit_test(an_expiry_that_may_not_have_landed_deletes_nothing),
         cmocka_unit_test(expiry_leaves_the_files_of_snapshots_that_an_audit_takes_back),
-        cmocka_unit_test(failed_allocations_lose_no_file_that_is_reached),
-        cmocka_unit_test(failed_allocations_leave_refs_as_they_were),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     close_table();

@@ -2,9 +2,6 @@
 
 #include "base/clock.h"
 
-/* Most allocations are alike, and each attempt syncs files. */
-#define ALLOCATION_STRIDE 7
-
 struct small_table the;
 
 bergy_status write_csv(bergy_table *table, size_t number, bergy_write_options options) {
@@ -103,20 +100,4 @@ void assert_rows(const char *expected) {
     }
     bg_arena_release(&lines.arena);
     assert_string_equal(bg_buffer_move_to_arena(&text, test_arena()), expected);
-}
-
-void sweep_allocations(deed change, const char *expected) {
-    const int files = test_count_files(the.folder);
-    for (int64_t count = 0;; count = test_next_failure(count, ALLOCATION_STRIDE)) {
-        bg_alloc_fail_after(count);
-        const bergy_status status = change(the.table);
-        bg_alloc_fail_after(-1);
-        if (status == BERGY_OK) {
-            assert_true(count > 0);
-            break;
-        }
-        assert_fails(status, BERGY_NO_MEMORY, "memory");
-        assert_int_equal(test_count_files(the.folder), files);
-    }
-    assert_rows(expected);
 }

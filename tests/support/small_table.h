@@ -35,7 +35,4 @@ bergy_status overwrite_partitions(bergy_table *table);
 /* Each row ends in a space. */
 void assert_rows(const char *expected);
 
-/* Failing tries leave nothing. A failure that the work can do without ends the sweep early, with success. */
-void sweep_allocations(deed change, const char *expected);
-
 #endif
