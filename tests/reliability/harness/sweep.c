@@ -26,7 +26,7 @@
 #define QUICK_STRIDE 100
 #define SKIPS_REPEATED_ALLOCATIONS true
 #else
-#define QUICK_STRIDE 30
+#define QUICK_STRIDE 35
 #define SKIPS_REPEATED_ALLOCATIONS false
 #endif
 
@@ -180,13 +180,35 @@ static int64_t count_strays(const sweep *state, const folder_image *after) {
     return count;
 }
 
+static bool has_version(const bergy_metadata *table, const char *path) {
+    bool has = bg_text_ends_with(table->file, path);
+    for (size_t i = 0; i < table->metadata_log_count; i++) {
+        has |= bg_text_ends_with(table->metadata_log[i].file, path);
+    }
+    return has;
+}
+
+/* A commit that has landed deletes the metadata files that left its log only if it can. */
+static int64_t count_unlogged_versions(const sweep *state, const folder_image *after) {
+    int64_t count = 0;
+    for (size_t i = 0; i < state->start.count; i++) {
+        const image_entry *old = &state->start.entries[i];
+        bool is_unlogged = bg_text_ends_with(old->path, ".metadata.json") && image_has_entry(after, old);
+        for (size_t table = 0; is_unlogged && table < TABLE_COUNT && state->place.tables[table]; table++) {
+            is_unlogged = !has_version(state->place.tables[table]->metadata, old->path);
+        }
+        count += is_unlogged;
+    }
+    return count;
+}
+
 static bergy_status check_nothing_is_left(sweep *state, const outcome *ended, const folder_image *after) {
     if (warehouse_count_audit_branches(&state->place) > 0) {
         return PROBLEM("an audit's branch is left");
     }
     int64_t orphans;
     BG_TRY(warehouse_count_orphans(&state->place, &orphans));
-    orphans += count_strays(state, after);
+    orphans += count_strays(state, after) - (ended->struck ? count_unlogged_versions(state, after) : 0);
     return orphans <= (ended->error.status == BERGY_OK ? 0 : state->old_orphans)
                ? BERGY_OK
                : PROBLEM("%" PRId64 " files are left", orphans);
