@@ -165,6 +165,11 @@ bergy_status bg_json_parse(bg_bytes text, bg_arena *arena, const bg_json **root,
         return BG_FAIL(error, BERGY_CORRUPT, "invalid JSON: the text is %s",
                        text.size ? "not UTF-8" : "empty");
     }
+    /* Inside a string, it would silently cut a path or a name short. */
+    const uint8_t *zero = memchr(text.data, 0, text.size);
+    if (zero) {
+        return BG_FAIL(error, BERGY_CORRUPT, "invalid JSON: byte %zu is zero", (size_t)(zero - text.data));
+    }
     bg_json *json = BG_NEW(arena, bg_json, 1);
     BG_TRY_ALLOC(json, error);
 
