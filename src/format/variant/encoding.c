@@ -1,5 +1,6 @@
 #include "format/variant/encoding.h"
 
+#include "base/calendar.h"
 #include "base/number.h"
 
 #define METADATA_VERSION 1
@@ -172,6 +173,9 @@ bergy_status bg_variant_open(bg_bytes bytes, bg_variant *value, bergy_error *err
 
     if (!fits || value->scale > BG_MAX_DECIMAL_PRECISION) {
         return BG_FAIL_DAMAGED_VARIANT(error, fits ? "a decimal's scale is above 38" : "a value is cut off");
+    }
+    if (value->type == BG_VARIANT_TIME && bg_load_u64(value->content.data) >= (uint64_t)BG_MICROS_PER_DAY) {
+        return BG_FAIL_DAMAGED_VARIANT(error, "it holds a time outside the day");
     }
     value->encoded = bg_bytes_of(bytes.data, bytes.size - rest.size);
     value->unclaimed = value->content.size;

@@ -1,6 +1,5 @@
 #include "format/variant/to_json.h"
 
-#include "base/calendar.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "format/variant/encoding.h"
@@ -31,9 +30,8 @@ static bergy_status put_string(bg_buffer *out, bg_bytes text, bergy_error *error
 static bergy_status put_counterpart(bg_buffer *out, const bg_variant *value, bergy_error *error) {
     const bg_type *type = bg_type_of(COUNTERPARTS[value->type]);
     bg_value converted = {0};
-    if (!bg_value_from_bytes(type, value->content, &converted) ||
-        (type->id == BG_TIME && (converted.integer < 0 || converted.integer >= BG_MICROS_PER_DAY))) {
-        return BG_FAIL(error, BERGY_CORRUPT, "a variant is damaged: it holds a time outside the day");
+    if (!bg_value_from_bytes(type, value->content, &converted)) {
+        return BG_FAIL_DAMAGED_VARIANT(error, "a value has the wrong size");
     }
     bg_value_put_json(out, NULL, type, &converted);
     return BERGY_OK;
