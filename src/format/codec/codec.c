@@ -86,12 +86,17 @@ static const bg_codec_backend *copy_backend(void) {
 static const struct {
     const char *name;
     const bg_codec_backend *(*backend)(void);
+    size_t most_expansion; /* of one byte */
 } CODECS[] = {
-    [BG_CODEC_NONE] = {"uncompressed", copy_backend},  [BG_CODEC_SNAPPY] = {"snappy", bg_snappy_backend},
-    [BG_CODEC_GZIP] = {"gzip", bg_deflate_backend},    [BG_CODEC_DEFLATE] = {"deflate", bg_deflate_backend},
-    [BG_CODEC_BROTLI] = {"brotli", bg_brotli_backend}, [BG_CODEC_ZSTD] = {"zstd", bg_zstd_backend},
-    [BG_CODEC_LZ4_RAW] = {"lz4", bg_lz4_backend},      [BG_CODEC_LZ4_HADOOP] = {"lz4", bg_lz4_backend},
-    [BG_CODEC_LZO] = {"lzo", bg_lzo_backend},
+    [BG_CODEC_NONE] = {"uncompressed", copy_backend, 1},
+    [BG_CODEC_SNAPPY] = {"snappy", bg_snappy_backend, 22}, /* a copy of 64 bytes takes 3 */
+    [BG_CODEC_GZIP] = {"gzip", bg_deflate_backend, 1032},  /* one of 258 takes 2 bits */
+    [BG_CODEC_DEFLATE] = {"deflate", bg_deflate_backend, 1032},
+    [BG_CODEC_BROTLI] = {"brotli", bg_brotli_backend, 4 * BG_MIB}, /* a block of 16 MiB takes over 4 bytes */
+    [BG_CODEC_ZSTD] = {"zstd", bg_zstd_backend, 32 * BG_KIB},      /* a block of 128 KiB takes 4 */
+    [BG_CODEC_LZ4_RAW] = {"lz4", bg_lz4_backend, 255},             /* a byte adds that to a length */
+    [BG_CODEC_LZ4_HADOOP] = {"lz4", bg_lz4_backend, 255},
+    [BG_CODEC_LZO] = {"lzo", bg_lzo_backend, 255},
 };
 
 const bg_codec_backend *bg_codec_backend_of(bg_codec codec) {
@@ -100,6 +105,10 @@ const bg_codec_backend *bg_codec_backend_of(bg_codec codec) {
 
 const char *bg_codec_name(bg_codec codec) {
     return CODECS[codec].name;
+}
+
+bergy_status bg_codec_check_size(bg_codec codec, bg_bytes from, size_t size, bergy_error *error) {
+    return size / CODECS[codec].most_expansion > from.size ? BG_FAIL_DAMAGED(error, codec) : BERGY_OK;
 }
 
 /* Also gives empty input an address, so that no codec meets NULL. */

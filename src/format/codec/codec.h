@@ -34,6 +34,9 @@ typedef struct bg_codec_piece {
 /* Appends the compressed bytes to `to`. */
 bergy_status bg_compress(bg_codec codec, int32_t level, bg_bytes from, bg_buffer *to, bergy_error *error);
 
+/* Before memory is reserved for a declared size: BERGY_CORRUPT if so few bytes cannot make that many. */
+bergy_status bg_codec_check_size(bg_codec codec, bg_bytes from, size_t size, bergy_error *error);
+
 /* Decompresses to exactly `size` bytes. Anything else is BERGY_CORRUPT. */
 bergy_status bg_decompress(bg_codec codec, bg_bytes from, uint8_t *to, size_t size, bergy_error *error);
 

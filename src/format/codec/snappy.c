@@ -14,7 +14,6 @@ enum {
     MIN_MATCH = 4,
     MAX_COPY_1 = 11,
     COPY_1_OFFSET_END = 2048,
-    MAX_EXPANSION = 22, /* a copy of 64 bytes takes 3 */
 
     CHUNK = 16, /* short moves take this many bytes, whatever they need */
     FRAGMENT_SIZE = 1 << 16,
@@ -287,9 +286,10 @@ static bergy_status decompress_unsized(bg_codec codec, bg_bytes from, size_t lim
                                        bergy_error *error) {
     const uint8_t *cursor = from.data;
     uint64_t size = 0;
-    if (!bg_varint_read(&cursor, from.data + from.size, &size) || size > from.size * MAX_EXPANSION) {
+    if (!bg_varint_read(&cursor, from.data + from.size, &size)) {
         return BG_FAIL_DAMAGED(error, codec);
     }
+    BG_TRY(bg_codec_check_size(codec, from, size, error));
     if (size > limit) {
         return BG_FAIL_OVER_LIMIT(error, codec, limit);
     }

@@ -71,6 +71,11 @@ static bergy_status read_own_buffers(bg_orc_column *column, const uint64_t *entr
                                      bergy_error *error) {
     BG_TRY(bg_orc_check_size(column->values.reading, rows->length,
                              bg_layout_has_offsets(rows->layout) ? sizeof(int32_t) : rows->width, error));
+    /* A list's length is only a claim. With `entries`, the struct above has borne it out. */
+    if (!entries && (column->has_nulls || rows->layout != BG_LAYOUT_STRUCT)) {
+        BG_TRY(bg_orc_runs_require(column->has_nulls ? &column->present : &column->values.numbers,
+                                   rows->length, error));
+    }
     BG_TRY(read_validity(column, entries, rows, error));
     bg_column_count_nulls(rows);
     BG_TRY(bg_orc_values_read(&column->values, rows->length - rows->null_count, rows, error));

@@ -30,4 +30,9 @@ bergy_status bg_orc_runs_read(bg_orc_runs *runs, int64_t *to, size_t count, berg
 /* Writes a mask of `count` booleans, from runs of bytes. */
 bergy_status bg_orc_runs_read_bits(bg_orc_runs *runs, uint64_t *to, size_t count, bergy_error *error);
 
+/* As bg_orc_stream_require, for a count of values. No byte of any encoding stands for 1,024 of them. */
+static inline bergy_status bg_orc_runs_require(bg_orc_runs *runs, size_t count, bergy_error *error) {
+    return bg_orc_stream_require(&runs->stream, count / BG_KIB, error);
+}
+
 #endif

@@ -5,6 +5,7 @@
 #define READ_SIZE ((int64_t)(512 * BG_KIB))
 /* A chunk's header is its size, shifted past a flag that says it is not compressed. */
 #define CHUNK_HEADER_SIZE 3
+#define SMALLEST_REQUIRED_SIZE BG_KIB
 
 static void drop_front(bg_buffer *buffer, size_t size) {
     if (size > 0) {
@@ -74,6 +75,14 @@ bergy_status bg_orc_stream_refill(bg_orc_stream *stream, size_t size, bergy_erro
     stream->at = plain->data;
     stream->end = padding;
     return BERGY_OK;
+}
+
+bergy_status bg_orc_stream_require(bg_orc_stream *stream, size_t size, bergy_error *error) {
+    if (size < SMALLEST_REQUIRED_SIZE) {
+        return BERGY_OK;
+    }
+    BG_TRY(bg_orc_stream_want(stream, size, error));
+    return bg_orc_stream_held(stream) >= size ? BERGY_OK : bg_orc_fail_damaged(error);
 }
 
 bergy_status bg_orc_stream_read(bg_orc_stream *stream, void *to, size_t size, bergy_error *error) {

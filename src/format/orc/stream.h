@@ -43,6 +43,10 @@ static inline bergy_status bg_orc_stream_want(bg_orc_stream *stream, size_t size
     return bg_orc_stream_held(stream) >= size ? BERGY_OK : bg_orc_stream_refill(stream, size, error);
 }
 
+/* Before memory is reserved for what a file only claims: fails unless so many bytes are left. A small
+ * size is not worth the look. */
+bergy_status bg_orc_stream_require(bg_orc_stream *stream, size_t size, bergy_error *error);
+
 /* Takes exactly `size` bytes. With no `to`, it passes over them. */
 bergy_status bg_orc_stream_read(bg_orc_stream *stream, void *to, size_t size, bergy_error *error);
 

@@ -8,6 +8,7 @@
 #define LONGEST_DECIMAL 19
 #define MAX_PRECISION 38
 #define ZERO_COUNT_BITS 3
+#define SHARE_OF_TEXT_REQUIRED 256
 
 static bg_orc_kind kind_of(const bg_orc_values *values) {
     return bg_orc_type_of(values->field)->kind;
@@ -58,6 +59,8 @@ static bergy_status read_strings(bg_orc_values *values, size_t count, bg_column 
         return BERGY_OK;
     }
 
+    /* To look at all of them would hold them twice. */
+    BG_TRY(bg_orc_stream_require(&values->bytes, total / SHARE_OF_TEXT_REQUIRED, error));
     uint8_t *text = bg_column_new_values(column, total);
     BG_TRY_ALLOC(text, error);
     return bg_orc_stream_read(&values->bytes, text, total, error);
@@ -318,6 +321,7 @@ static bergy_status load_dictionary(bg_orc_values *values, size_t size, bergy_er
     bg_orc_reading *shared = values->reading;
     bg_orc_reading unbounded = {.size_limit = INT32_MAX};
     BG_TRY(bg_orc_check_size(&unbounded, size, sizeof(int32_t), error));
+    BG_TRY(bg_orc_runs_require(&values->numbers, size, error));
     point_at(values, BG_ORC_DICTIONARY_DATA, &values->bytes);
 
     values->dictionary = (bg_column){BG_LAYOUT_BYTES, .length = size};

@@ -106,6 +106,7 @@ static bergy_status decompress(bg_codec codec, size_t size, bg_held_bytes *held,
         return BERGY_OK;
     }
 
+    BG_TRY(bg_codec_check_size(codec, held->bytes, size, error));
     bg_held_bytes stored = *held;
     *held = (bg_held_bytes){0};
     bergy_status status = bg_held_create(held, size, error);

@@ -162,6 +162,10 @@ static bergy_status decode_deltas(bg_bytes *from, size_t width, size_t max_count
     if (!is_sound || count > max_count || block_length > UINT32_MAX || decoder.miniblock_count == 0) {
         return fail_damaged("DELTA", error);
     }
+    /* Each block takes some bytes. */
+    if (count > 1 + block_length * (uint64_t)(decoder.end - decoder.at)) {
+        return fail_damaged("DELTA", error);
+    }
     BG_TRY(create_page(to, count * width, error));
 
     if (count > 0) {
