@@ -4,6 +4,7 @@ project(bergy VERSION 0.1.0 LANGUAGES C DESCRIPTION "Apache Iceberg in C")
 option(BERGY_TESTS "Build the C tests, which need cmocka" OFF)
 option(BERGY_PYTHON "Build the Python extension" OFF)
 option(BERGY_BUNDLE "Link the optional codecs too, for a wheel that auditwheel repairs" OFF)
+option(BERGY_FUZZ "Instrument for libFuzzer, which needs clang, and link the fuzz targets with it" OFF)
 option(BERGY_WERROR "Treat warnings as errors" OFF)
 set(BERGY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -28,6 +29,10 @@ endif()
 if(BERGY_SANITIZE)
   add_compile_options(-fsanitize=${BERGY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${BERGY_SANITIZE})
+endif()
+if(BERGY_FUZZ)
+  # tests/fuzz/libfuzzer.c decides which faults of pointer arithmetic end the run.
+  add_compile_options(-fsanitize=fuzzer-no-link -fsanitize-recover=pointer-overflow)
 endif()
 
 # Stock systems have zstd and lz4 without their headers or unversioned names.

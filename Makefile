@@ -14,7 +14,7 @@ JARS := org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0 org.xerial:sqli
 C_FILES = $(shell find include src cli python examples tests tools -name '*.[ch]')
 
 .PHONY: help system configure python demo wheel test test-c test-python test-sanitized test-install test-interop \
-        test-threads test-stack test-services test-trino jars bench lint lint-quick tidy format clean
+        test-threads test-stack test-services test-trino fuzz jars bench lint lint-quick tidy format clean
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -73,6 +73,16 @@ test-threads: configure ## Run threads that share handles under ThreadSanitizer
 	    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1
 	cmake --build build/threads --target reliability_threads
 	build/threads/tests/reliability_threads
+
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS ?=
+fuzz: python $(VENV)/.group-test ## Fuzz the parsers, each of FUZZ_TARGETS (or all) for FUZZ_SECONDS of CPU time
+	@tools/need.sh clang=clang llvm-symbolizer-14=llvm-14
+	@tools/need.sh "$$(clang -print-resource-dir)/include/sanitizer/asan_interface.h=libclang-rt-14-dev"
+	cmake -B build/fuzz -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER=clang -DBERGY_TESTS=ON -DBERGY_FUZZ=ON \
+	    -DBERGY_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -gline-tables-only'
+	cmake --build build/fuzz --target fuzzer
+	PYTHONPATH=tests $(BIN)/python -m fuzz.run --build build/fuzz --seconds $(FUZZ_SECONDS) $(FUZZ_TARGETS) $(ARGS)
 
 test-install: configure wheel ## Check `pip install` of the wheel and the sdist, and `cmake --install`
 	cmake --build $(BUILD)

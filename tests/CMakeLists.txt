@@ -27,3 +27,5 @@ endforeach()
 # The Python tests in sanitized/ run this one.
 add_executable(probe sanitized/probe.c)
 target_link_libraries(probe PRIVATE test_support)
+
+add_subdirectory(fuzz)

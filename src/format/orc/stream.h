@@ -33,7 +33,7 @@ typedef struct bg_orc_stream {
 } bg_orc_stream;
 
 static inline size_t bg_orc_stream_held(const bg_orc_stream *stream) {
-    return (size_t)(stream->end - stream->at);
+    return (uintptr_t)stream->end - (uintptr_t)stream->at;
 }
 
 bergy_status bg_orc_stream_refill(bg_orc_stream *stream, size_t size, bergy_error *error);

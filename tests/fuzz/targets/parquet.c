@@ -1,0 +1,109 @@
+/* Parquet and its Thrift. The input is a byte that chooses the deed, one that chooses rows, and then as
+ * fuzz_take_data_file says. */
+#include "format/parquet/read/page.h"
+#include "fuzz/harness/data_file.h"
+#include "fuzz/harness/rows.h"
+#include "scan/files/read_parquet.h"
+#include "write/copy.h"
+
+enum {
+    READ_AS_TABLE,
+    READ_AS_PLAIN_FILE,
+    WRITE_AGAIN,
+    COPY_PAGES,
+    DEED_COUNT,
+};
+
+FUZZ_STAND_IN(bg_page_header_parse);
+
+/* A checksum would keep every changed page from the decoders. */
+size_t stand_in_bg_page_header_parse(bg_bytes bytes, bg_page_header *header) {
+    const size_t size = real_bg_page_header_parse(bytes, header);
+    header->has_checksum = false;
+    return size;
+}
+
+static void read_as_plain_file(const bergy_file *file) {
+    const bg_found_file found = {file->path, file->path, file->file_size};
+    struct ArrowArrayStream rows;
+    if (fuzz_accepts(bg_read_parquet(bg_storage_local(), &found, NULL, NULL, &rows, &fuzz_error))) {
+        fuzz_accepts(fuzz_print_stream(&rows, BERGY_TEXT_JSON_LINES));
+    }
+}
+
+static bg_write_request write_request_for(const fuzz_data_file *data) {
+    static bg_property items[] = {{"write.parquet.compression-codec", "uncompressed"},
+                                  {"write.parquet.page-row-limit", "8"}};
+    static const bergy_properties PROPERTIES = {items, BG_COUNT_OF(items)};
+    return (bg_write_request){bg_storage_local(), "/fuzz/table", data->schema, data->file.spec, &PROPERTIES};
+}
+
+static void check_written(fuzz_data_file data, bg_written_files written, bg_bytes expected) {
+    if (written.count == 1) {
+        data.file = written.files[0];
+        const fuzz_rows rows = fuzz_check_filtering(&data, true);
+        FUZZ_REQUIRE(rows.is_whole && bg_bytes_equal(rows.all, expected));
+    }
+}
+
+/* The new file's statistics are honest, however odd its values are. */
+static void write_again(const fuzz_data_file *data, bg_bytes digests) {
+    const bg_write_request request = write_request_for(data);
+    struct ArrowArrayStream rows;
+    bg_written_files written;
+    fuzz_stream_rows(data, &rows);
+    const bergy_status status = bg_write_rows(&request, &rows, fuzz_arena(), &written, &fuzz_error);
+    bg_stream_release(&rows);
+    if (fuzz_accepts(status)) {
+        check_written(*data, written, digests);
+    }
+}
+
+/* Of each eight rows, it keeps those that `pattern` has a bit for. */
+static void copy_pages(fuzz_data_file data, bg_bytes digests, uint8_t pattern) {
+    const size_t row_count = digests.size / sizeof(uint64_t);
+    uint64_t *mask = BG_NEW(fuzz_arena(), uint64_t, row_count / 64 + 1);
+    FUZZ_REQUIRE(mask);
+    bg_buffer kept = {0};
+    for (size_t row = 0; row < row_count; row++) {
+        if (bg_bit(&pattern, row % 8)) {
+            bg_set_bit((uint8_t *)mask, row);
+            bg_buffer_append(&kept, digests.data + row * sizeof(uint64_t), sizeof(uint64_t));
+        }
+    }
+    const bg_bytes expected = fuzz_keep(&kept);
+
+    const bg_write_request request = write_request_for(&data);
+    bg_written_files written;
+    data.file.record_count = (int64_t)row_count;
+    if (fuzz_accepts(bg_copy_rows(&request, &(bg_copy_source){&data.file, mask}, 1, fuzz_arena(), &written,
+                                  &fuzz_error))) {
+        /* A chunk that is copied whole keeps its statistics, lies included. */
+        data.filter = bg_expr_constant(true);
+        check_written(data, written, expected);
+    }
+}
+
+void fuzz_parquet(bg_bytes input) {
+    const unsigned deed = fuzz_take_byte(&input) % DEED_COUNT;
+    const uint8_t pattern = fuzz_take_byte(&input);
+    fuzz_data_file data;
+    if (!fuzz_take_data_file(&input, BG_FORMAT_PARQUET, &data)) {
+        return;
+    }
+    if (deed == READ_AS_PLAIN_FILE) {
+        read_as_plain_file(&data.file);
+        return;
+    }
+    if (deed == READ_AS_TABLE) {
+        fuzz_check_filtering(&data, false);
+        return;
+    }
+
+    const fuzz_rows rows = fuzz_read_rows(&data, false);
+    if (rows.is_whole && deed == WRITE_AGAIN) {
+        write_again(&data, rows.all);
+    } else if (rows.is_whole) {
+        copy_pages(data, rows.all, pattern);
+    }
+}
