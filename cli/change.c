@@ -37,10 +37,11 @@ void report_change(const invocation *call, const char *verb, int64_t count, cons
         return;
     }
     if (!result->has_snapshot) {
-        print("No row of %s changed\n", call->operands.items[0]);
+        print("No row of %s changed\n", ESCAPED(call->operands.items[0]));
         return;
     }
-    print("%s %s %s %s", verb, spell_amount(count, "row").text, preposition, call->operands.items[0]);
+    print("%s %s %s %s", verb, spell_amount(count, "row").text, preposition,
+          ESCAPED(call->operands.items[0]));
     if ((result->rows_inserted > 0) + (result->rows_updated > 0) + (result->rows_deleted > 0) > 1) {
         print(" (%s inserted, %s updated, %s deleted)", spell_count(result->rows_inserted).text,
               spell_count(result->rows_updated).text, spell_count(result->rows_deleted).text);

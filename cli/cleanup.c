@@ -54,7 +54,7 @@ static bergy_status get_consent(invocation *call, cleaner *clean, const char *de
             *options = trial;
             return BERGY_OK;
         }
-        print_to(stderr, "%s: ", call->operands.items[0]);
+        print_to(stderr, "%s: ", ESCAPED(call->operands.items[0]));
         print_maintenance_counts(stderr, &would, true);
         print_to(stderr, "\n");
     }

@@ -122,7 +122,7 @@ static void print_problem(void *list, const char *file, const char *cause) {
 
 static void print_verified(listing *problems, const bergy_verify_report *report) {
     if (!begin_json(problems)) {
-        print("%s: %s in %s, %s, %s and %s", problems->call->operands.items[0],
+        print("%s: %s in %s, %s, %s and %s", ESCAPED(problems->call->operands.items[0]),
               spell_amount(report->problem_count, "problem").text,
               spell_amount(report->data_files, "data file").text,
               spell_amount(report->delete_files, "delete file").text,

@@ -218,7 +218,7 @@ static bergy_status draw_history(invocation *call, const history *all, size_t co
         draw_snapshot(call->metadata, &lines, all->order[i], i + 1 == count);
     }
     if (all->count == 0 && is_terminal(stdout)) {
-        print("%s has no snapshot yet\n", call->operands.items[0]);
+        print("%s has no snapshot yet\n", ESCAPED(call->operands.items[0]));
     }
     return BERGY_OK;
 }

@@ -120,7 +120,7 @@ static bergy_status run_maintain(invocation *call) {
         json_real("seconds", seconds_taken(call));
         json_close('}');
     } else if (log.said_count == 0 && status == BERGY_OK && !option(call, &quiet_option)) {
-        print("%s: nothing to do\n", call->operands.items[0]);
+        print("%s: nothing to do\n", ESCAPED(call->operands.items[0]));
     }
     return log.failure_count > 0 && status != BERGY_CANCELLED
                ? FAIL(call, status, "cannot maintain %s", spell_amount(log.failure_count, "table").text)

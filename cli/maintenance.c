@@ -84,7 +84,7 @@ void print_maintenance_report(const invocation *call, const bergy_maintenance_re
         print_escaped(stdout, bergy_names_at(names, i));
         print("\n");
     }
-    print("%s: ", call->operands.items[0]);
+    print("%s: ", ESCAPED(call->operands.items[0]));
     print_maintenance_counts(stdout, report, is_dry_run);
     print("\n");
 }

@@ -104,6 +104,17 @@ spelled spell(const char *format, ...) {
     return result;
 }
 
+spelled spell_escaped(const char *text) {
+    spelled result = {""};
+    for (size_t size = strlen(text), taken; size > 0; text += taken, size -= taken) {
+        char shown[BERGY_GLYPH_SIZE];
+        size_t width;
+        taken = bergy_text_glyph(text, size, shown, &width);
+        result = spell("%s%s", result.text, shown);
+    }
+    return result;
+}
+
 spelled spell_roughly(double count) {
     const char *unit = " kMBT";
     while (count >= 1000 && unit[1]) {

@@ -30,6 +30,9 @@ typedef struct spelled {
 } spelled;
 
 __attribute__((format(printf, 1, 2))) spelled spell(const char *format, ...);
+spelled spell_escaped(const char *text);
+/* A name as an argument of `print`. A script may pass on one that it found in a catalog. */
+#define ESCAPED(name) (is_printable(name) ? (name) : spell_escaped(name).text)
 /* Such as "950" or "1.2M". */
 spelled spell_roughly(double count);
 /* Such as "40 s" or "3 min". */

@@ -99,9 +99,10 @@ static bergy_status commit_ref(invocation *call, const char *name) {
         }
         json_close('}');
     } else if (exists) {
-        print("%s of %s is at snapshot %" PRId64 "\n", name, call->operands.items[0], ref.snapshot_id);
+        print("%s of %s is at snapshot %" PRId64 "\n", ESCAPED(name), ESCAPED(call->operands.items[0]),
+              ref.snapshot_id);
     } else {
-        print("Removed %s from %s\n", name, call->operands.items[0]);
+        print("Removed %s from %s\n", ESCAPED(name), ESCAPED(call->operands.items[0]));
     }
     return BERGY_OK;
 }

@@ -9,7 +9,7 @@ static const option_spec purge_option = {"purge", NULL, "delete the table's file
 static void report_table(const invocation *call, const char *verb, const char *name,
                          const bergy_metadata *metadata) {
     if (!option(call, &json_option)) {
-        print("%s %s\n", verb, name);
+        print("%s %s\n", verb, ESCAPED(name));
         return;
     }
     json_open(NULL, '{');
@@ -117,7 +117,7 @@ static bergy_status run_drop(invocation *call) {
     TRY(confirm_drop(call, name, purges));
     TRY((purges ? bergy_catalog_purge_table : bergy_catalog_drop_table)(call->catalog, name, &call->error));
     if (!option(call, &json_option)) {
-        print("Dropped %s%s\n", name, purges ? ", and purged its files" : "; its files are kept");
+        print("Dropped %s%s\n", ESCAPED(name), purges ? ", and purged its files" : "; its files are kept");
         return BERGY_OK;
     }
     json_open(NULL, '{');
