@@ -98,3 +98,10 @@ def test_a_partition_replaces_and_reads_only_its_own_rows(tool, frame):
     assert [str(field.transform) for field in tool.table().spec().fields] == ["day", "identity"]
     assert tool.ids() == [1, 3, 4, 5]
     assert read(tool, keys=keys[:2], columns=["id"], **asset) == [(1,), (5,)]
+
+
+def test_an_upsert_takes_braces_as_part_of_a_columns_name(tool, frame):
+    tool.write(pa.table({"id": [1], "{rows}": ["a"]}))
+    tool.write(frame(**{"id": [1, 2], "{rows}": ["b", "c"]}), mode="upsert", join_cols=["id"])
+
+    assert tool.table().scan().to_arrow().sort_by("id")["{rows}"].to_pylist() == ["b", "c"]

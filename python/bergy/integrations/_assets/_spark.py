@@ -143,6 +143,8 @@ def _merge(
     matches = " AND ".join(map(same, keys))
     fields = session.table(name).schema
     is_same = " AND ".join(same(field.name, "map<" in field.dataType.simpleString()) for field in fields)
+    # Spark fills in {rows} by str.format.
+    name, matches, is_same = (text.replace("{", "{{").replace("}", "}}") for text in (name, matches, is_same))
     inserted = updated = 0
     clauses = ""
     if upsert.when_matched_update_all:
