@@ -296,11 +296,13 @@ bergy_status bergy_catalog_drop_table(bergy_catalog *catalog, const char *name, 
     return bg_session_end(session, catalog->kind->drop_table(session, &parsed, &file, error));
 }
 
-/* A name never leads out of its folder, nor holds what other engines would parse in a URL. */
+/* A name never leads out of its folder, nor holds what other engines would parse in a URL. Azure drops
+ * a dot at its end. */
 static void append_folder_name(bg_buffer *path, const char *name) {
     const bool is_only_dots = name[strspn(name, ".")] == '\0';
     for (const char *at = name; *at; at++) {
-        const bool is_safe = (uint8_t)*at >= ' ' && !strchr("/\\#?%:", *at) && !is_only_dots;
+        const bool is_safe =
+            (uint8_t)*at >= ' ' && !strchr("/\\#?%:", *at) && !is_only_dots && strcmp(at, ".") != 0;
         bg_buffer_append(path, is_safe ? at : "_", 1);
     }
 }
@@ -327,7 +329,11 @@ static bergy_status find_usual_location(bg_session *session, const bg_name *name
         bg_buffer_append_byte(&path, i + 1 < name->level_count ? '.' : '/');
     }
     append_folder_name(&path, name->table);
-    const char *relative = bg_buffer_move_to_arena(&path, &session->arena);
+    char *relative = bg_buffer_move_to_arena(&path, &session->arena);
+    if (relative && bg_text_after(relative, BG_EMBEDDED_CATALOG_FILE)) {
+        /* A folder in the place of the database or a journal would lock everyone out. */
+        *strchr(relative, '.') = '_';
+    }
     *location = relative ? bg_location_join(&session->arena, root, relative) : NULL;
     BG_TRY_ALLOC(*location, error);
     return BERGY_OK;

@@ -11,6 +11,8 @@
 #define BG_CATALOG_TYPE "type"
 #define BG_CATALOG_URI "uri"
 #define BG_CATALOG_WAREHOUSE "warehouse"
+/* In the warehouse. Its journals have the same name and a suffix. */
+#define BG_EMBEDDED_CATALOG_FILE "catalog.db"
 #define BG_NAMESPACE_LOCATION "location"
 #define BG_DEFAULT_CATALOG_NAME "default"
 

@@ -18,7 +18,6 @@
 /* As in PyIceberg. */
 #define IN_MEMORY_WAREHOUSE "file:///tmp/iceberg/warehouse"
 #define SQL_TYPE "sql"
-#define CATALOG_FILE "catalog.db"
 
 #define SAVED_NAME "name"
 #define SAVED_PROPERTIES "properties"
@@ -194,7 +193,7 @@ static bergy_status open_folder(bergy_catalog *catalog, const char *folder,
                        (int)strcspn(folder, ":"), folder);
     }
 
-    const char *file = bg_location_join(arena, path, CATALOG_FILE);
+    const char *file = bg_location_join(arena, path, BG_EMBEDDED_CATALOG_FILE);
     const char *trimmed = bg_location_without_trailing_slash(arena, path);
     BG_TRY_ALLOC(file && trimmed &&
                      bg_properties_set(&catalog->properties, arena, BG_CATALOG_TYPE, SQL_TYPE) &&

@@ -65,7 +65,7 @@ bergy_status bg_metadata_file_read(const bg_storage *storage, const char *file, 
     return status;
 }
 
-static bool is_metadata_name(const char *name) {
+bool bg_is_metadata_name(const char *name) {
     return name[0] != '.' && (bg_text_ends_with(name, SUFFIX) || bg_text_ends_with(name, SUFFIX GZIP_SUFFIX));
 }
 
@@ -74,7 +74,7 @@ static int64_t version_of(const char *name) {
     const char *digits = name + (name[0] == 'v');
     int64_t version;
     const size_t size = strcspn(digits, name[0] == 'v' ? "." : "-.");
-    return is_metadata_name(name) && bg_parse_int64(bg_bytes_of(digits, size), &version) &&
+    return bg_is_metadata_name(name) && bg_parse_int64(bg_bytes_of(digits, size), &version) &&
                    version < INT32_MAX
                ? version
                : NO_VERSION;
@@ -140,7 +140,48 @@ bergy_status bg_metadata_folder_is_taken(const bg_storage *storage, const char *
     const bergy_status status = list_metadata_folder(storage, folder, &names, &folder, error);
     *is_taken = false;
     for (size_t i = 0; i < names.count; i++) {
-        *is_taken |= is_metadata_name(names.items[i]);
+        *is_taken |= bg_is_metadata_name(names.items[i]);
+    }
+    bg_arena_release(&names.arena);
+    return status;
+}
+
+/* A file that cannot be read is in doubt, so it counts as another's. */
+static bergy_status is_of_other(const bg_storage *storage, const char *file, const char *uuid, bool *is_other,
+                                bergy_error *error) {
+    BG_TRY_ALLOC(file, error);
+    bergy_metadata *found;
+    const bergy_status status = bg_metadata_file_read(storage, file, &found, error);
+    if (status != BERGY_OK) {
+        *is_other = true;
+        return status == BERGY_NO_MEMORY ? status : BERGY_OK;
+    }
+    *is_other = !bg_text_equal(found->uuid, uuid);
+    bergy_metadata_free(found);
+    return BERGY_OK;
+}
+
+bergy_status bg_metadata_folder_holds_other(const bg_storage *storage, const char *folder, const char *uuid,
+                                            bool *holds_other, bergy_error *error) {
+    bergy_names names = {0};
+    bergy_status status = list_metadata_folder(storage, folder, &names, &folder, error);
+    bg_names_sort(&names);
+    size_t count = 0;
+    for (size_t i = 0; i < names.count; i++) {
+        if (bg_is_metadata_name(names.items[i])) {
+            names.items[count++] = names.items[i];
+        }
+    }
+
+    /* A table's versions are a run of numbers, so a second table shows at an end, or where one is doubled. */
+    *holds_other = false;
+    for (size_t i = 0; status == BERGY_OK && !*holds_other && i < count; i++) {
+        const int64_t version = version_of(names.items[i]);
+        if (i == 0 || i + 1 == count || version == version_of(names.items[i - 1]) ||
+            version == version_of(names.items[i + 1])) {
+            status = is_of_other(storage, bg_location_join(&names.arena, folder, names.items[i]), uuid,
+                                 holds_other, error);
+        }
     }
     bg_arena_release(&names.arena);
     return status;
@@ -175,7 +216,7 @@ static int64_t version_hinted(const bergy_names *names, const char *hint) {
 static const char *find_by_name(const bergy_names *names, const char *hint) {
     for (size_t i = 0; *hint && i < names->count; i++) {
         const char *rest = bg_text_after(names->items[i], hint);
-        if (rest && is_metadata_name(names->items[i]) && (!*rest || *rest == '.')) {
+        if (rest && bg_is_metadata_name(names->items[i]) && (!*rest || *rest == '.')) {
             return names->items[i];
         }
     }

@@ -31,6 +31,12 @@ bergy_status bg_metadata_file_find(const bg_storage *storage, const char *locati
 bergy_status bg_metadata_folder_is_taken(const bg_storage *storage, const char *folder, bool *is_taken,
                                          bergy_error *error);
 
+/* Whether it holds one of another table than that with the UUID, which may be NULL. */
+bergy_status bg_metadata_folder_holds_other(const bg_storage *storage, const char *folder, const char *uuid,
+                                            bool *holds_other, bergy_error *error);
+
+bool bg_is_metadata_name(const char *name);
+
 /* Where the table's metadata files and manifests go. NULL when out of memory. */
 const char *bg_metadata_folder(const bergy_metadata *table, bg_arena *arena);
 

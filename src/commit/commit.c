@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "catalog/metadata_file.h"
 #include "catalog/sqlite.h"
+#include "catalog/territory.h"
 #include "commit/settings.h"
 #include "commit/submit.h"
 #include "spec/metadata_update.h"
@@ -264,19 +265,22 @@ static bergy_status attempt_until_settled(committer *state) {
 
 static void delete_unlogged_metadata(const member *part) {
     const bergy_metadata *base = part->transaction->base;
-    bg_arena arena = {0};
-    const char *folder = bg_metadata_folder(part->stored, &arena);
+    const bergy_table *table = part->transaction->table;
+    bg_territory territory = {table->catalog, table->storage, part->stored};
     /* The new log is the end of the old one, and then the base's file. */
     const size_t dropped = base->metadata_log_count + 1 - part->stored->metadata_log_count;
-    for (size_t i = 0; folder && i < BG_MIN(dropped, base->metadata_log_count); i++) {
+    bergy_status status = BERGY_OK;
+    for (size_t i = 0; status == BERGY_OK && i < BG_MIN(dropped, base->metadata_log_count); i++) {
         const char *file = base->metadata_log[i].file;
-        const bool is_ours =
-            bg_location_is_inside(file, folder) || bg_location_is_inside(file, base->location);
-        if (is_ours && !bg_metadata_has_logged(part->stored, file)) {
-            bg_storage_discard(part->transaction->table->storage, file);
+        bool is_ours = false;
+        if (bg_is_metadata_name(bg_location_name(file)) && !bg_metadata_has_logged(part->stored, file)) {
+            status = bg_territory_holds(&territory, file, NULL, &is_ours, NULL);
+        }
+        if (status == BERGY_OK && is_ours) {
+            bg_storage_discard(table->storage, file);
         }
     }
-    bg_arena_release(&arena);
+    bg_territory_release(&territory);
 }
 
 static void settle(const member *part, bergy_status status) {

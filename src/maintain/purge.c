@@ -1,17 +1,16 @@
 /* Dropping a table with its files. The name goes first, so that no reader meets a table with holes. */
 #include "catalog/metadata_file.h"
 #include "catalog/table.h"
-#include "maintain/folders.h"
+#include "catalog/territory.h"
 #include "manifest/manifest_list.h"
 #include "spec/table_properties.h"
-#include "storage/location.h"
 
 #define BATCH_SIZE 1000
 
 typedef struct purge {
     const bg_storage *storage;
     bergy_metadata *table;
-    bergy_names own_folders;
+    bg_territory territory;
     bergy_names doomed; /* deleted in batches */
     bergy_error *error;
 } purge;
@@ -31,11 +30,8 @@ static bergy_status remove_file(purge *state, const char *file) {
     if (!file) {
         return BERGY_OK;
     }
-    bg_arena scratch = {0};
-    const char *resolved = bg_location_resolve(&scratch, file);
-    const bool is_own = resolved && bg_folders_hold(&state->own_folders, resolved);
-    bg_arena_release(&scratch);
-    BG_TRY_ALLOC(resolved, state->error);
+    bool is_own;
+    BG_TRY(bg_territory_holds(&state->territory, file, NULL, &is_own, state->error));
     BG_TRY_ALLOC(!is_own || bg_names_add(&state->doomed, bg_bytes_of_text(file)), state->error);
     return state->doomed.count >= BATCH_SIZE ? delete_doomed(state) : BERGY_OK;
 }
@@ -73,7 +69,6 @@ static bergy_status remove_manifests(purge *state, const bg_snapshot *snapshot, 
 
 static bergy_status remove_files(purge *state) {
     const bergy_metadata *table = state->table;
-    BG_TRY(bg_folders_add_own(&state->own_folders, table, state->error));
     bool removes_data = true;
     BG_TRY(bg_properties_get_bool(&table->properties, BG_PROPERTY_GC_ENABLED, &removes_data, state->error));
     for (size_t i = 0; i < table->snapshot_count; i++) {
@@ -107,6 +102,7 @@ bergy_status bergy_catalog_purge_table(bergy_catalog *catalog, const char *name,
     BG_TRY_OR_DONE(catalog->kind->drop_table(session, &parsed, &file, error));
     status = bg_metadata_file_read(catalog->storage, file, &state.table, error);
     if (status == BERGY_OK) {
+        state.territory = (bg_territory){catalog, catalog->storage, state.table};
         status = remove_files(&state);
     }
     if (status != BERGY_OK) {
@@ -114,7 +110,7 @@ bergy_status bergy_catalog_purge_table(bergy_catalog *catalog, const char *name,
     }
 done:
     bg_arena_release(&state.doomed.arena);
-    bg_arena_release(&state.own_folders.arena);
+    bg_territory_release(&state.territory);
     bergy_metadata_free(state.table);
     return bg_session_end(session, status);
 }

@@ -111,10 +111,21 @@ const char *bg_location_name(const char *location) {
     return slash ? slash + 1 : location;
 }
 
+bool bg_path_has_dot_segment(const char *path) {
+    for (const char *segment = path; *segment; segment += *segment != '\0') {
+        const size_t size = strcspn(segment, "/\\");
+        if (size > 0 && size <= 2 && strspn(segment, ".") == size) {
+            return true;
+        }
+        segment += size;
+    }
+    return false;
+}
+
 bool bg_location_is_inside(const char *location, const char *folder) {
     location = without_local_scheme(location);
     folder = without_local_scheme(folder);
     const size_t length = length_without_trailing_slash(folder);
     return length > 0 && strncmp(location, folder, length) == 0 && location[length] == '/' &&
-           !strstr(location + length, "/../");
+           !bg_path_has_dot_segment(location + length);
 }

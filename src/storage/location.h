@@ -33,6 +33,9 @@ bergy_status bg_location_absolute(const char *location, bg_arena *arena, const c
 /* What follows the last slash. */
 const char *bg_location_name(const char *location);
 
+/* Whether it has "." or ".." between slashes or backslashes, which servers and proxies may resolve. */
+bool bg_path_has_dot_segment(const char *path);
+
 /* True when `location` lies under `folder`, with no ".." to lead out again. */
 bool bg_location_is_inside(const char *location, const char *folder);
 

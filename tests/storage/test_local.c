@@ -78,6 +78,9 @@ static void inside_means_under_the_folder(void **state) {
     assert_false(bg_location_is_inside("/w/t2/data/x", "/w/t"));
     assert_false(bg_location_is_inside("/w/t/data/../../u/x", "/w/t"));
     assert_false(bg_location_is_inside("/w/t/x", "/"));
+    assert_false(bg_location_is_inside("s3://b/t/..", "s3://b/t"));
+    assert_false(bg_location_is_inside("s3://b/t/..\\u\\x", "s3://b/t"));
+    assert_true(bg_location_is_inside("s3://b/t/k=../...", "s3://b/t"));
 }
 
 int main(void) {

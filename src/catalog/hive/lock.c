@@ -145,6 +145,10 @@ static int64_t read_reply(const bg_rpc_value *reply, int id, bg_rpc_type type) {
 
 static bergy_status request_lock(bg_hive_client *client, const bg_name *table, int64_t *id, int64_t *state,
                                  bergy_error *error) {
+    /* Older metastores put these names into their SQL as they are. */
+    if (strpbrk(table->levels[0], "'\\") || strpbrk(table->table, "'\\")) {
+        return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "a name in Hive cannot hold a quote or a backslash");
+    }
     char uuid[BG_UUID_TEXT_SIZE];
     BG_TRY(bg_random_uuid(uuid, error));
     bg_arena *arena = client->memory.arena;

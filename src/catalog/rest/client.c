@@ -133,9 +133,10 @@ void bg_rest_client_offer(bg_rest_client *client, const bg_json *endpoints, bool
     }
 }
 
-/* A server or a proxy would resolve . and .., however they are encoded. */
+/* A server or a proxy would resolve . and .., however they are encoded, and a server makes a folder of a
+ * name. */
 static bergy_status append_segment(bg_buffer *url, const char *segment, bergy_error *error) {
-    if (strcmp(segment, ".") == 0 || strcmp(segment, "..") == 0 || !*segment) {
+    if (bg_path_has_dot_segment(segment) || !*segment) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "a REST catalog cannot address the name '%s'", segment);
     }
     bg_url_append_encoded(url, bg_bytes_of_text(segment), "");

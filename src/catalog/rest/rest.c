@@ -16,7 +16,12 @@ static bergy_status begin(bergy_catalog *catalog, bg_access access, bg_session *
 
 static bergy_status create_namespace(bg_session *session, const bg_name *name,
                                      const bergy_properties *properties, bergy_error *error) {
+    /* No namespace may get a name by which it cannot be reached. */
     bg_rest_call call = {session->catalog->state};
+    const bergy_status status = bg_rest_append_namespace(&call.url, call.client, name, error);
+    bg_buffer_release(&call.url);
+    BG_TRY(status);
+
     bg_json_open(&call.body, NULL, '{');
     bg_rest_put_levels(&call.body, name);
     bg_properties_put_json(&call.body, "properties", properties ? properties : &(bergy_properties){0});

@@ -2,9 +2,9 @@
 
 #include "base/resources.h"
 #include "base/text.h"
+#include "catalog/folders.h"
 #include "catalog/metadata_file.h"
 #include "maintain/cleanup/reach.h"
-#include "maintain/folders.h"
 #include "storage/location.h"
 
 typedef struct survey {

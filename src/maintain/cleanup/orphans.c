@@ -2,9 +2,10 @@
  * known. Only their age protects the files of a write that is still under way. */
 #include "base/resources.h"
 #include "base/text.h"
+#include "catalog/folders.h"
+#include "catalog/territory.h"
 #include "maintain/cleanup/neighbours.h"
 #include "maintain/cleanup/reach.h"
-#include "maintain/folders.h"
 #include "spec/table_properties.h"
 #include "storage/location.h"
 
@@ -31,15 +32,6 @@ static bool is_hidden(const char *below_folder) {
     return false;
 }
 
-/* A database's journals have its name and a suffix. */
-static bool is_catalog_file(const bergy_catalog *catalog, const char *name) {
-    const char *uri = bergy_properties_get(&catalog->properties, BG_CATALOG_URI);
-    const char *own = uri ? bg_location_name(uri) : "";
-    own = strrchr(own, ':') ? strrchr(own, ':') + 1 : own;
-    const size_t size = strcspn(own, "?");
-    return bg_text_after(name, "catalog.db") || (size > 0 && strncmp(name, own, size) == 0);
-}
-
 static bergy_status note_file(void *context, const bg_listed_file *file, bergy_error *error) {
     search *state = context;
     const bg_cleanup *cleanup = state->cleanup;
@@ -48,7 +40,7 @@ static bergy_status note_file(void *context, const bg_listed_file *file, bergy_e
     }
     const char *name = bg_location_name(file->location);
     if (is_hidden(file->location + strlen(state->folder)) || strcmp(name, "version-hint.text") == 0 ||
-        is_catalog_file(cleanup->table->catalog, name)) {
+        bg_is_catalog_file(cleanup->table->catalog, name)) {
         return BERGY_OK;
     }
     const bg_suspect suspect = {file->location, file->size, BG_SUSPECT_OTHER,
@@ -107,7 +99,8 @@ static bergy_status find_orphans(search *state, bergy_error *error) {
     bergy_table_metadata(cleanup->table, &state->table);
     BG_TRY(bg_cleanup_check_allowed(cleanup, state->table, error));
     BG_TRY(bg_spare_reached(cleanup, state->table, &state->suspects, error));
-    return spare_neighbours(state, error);
+    BG_TRY(spare_neighbours(state, error));
+    return bg_suspects_spare_outside(&state->suspects, cleanup, state->table, error);
 }
 
 static bergy_status find_and_delete(search *state, bergy_error *error) {

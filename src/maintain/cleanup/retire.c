@@ -3,7 +3,6 @@
 #include "commit/transaction.h"
 #include "maintain/cleanup/reach.h"
 #include "maintain/expired.h"
-#include "maintain/folders.h"
 #include "spec/metadata_refs.h"
 
 typedef struct retire_operation {
@@ -51,21 +50,6 @@ static bergy_status apply(bg_operation *operation, bergy_transaction *transactio
     return status;
 }
 
-static bergy_status spare_outside(bg_cleanup *cleanup, const bergy_metadata *table, bg_suspects *suspects,
-                                  bergy_error *error) {
-    bergy_names own = {0};
-    const bergy_status status = bg_folders_add_own(&own, table, error);
-    for (size_t i = 0; status == BERGY_OK && i < suspects->count; i++) {
-        bg_suspect *file = suspects->items[i];
-        if (!file->is_spared && !bg_folders_hold(&own, file->resolved)) {
-            file->is_spared = true;
-            cleanup->details.files_left_outside++;
-        }
-    }
-    bg_arena_release(&own.arena);
-    return status;
-}
-
 static bergy_status look_again_if_moved(const retire_operation *self, const bergy_transaction *transaction,
                                         const bergy_metadata *first_base, bg_suspects *suspects,
                                         bergy_error *error) {
@@ -98,9 +82,7 @@ static bergy_status delete_files(const retire_operation *self, const bergy_trans
         }
         BG_TRY(status);
     }
-    if (!cleanup->options.deletes_outside) {
-        BG_TRY(spare_outside(cleanup, transaction->current, suspects, error));
-    }
+    BG_TRY(bg_suspects_spare_outside(suspects, cleanup, transaction->current, error));
     return bg_suspects_delete(suspects, cleanup, error);
 }
 

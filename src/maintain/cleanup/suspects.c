@@ -2,6 +2,7 @@
 
 #include "base/resources.h"
 #include "catalog/sqlite.h"
+#include "catalog/territory.h"
 #include "spec/data_file.h"
 #include "storage/location.h"
 
@@ -84,6 +85,25 @@ int64_t bg_suspects_count_unspared(const bg_suspects *suspects) {
         count += !suspects->items[i]->is_spared;
     }
     return count;
+}
+
+bergy_status bg_suspects_spare_outside(const bg_suspects *suspects, bg_cleanup *cleanup,
+                                       const bergy_metadata *table, bergy_error *error) {
+    bg_territory territory = {cleanup->table->catalog, cleanup->table->storage, table};
+    bergy_status status = BERGY_OK;
+    for (size_t i = 0; !cleanup->options.deletes_outside && status == BERGY_OK && i < suspects->count; i++) {
+        bg_suspect *file = suspects->items[i];
+        bool is_own = true;
+        if (!file->is_spared && !file->is_young) {
+            status = bg_territory_holds(&territory, file->location, file->resolved, &is_own, error);
+        }
+        if (!is_own) {
+            file->is_spared = true;
+            cleanup->details.files_left_outside++;
+        }
+    }
+    bg_territory_release(&territory);
+    return status;
 }
 
 typedef struct deletion {

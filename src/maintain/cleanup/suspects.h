@@ -41,6 +41,10 @@ bergy_status bg_suspects_add(bg_suspects *suspects, const bg_suspect *suspect, b
 /* Under any spelling. NULL is no file. */
 bergy_status bg_suspects_spare(const bg_suspects *suspects, const char *location, bergy_error *error);
 
+/* Spares and counts those outside the table's territory, unless the run was asked to delete there. */
+bergy_status bg_suspects_spare_outside(const bg_suspects *suspects, bg_cleanup *cleanup,
+                                       const bergy_metadata *table, bergy_error *error);
+
 /* Deletes those that are neither spared nor young, unless the run is dry, and counts them in the report.
  * Only they stay among the items. */
 bergy_status bg_suspects_delete(bg_suspects *suspects, bg_cleanup *cleanup, bergy_error *error);

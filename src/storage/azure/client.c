@@ -6,19 +6,14 @@
 #include "storage/http/date.h"
 #include "storage/http/url.h"
 #include "storage/identity.h"
+#include "storage/location.h"
 #include "storage/object/batch.h"
 
 #define API_VERSION "2021-12-02"
 
-bool bg_azure_is_name(const char *key) {
-    for (const char *segment = key; *segment; segment += *segment == '/') {
-        const size_t size = strcspn(segment, "/\\");
-        if (size > 0 && size <= 2 && strspn(segment, ".") == size) {
-            return false;
-        }
-        segment += size + (segment[size] == '\\');
-    }
-    return *key;
+/* Azure resolves the segments "." and "..", so such a name would reach another blob. */
+static bool is_name(const char *key) {
+    return *key && !bg_path_has_dot_segment(key);
 }
 
 /* At most one is set. */
@@ -156,7 +151,7 @@ static bergy_status write_batch(const bg_store_call *call, const bg_azure_place 
     bg_buffer body = {0};
     bergy_status status = BERGY_OK;
     for (size_t i = 0; i < call->batch_size && status == BERGY_OK; i++) {
-        if (bg_azure_is_name(call->object[i].key)) {
+        if (is_name(call->object[i].key)) {
             status = append_deletion(&body, i, call->object[i].key, place, found, attempt, error);
         }
     }
@@ -170,7 +165,7 @@ static bergy_status write_batch(const bg_store_call *call, const bg_azure_place 
 
 static bergy_status prepare(void *context, bg_http_attempt *attempt, bergy_error *error) {
     bg_store_call *call = context;
-    if (call->needs_key && !bg_azure_is_name(call->object->key)) {
+    if (call->needs_key && !is_name(call->object->key)) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "a blob's name can have no folder called . or ..");
     }
     bg_azure_place place;

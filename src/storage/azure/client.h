@@ -7,7 +7,4 @@
 
 const bg_store_protocol *bg_azure_protocol(void);
 
-/* Azure resolves the segments "." and "..", so such a name would reach another blob. */
-bool bg_azure_is_name(const char *key);
-
 #endif

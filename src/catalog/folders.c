@@ -1,4 +1,4 @@
-#include "maintain/folders.h"
+#include "catalog/folders.h"
 
 #include "spec/table_properties.h"
 #include "storage/location.h"

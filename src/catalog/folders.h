@@ -1,7 +1,7 @@
-/* A table's own locations, outside which nothing is deleted unasked. Folders and files are compared as
+/* The folders that a table's metadata gives it. Folders and files are compared as
  * bg_location_resolve gives them, so that neither ".." nor a link leads out. */
-#ifndef BG_MAINTAIN_FOLDERS_H
-#define BG_MAINTAIN_FOLDERS_H
+#ifndef BG_CATALOG_FOLDERS_H
+#define BG_CATALOG_FOLDERS_H
 
 #include "spec/metadata.h"
 
