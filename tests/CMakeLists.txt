@@ -20,7 +20,7 @@ endforeach()
 file(GLOB harness_sources CONFIGURE_DEPENDS reliability/harness/*.c)
 add_library(reliability_harness OBJECT ${harness_sources})
 target_link_libraries(reliability_harness PUBLIC test_support)
-foreach(name faults kills power_loss)
+foreach(name faults kills large_file power_loss)
   target_link_libraries(reliability_${name} PRIVATE reliability_harness)
 endforeach()
 

@@ -4,11 +4,13 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define FOLDER_MODE 0777
+#define SHOWN_PATH_SIZE 200
 
 bergy_status bg_local_fail(bergy_error *error, const char *action, const char *location) {
     const int cause = errno;
@@ -83,5 +85,10 @@ static bergy_status prepare_folder(const char *path, bergy_error *error) {
 }
 
 bergy_status bg_local_prepare_folder_of(const char *path, bergy_error *error) {
+    /* This bounds the depth of the calls. */
+    if (strlen(path) >= PATH_MAX) {
+        return BG_FAIL(error, BERGY_IO_FAILED, "cannot create %.*s...: %s", SHOWN_PATH_SIZE, path,
+                       strerror(ENAMETOOLONG));
+    }
     return on_parent(path, prepare_folder, error);
 }

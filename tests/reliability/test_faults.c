@@ -24,6 +24,8 @@ static const change WITH_ORPHAN[] = {{&CREATE, {0, 4, 1, NOTE}}, {&DELETE, {1, 1
 static const change TWO_TABLES[] = {
     {&CREATE, {0, 8, 1, NOTE}}, {&CREATE, {0, 8, 1, NOTE}, 1}, {&DELETE, {0, 1}, 1}, {0}};
 static const change LONG_ROWS[] = {{&CREATE, {0, 100, 1, LONG_NOTE}}, {0}};
+/* Such a file loses rows by having its pages copied. */
+static const change OVER_A_MEGABYTE[] = {{&CREATE, {0, 40, 1, NOISY_NOTE}}, {0}};
 
 static scenario SCENARIOS[] = {
     {V2_COPY, NOTHING, {&CREATE, NEW_ROWS}},
@@ -38,6 +40,7 @@ static scenario SCENARIOS[] = {
     {V3_COPY_UNPARTITIONED, ONE_COMMIT, {&UPSERT, {4, 10, 5, LONG_NOTE}}, SMALLEST_LIMIT},
     {V2_MERGE, ONE_COMMIT, {&UPSERT_BY_EQUALITY, OLD_AND_NEW_ROWS}},
     {V2_COPY, ONE_COMMIT, {&DELETE, {1, 1}}},
+    {V3_COPY_UNPARTITIONED, OVER_A_MEGABYTE, {&DELETE, {1, 1}}},
     {V3_MERGE, ONE_COMMIT, {&UPDATE, {1, 1, 5}}},
     {V2_COPY, ONE_COMMIT, {&OVERWRITE_PARTITIONS, NEW_ROWS}},
 

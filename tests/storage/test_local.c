@@ -35,6 +35,20 @@ static void failures_name_the_file_and_the_cause(void **state) {
                  "s3://");
 }
 
+static void a_path_that_is_too_long_makes_no_folder(void **state) {
+    (void)state;
+    const char *folder = test_folder();
+    bg_buffer path = {0};
+    bg_buffer_append_text(&path, folder);
+    while (path.size < BG_MIB && !path.failed) {
+        bg_buffer_append_text(&path, "/x");
+    }
+    assert_fails(bg_storage_write_file(bg_storage_local(), bg_buffer_move_to_arena(&path, test_arena()),
+                                       bg_bytes_of_text("abc"), &test_error),
+                 BERGY_IO_FAILED, "too long");
+    assert_int_equal(rmdir(folder), 0);
+}
+
 static void an_abandoned_replacement_leaves_the_old_file(void **state) {
     (void)state;
     const bg_storage *local = bg_storage_local();
@@ -87,6 +101,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_path_is_a_literal_key_in_every_spelling),
         cmocka_unit_test(failures_name_the_file_and_the_cause),
+        cmocka_unit_test(a_path_that_is_too_long_makes_no_folder),
         cmocka_unit_test(an_abandoned_replacement_leaves_the_old_file),
         cmocka_unit_test(a_failed_background_sync_is_remembered),
         cmocka_unit_test(inside_means_under_the_folder),

@@ -7,13 +7,23 @@
 #define MOST_FRAMES 64
 #define SLOT_COUNT (1 << 20)
 
+/* The linker defines these. */
+extern const char code_start[] __asm__("__executable_start");
+extern const char code_end[] __asm__("etext");
+
 static _Atomic uint64_t seen[SLOT_COUNT];
 
 /* Each hash has one slot. One that another has pushed out only counts as new again. */
 void call_paths_add(call_paths *paths) {
     void *frames[MOST_FRAMES];
-    const size_t depth = (size_t)backtrace(frames, MOST_FRAMES);
-    const uint64_t hash = bg_xxh64((const void *)frames, depth * sizeof *frames);
+    const int depth = backtrace(frames, MOST_FRAMES);
+    size_t kept = 0;
+    for (int i = 0; i < depth; i++) {
+        if ((uintptr_t)frames[i] >= (uintptr_t)code_start && (uintptr_t)frames[i] < (uintptr_t)code_end) {
+            frames[kept++] = frames[i];
+        }
+    }
+    const uint64_t hash = bg_xxh64((const void *)frames, kept * sizeof *frames);
     const size_t index = paths->count++;
     if (index < MOST_CALL_PATHS) {
         paths->is_repeat[index] = atomic_exchange(&seen[hash % SLOT_COUNT], hash) == hash;

@@ -1,4 +1,5 @@
-/* Tells which of a series of calls came by the same path of functions as an earlier one, of any series. */
+/* Tells which of a series of calls came by the same path of the program's own functions as an earlier one, of
+ * any series. */
 #ifndef BG_RELIABILITY_CALL_PATHS_H
 #define BG_RELIABILITY_CALL_PATHS_H
 

@@ -11,6 +11,7 @@
 
 #define REGION_COUNT 6
 #define VALUES_PER_REGION 5
+#define ASCII_BITS UINT64_C(0x7F7F7F7F7F7F7F7F)
 
 enum {
     ID,
@@ -39,8 +40,12 @@ int64_t region_of(int64_t id, int64_t value) {
     return (id % 2 + value / VALUES_PER_REGION) % REGION_COUNT;
 }
 
-static int letter_of(int64_t id) {
-    return 'a' + (int)(id % 26);
+static void write_note(uint8_t *to, size_t size, int64_t id) {
+    uint64_t seed = (uint64_t)id;
+    memset(to, 'a' + (int)(id % 26), size);
+    for (size_t at = 0; size == NOISY_NOTE && at < size; at += sizeof seed) {
+        bg_store_u64(to + at, test_random(&seed) & ASCII_BITS);
+    }
 }
 
 static bergy_status fill_batch(row_range range, bg_column *batch, bergy_error *error) {
@@ -64,7 +69,7 @@ static bergy_status fill_batch(row_range range, bg_column *batch, bergy_error *e
         numbers[ID][row] = id;
         numbers[REGION][row] = region_of(id, range.value);
         numbers[VALUE][row] = range.value;
-        memset(notes + offsets[row], letter_of(id), range.note_size);
+        write_note(notes + offsets[row], range.note_size, id);
         offsets[row + 1] = offsets[row] + (int32_t)range.note_size;
     }
     return BERGY_OK;
@@ -98,16 +103,17 @@ static int64_t number_at(const struct ArrowArray *batch, size_t column, int64_t 
     return ((const int64_t *)batch->children[column]->buffers[1])[batch->children[column]->offset + row];
 }
 
-/* A note with a wrong letter counts as cut off there. */
+/* SIZE_MAX for a wrong note. */
 static size_t measure_note(const struct ArrowArray *batch, int64_t row) {
+    static uint8_t expected[NOISY_NOTE];
     const struct ArrowArray *notes = batch->children[NOTE];
     const int32_t *offsets = (const int32_t *)notes->buffers[1] + notes->offset + row;
-    const int letter = letter_of(number_at(batch, ID, row));
-    int32_t at = offsets[0];
-    while (at < offsets[1] && ((const char *)notes->buffers[2])[at] == letter) {
-        at++;
+    const size_t size = (size_t)(offsets[1] - offsets[0]);
+    if (size == 0 || size > sizeof expected) {
+        return size;
     }
-    return (size_t)(at - offsets[0]);
+    write_note(expected, size, number_at(batch, ID, row));
+    return memcmp(expected, (const uint8_t *)notes->buffers[2] + offsets[0], size) == 0 ? size : SIZE_MAX;
 }
 
 bergy_status digest_table(bergy_table *table, row_digest *digest, bergy_error *error) {

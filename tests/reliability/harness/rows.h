@@ -3,12 +3,16 @@
 #ifndef BG_RELIABILITY_ROWS_H
 #define BG_RELIABILITY_ROWS_H
 
+#include "base/bytes.h"
 #include "base/error.h"
 
 #include <bergy/table.h>
 
 #define TABLE_COUNT 2
 #define MOST_IDS 2048
+
+/* Notes of this size do not compress. */
+#define NOISY_NOTE (32 * BG_KIB)
 
 /* Rows with consecutive ids and one value, which is not 0. */
 typedef struct row_range {
