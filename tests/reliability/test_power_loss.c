@@ -13,6 +13,8 @@
 #define MOST_STEPS 24
 #define NOTE 5
 #define SOAK_SUBSETS 2
+#define MOST_TRIES_TO_TEAR 2000
+#define EVENTS_THAT_END_A_COMMIT 8
 
 /* A quick run takes one point of so many. */
 #ifdef BG_CHECK_MEMORY
@@ -155,10 +157,9 @@ static void a_removed_sync_is_noticed(void **state) {
 
     /* The journal matters only to a commit that is cut short. */
     bool is_noticed = false;
-    for (size_t position = disk_log_position(); !is_noticed && position > the.steps[0].end; position--) {
-        for (uint64_t seed = 1; !is_noticed && seed <= 8; seed++) {
-            is_noticed = lose_power((power_loss){position, seed, "-journal"}, NULL) != BERGY_OK;
-        }
+    for (uint64_t seed = 1; !is_noticed && seed <= MOST_TRIES_TO_TEAR; seed++) {
+        const size_t position = disk_log_position() - seed % EVENTS_THAT_END_A_COMMIT;
+        is_noticed = lose_power((power_loss){position, seed, "-journal"}, NULL) != BERGY_OK;
     }
     assert_true(is_noticed);
 }
