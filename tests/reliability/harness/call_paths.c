@@ -7,9 +7,8 @@
 #define MOST_FRAMES 64
 #define SLOT_COUNT (1 << 20)
 
-/* The linker defines these. */
-extern const char code_start[] __asm__("__executable_start");
-extern const char code_end[] __asm__("etext");
+/* The end of the program's code, above which the libraries lie. The linker defines it. */
+extern const char etext[];
 
 static _Atomic uint64_t seen[SLOT_COUNT];
 
@@ -19,7 +18,7 @@ void call_paths_add(call_paths *paths) {
     const int depth = backtrace(frames, MOST_FRAMES);
     size_t kept = 0;
     for (int i = 0; i < depth; i++) {
-        if ((uintptr_t)frames[i] >= (uintptr_t)code_start && (uintptr_t)frames[i] < (uintptr_t)code_end) {
+        if ((uintptr_t)frames[i] < (uintptr_t)etext) {
             frames[kept++] = frames[i];
         }
     }
