@@ -2,6 +2,7 @@
 
 #include "column/compare.h"
 #include "column/move.h"
+#include "format/selecting.h"
 
 #define STEP_WORDS (BG_STEP / BG_WORD_BITS)
 /* Room over the guessed size of a column's strings. What is not used is given back. */
@@ -409,7 +410,9 @@ static size_t guess_text_size(const bg_cursor *cursor, size_t count) {
             metadata->string_size >= 0 ? metadata->string_size : metadata->uncompressed_size;
         per_row = (double)BG_MAX(total, 0) / (double)cursor->chunk->row_count;
     }
-    return (size_t)BG_MIN(per_row * TEXT_MARGIN * (double)count, (double)INT32_MAX) + TEXT_SLACK;
+    /* The footer may claim anything. */
+    const size_t most = bg_slice_buffer_limit();
+    return (size_t)BG_MIN(per_row * TEXT_MARGIN * (double)count, (double)most) + TEXT_SLACK;
 }
 
 static bergy_status read_all(reading *read, bergy_error *error) {
