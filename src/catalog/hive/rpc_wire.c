@@ -9,6 +9,7 @@
 #define END_OF_STRUCT 0
 #define MOST_DEPTH 32
 #define MOST_REPLY_MEMORY (256 * BG_MIB)
+#define TEXT_PIECE_SIZE (16 * BG_KIB)
 
 /* 0 for what is no number. */
 static size_t width_of(uint8_t type) {
@@ -89,31 +90,45 @@ static bergy_status read_number(reader *in, size_t width, uint64_t *number) {
     return BERGY_OK;
 }
 
-static bergy_status allocate(reader *in, size_t size, void **memory) {
+static bergy_status spend(reader *in, size_t size) {
     if (size > in->memory_left) {
         return fail(in, "is larger than the limit of 256 MiB");
     }
     in->memory_left -= size;
-    *memory = bg_arena_alloc(in->memory->arena, size, 1);
-    BG_TRY_ALLOC(*memory, in->error);
+    return BERGY_OK;
+}
+
+/* Its size is only a claim, so the memory grows as the bytes come. */
+static bergy_status read_pieces(reader *in, size_t size, bg_buffer *text) {
+    while (text->size < size) {
+        const size_t piece = BG_MIN(size - text->size, TEXT_PIECE_SIZE);
+        uint8_t *end = bg_buffer_reserve(text, piece);
+        BG_TRY_ALLOC(end, in->error);
+        BG_TRY(in->source.read(in->source.context, end, piece, in->error));
+        text->size += piece;
+    }
     return BERGY_OK;
 }
 
 static bergy_status read_text(reader *in, bg_bytes *text) {
     uint64_t size;
-    void *data;
     BG_TRY(read_number(in, sizeof(int32_t), &size));
-    BG_TRY(allocate(in, size + 1, &data));
-    *text = bg_bytes_of(data, size);
-    return in->source.read(in->source.context, data, size, in->error);
+    BG_TRY(spend(in, size + 1));
+
+    bg_buffer pieces = {0};
+    const bergy_status status = read_pieces(in, size, &pieces);
+    *text = bg_bytes_of(bg_buffer_move_to_arena(&pieces, in->memory->arena), size);
+    BG_TRY(status);
+    BG_TRY_ALLOC(text->data, in->error);
+    return BERGY_OK;
 }
 
 static bergy_status read_value(reader *in, bg_rpc_value *value, int depth);
 
 static bergy_status read_child(reader *in, bg_rpc_value *parent, uint8_t type, int16_t id, int depth) {
-    void *memory;
-    BG_TRY(allocate(in, sizeof(bg_rpc_value), &memory));
-    bg_rpc_value *child = memory;
+    BG_TRY(spend(in, sizeof(bg_rpc_value)));
+    bg_rpc_value *child = BG_NEW(in->memory->arena, bg_rpc_value, 1);
+    BG_TRY_ALLOC(child, in->error);
     *child = (bg_rpc_value){.memory = in->memory, .type = type, .id = id};
     *(parent->last ? &parent->last->next : &parent->first) = child;
     parent->last = child;
