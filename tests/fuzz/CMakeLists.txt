@@ -25,8 +25,8 @@ foreach(target ${fault_folders})
   set_tests_properties(fuzz_${target} PROPERTIES TIMEOUT 300)
 endforeach()
 
-# Every build compiles it, but only clang's can link it.
-add_library(fuzz_entry OBJECT libfuzzer.c)
+# Every build compiles these, but only clang's can link them.
+add_library(fuzz_entry OBJECT libfuzzer.c mutate.c)
 target_link_libraries(fuzz_entry PRIVATE fuzz_targets)
 if(BERGY_FUZZ)
   add_executable(fuzzer)

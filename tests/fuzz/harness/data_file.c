@@ -1,5 +1,6 @@
 #include "fuzz/harness/data_file.h"
 
+#include "base/resources.h"
 #include "format/text/cell_text.h"
 #include "fuzz/harness/files.h"
 #include "fuzz/harness/rows.h"
@@ -25,7 +26,12 @@ static const bg_expr *bind_filter(const char *text, const bg_type *schema) {
 bool fuzz_take_data_file(bg_bytes *input, bg_file_format format, fuzz_data_file *data) {
     static const bg_partition_spec UNPARTITIONED = {0};
     bg_arena *arena = fuzz_arena();
-    fuzz_choose_kernels(fuzz_take_byte(input));
+    const uint8_t choice = fuzz_take_byte(input);
+    fuzz_choose_kernels(choice);
+    if (choice % 8 == 7) {
+        /* So that a small file has many batches, and some that must be cut and read again. */
+        bg_memory_limit_force(4 * BG_KIB);
+    }
     const char *filter = fuzz_take_text(input);
     const bg_type *type;
     if (!fuzz_accepts(bg_type_from_text(fuzz_take_text(input), arena, &type, &fuzz_error)) ||

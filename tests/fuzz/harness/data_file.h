@@ -14,8 +14,8 @@ typedef struct fuzz_data_file {
     const bg_expr *filter;
 } fuzz_data_file;
 
-/* Takes a byte that chooses the kernels, a filter, a struct's type as text, and the file. False when the type
- * is bad. A bad filter keeps every row. */
+/* Takes a byte that chooses the kernels and the memory, a filter, a struct's type as text, and the file.
+ * False when the type is bad. A bad filter keeps every row. */
 bool fuzz_take_data_file(bg_bytes *input, bg_file_format format, fuzz_data_file *data);
 
 /* The digests of rows, in their order. */

@@ -1,6 +1,5 @@
 #include "fuzz/harness/fuzz.h"
 
-#include "base/alloc.h"
 #include "base/clock.h"
 #include "base/resources.h"
 #include "fuzz/harness/files.h"
@@ -9,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define LARGEST_ALLOCATION (1024 * BG_MIB)
 /* With the clock stopped, a wait before a retry takes no time. */
 #define FROZEN_TIME_MS INT64_C(1800000000000)
 #define DESCRIBE_TARGET(name) {#name, fuzz_##name},
@@ -43,8 +41,7 @@ void fuzz_choose_target(const char *name) {
     static const char *const variables[][2] = {{"AWS_EC2_METADATA_DISABLED", "true"},
                                                {"NO_GCE_CHECK", "true"},
                                                {"AZURE_TOKEN_CREDENTIALS", "EnvironmentCredential"},
-                                               {"BERGY_THREADS", "1"},
-                                               {"BERGY_MEMORY_LIMIT", "256MB"}};
+                                               {"BERGY_THREADS", "1"}};
     FUZZ_REQUIRE(clearenv() == 0);
     for (size_t i = 0; i < BG_COUNT_OF(variables); i++) {
         FUZZ_REQUIRE(setenv(variables[i][0], variables[i][1], true) == 0);
@@ -54,6 +51,7 @@ void fuzz_choose_target(const char *name) {
 
 void fuzz_run(bg_bytes input) {
     bg_clock_freeze(FROZEN_TIME_MS);
+    bg_memory_limit_force(256 * BG_MIB);
     fuzz_error = (bergy_error){0};
     is_running = true;
     run_target(input);
@@ -77,25 +75,6 @@ void fuzz_fail(const char *condition, const char *file, int line) {
     (void)fprintf(stderr, "%s:%d: this does not hold: %s\nThe last error: %s\n", file, line, condition,
                   fuzz_error.message);
     abort();
-}
-
-FUZZ_STAND_IN(bg_malloc);
-FUZZ_STAND_IN(bg_calloc);
-FUZZ_STAND_IN(bg_realloc);
-
-void *stand_in_bg_malloc(size_t size) {
-    FUZZ_REQUIRE(size <= LARGEST_ALLOCATION);
-    return real_bg_malloc(size);
-}
-
-void *stand_in_bg_calloc(size_t count, size_t size) {
-    FUZZ_REQUIRE(size == 0 || count <= LARGEST_ALLOCATION / size);
-    return real_bg_calloc(count, size);
-}
-
-void *stand_in_bg_realloc(void *memory, size_t size) {
-    FUZZ_REQUIRE(size <= LARGEST_ALLOCATION);
-    return real_bg_realloc(memory, size);
 }
 
 bool fuzz_accepts(bergy_status status) {
@@ -152,11 +131,25 @@ const char *fuzz_take_text(bg_bytes *input) {
     return (const char *)fuzz_keep(&text).data;
 }
 
+static void append_part(bg_buffer *file, bg_bytes part) {
+    const uint8_t mark = part.size ? part.data[0] : 0;
+    pass(&part, mark >= FUZZ_AVRO_BYTES && mark <= FUZZ_ORC_FOOTER);
+    if (mark == FUZZ_AVRO_BYTES) {
+        bg_buffer_append_varint(file, 2 * part.size);
+    }
+    bg_buffer_append(file, part.data, part.size);
+    if (mark == FUZZ_PARQUET_FOOTER) {
+        bg_buffer_append(file, &(uint32_t){(uint32_t)part.size}, sizeof(uint32_t));
+    } else if (mark == FUZZ_ORC_FOOTER) {
+        bg_buffer_append(file, (uint8_t[]){1 << 3, (uint8_t)(part.size | 0x80), (uint8_t)(part.size >> 7)},
+                         3);
+    }
+}
+
 bg_bytes fuzz_take_rest(bg_bytes *input) {
     bg_buffer joined = {0};
     while (input->size > 0) {
-        const bg_bytes part = fuzz_take_part(input);
-        bg_buffer_append(&joined, part.data, part.size);
+        append_part(&joined, fuzz_take_part(input));
     }
     return fuzz_keep(&joined);
 }

@@ -49,6 +49,15 @@ bg_bytes fuzz_copy(bg_bytes bytes);
 uint8_t fuzz_take_byte(bg_bytes *input);
 bg_bytes fuzz_take_part(bg_bytes *input);
 const char *fuzz_take_text(bg_bytes *input);
+
+/* A part that starts with one of these loses that byte, and gets its size as a format has it. So its size may
+ * change, and the file stay whole. */
+enum {
+    FUZZ_AVRO_BYTES = 0xF5,     /* a long before it */
+    FUZZ_PARQUET_FOOTER = 0xF6, /* four bytes after it */
+    FUZZ_ORC_FOOTER = 0xF7,     /* after it, the postscript's first field, in three bytes */
+};
+
 /* All the remaining parts, joined. A seed cuts a file into parts to give each its share of the mutations. */
 bg_bytes fuzz_take_rest(bg_bytes *input);
 

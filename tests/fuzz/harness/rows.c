@@ -1,6 +1,6 @@
 #include "fuzz/harness/rows.h"
 
-#define MOST_TEXT_SIZE (32 * BG_KIB)
+#define MOST_TEXT_SIZE (8 * BG_KIB)
 
 static void check_offsets(const bg_column *column) {
     FUZZ_REQUIRE(column->offsets[0] >= 0);

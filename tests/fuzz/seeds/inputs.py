@@ -5,6 +5,7 @@ import json
 from bergy import types
 
 SEPARATOR = b"\n%%\n"
+AVRO_BYTES, PARQUET_FOOTER, ORC_FOOTER = b"\xf5", b"\xf6", b"\xf7"
 
 
 def as_bytes(part):
@@ -31,7 +32,37 @@ def type_text(kind):
     return str(kind)
 
 
+def varint(number):
+    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + varint(number >> 7)
+
+
+def split_varint(data):
+    size = next(index for index, byte in enumerate(data, 1) if byte < 0x80)
+    return sum((byte & 0x7F) << 7 * index for index, byte in enumerate(data[:size])), data[size:]
+
+
+def split_avro_bytes(data):
+    """The first value as a part whose size may change, and what follows it."""
+    doubled, rest = split_varint(data)
+    return AVRO_BYTES + rest[: doubled // 2], rest[doubled // 2 :]
+
+
 def avro_parts(content):
-    """The header and the blocks, since the first is much the longer."""
-    header_size = content.index(content[-16:]) + 16
-    return content[:header_size], content[header_size:]
+    """The schema and the first block are parts of their own."""
+    start, key, rest = content.partition(b"avro.schema")
+    schema, rest = split_avro_bytes(rest)
+    more_header, sync, blocks = rest.partition(content[-16:])
+    count, blocks = split_varint(blocks)
+    return start + key, schema, more_header + sync + varint(count), *split_avro_bytes(blocks)
+
+
+def parquet_parts(content):
+    start = -8 - int.from_bytes(content[-8:-4], "little")
+    return content[:start], PARQUET_FOOTER + content[start:-8], content[-4:]
+
+
+def orc_parts(content):
+    end = -1 - content[-1]
+    footer_size, postscript = split_varint(content[end + 1 : -1])
+    start = end - footer_size
+    return content[:start], ORC_FOOTER + content[start:end], postscript + bytes([len(postscript) + 3])

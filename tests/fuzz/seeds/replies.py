@@ -179,8 +179,10 @@ def hive_talks():
         ),
         ("W", table, table, *waiting, table, *altered),
         ("W", table, table, LOST, greeting, answer("show_locks", {1: [{1: (5,), 13: "agent"}]})),
-        ("C", database, missing, database, locked, answer("create_table"), answer("unlock")),
-        ("M", database, locked, table, *altered),
+        ("C", database, missing, database, locked, missing, altered[0], answer("create_table"), altered[2]),
+        ("C", database, database, locked, missing, altered[0], answer("create_table"), altered[2]),
+        ("C", missing, database, database, locked, missing, altered[0], answer("create_table"), altered[2]),
+        ("M", table, locked, table, database, missing, *altered),
         ("DL", table, answer("drop_table"), answer("get_table_req", "unknown", 1, kind=3)),
     ]:
         yield "uri=thrift://catalog.invalid", letters, greeting, *replies
@@ -254,6 +256,7 @@ def azure_talks():
     missing = reply(status=404, x_ms_error_code="BlobNotFound")
     key = "adls.connection-string=DefaultEndpointsProtocol=https;AccountName=account;AccountKey=a2V5"
     yield AZURE, key, "kl", "", more, last, last
+    yield AZURE, key, "k", "", reply('<!DOCTYPE a [<!ENTITY b "c">]><a/>')
     yield AZURE, key, "Dd", "", batch_reply(202, 404), missing
     yield AZURE, "adls.sas-token=sig=x", "uws", "", OK, OK, OK, OK, missing
     yield AZURE, "adls.tenant-id=t\nadls.client-id=c\nadls.client-secret=s", "r", "", TOKEN, BYTES

@@ -5,7 +5,6 @@ import itertools
 import json
 import struct
 import zlib
-from pathlib import Path
 from random import Random
 
 import pyarrow as pa
@@ -14,14 +13,13 @@ import pyarrow.parquet
 from pyroaring import BitMap64
 
 import bergy
-from fuzz.seeds.data_files import DOCUMENTS, filter_for, narrow_tables, time_zone_file
+from fuzz.seeds.data_files import DOCUMENTS, filter_for, first_file, narrow_tables, time_zone_file
 from fuzz.seeds.inputs import seed, type_text
 from support import shapes, variants
 from support.crafted_tables import vector_blob
 from support.every_type import PRIMITIVES, ROWS, SCHEMA
 from support.filters import spell_literal
 from support.records import record_rows
-from support.samples import local_path
 
 NONE, SNAPPY, GZIP, DEFLATE, BROTLI, ZSTD, LZ4_RAW, LZ4_HADOOP, LZO = range(9)
 DECOMPRESS, COMPRESS, COMPRESS_RECORDS = range(3)
@@ -38,6 +36,7 @@ TEXTS = [
     "# note\nwhen,2024,2025\n1 Jan 2026,1,2\nFeb 3 2026,3,4\n",
     '[{"a": 1, "b": {"c": [1, 2.5]}},\n {"a": "\\u00e9\\ud83d\\ude42", "d": [[], {}], "b": null}]',
     '{"a": 12345678901234567890123, "A": true}\n{"a": -1e400, "t": "2026-01-01"}\n',
+    "d,t,n,p\n" + "".join(f"2026-01-{n:02},2026-01-01 10:00:{n:02},-{n},{n}.50\n" for n in range(1, 20)),
     "n,word,real\n" + "".join(f"{n * 7919},w{n},{n}.25\n" for n in range(60)),
 ]
 PHRASES = {
@@ -70,10 +69,10 @@ def our_zstd_frames(folder):
     for name in rows.column_names:
         table = catalog.create_table(f"db.{name}", rows.select([name]).schema)
         table.append(rows.select([name]))
-        path = Path(local_path(table.scan().plan_files()[0].file.file_path))
-        chunk = pa.parquet.read_metadata(path).row_group(0).column(0)
+        content = first_file(table)
+        chunk = pa.parquet.read_metadata(pa.BufferReader(content)).row_group(0).column(0)
         end = (chunk.dictionary_page_offset or chunk.data_page_offset) + chunk.total_compressed_size
-        content = path.read_bytes()[:end]
+        content = content[:end]
         if ZSTD_FRAME_START in content and len(frame := content[content.rindex(ZSTD_FRAME_START) :]) < 10_000:
             yield frame, struct.unpack_from("<I", frame, len(ZSTD_FRAME_START))[0]
 
@@ -157,6 +156,14 @@ def text(_):
         pa.compress(TEXTS[7].encode(), "zstd", asbytes=True),
     ]:
         yield seed([0, 0, 0, 0], "", content)
+    for columns in [
+        "struct<d:date,t:timestamp,n:int,p:decimal(9,2)>",
+        "struct<d:string,t:timestamp_ns,n:float,p:double>",
+    ]:
+        yield seed([0, 0, 12, 1], columns, TEXTS[-2])
+    yield seed(
+        [0, 0, 0, 1], "struct<m:map<int,string>,v:variant>", '{"M": {"1": "a"}, "v": {"b": true, "a": 1e2}}'
+    )
     yield seed([0, 0, 0, 1], "struct<a:variant,b:variant,d:string>", TEXTS[6])
     yield seed([0, 0, 0, 1], "struct<a:variant,b:list<int>>", 'a,b\n"{""x"": [1.5]}","[1, 2]"\n')
 

@@ -14,7 +14,7 @@ import bergy
 from bergy import _native
 from bergy.schema import Schema
 from bergy.types import NestedField
-from fuzz.seeds.inputs import avro_parts, seed
+from fuzz.seeds.inputs import avro_parts, seed, split_avro_bytes
 from support.crafted_tables import CraftedTable
 from support.every_type import LAYOUTS, SCHEMA, filters_on, rows_of, spec_of
 from support.random_tables import mode_properties
@@ -131,6 +131,7 @@ def metadata(folder):
     yield seed([JSON], r'["\ud83d\ude42\n\u00e9", -1.5e+10, true, false, null, {"": []}]')
     yield seed([VIEW], VIEW_METADATA)
     yield seed([SCHEMA_JSON], SCHEMA.model_dump_json())
+    yield seed([SCHEMA_JSON], Schema(SCHEMA.fields[0], identifier_field_ids=[1]).model_dump_json())
     for kind, value in DEFAULTS:
         field = {"id": 1, "name": "c", "required": False, "type": kind, "doc": "d"}
         schema = COLUMNS | {"fields": [field | {"initial-default": value, "write-default": value}]}
@@ -184,11 +185,10 @@ def handed_out(table, rows):
 
 
 def task_parts(task):
-    """It is cut after the table's JSON, which is most of it."""
+    """The table's JSON is a part of its own. Its size takes two bytes."""
     content = task[:-CHECKSUM_SIZE]
-    start = content.find(b'{"format-version"')
-    size = json.JSONDecoder().raw_decode(content[start:].decode("latin1"))[1] if start > 0 else 0
-    return content[: start + size], content[start + size :]
+    start = content.find(b'{"format-version"') - 2
+    return [content[:start], *split_avro_bytes(content[start:])] if start > 0 else [content]
 
 
 def tasks(folder):

@@ -1,5 +1,7 @@
 /* CSV and JSON files, with their encodings and compression. The input is four bytes of options, a struct's
  * type as text if the columns are not to be detected, and the file. */
+#include "base/limits.h"
+#include "format/text/json.h"
 #include "fuzz/harness/files.h"
 #include "fuzz/harness/rows.h"
 #include "spec/schema.h"
@@ -44,11 +46,40 @@ static bergy_read_options take_options(bg_bytes *input) {
     return options;
 }
 
+static bg_bytes padded(bg_bytes text) {
+    uint8_t *copy = BG_NEW(fuzz_arena(), uint8_t, text.size + 1 + BG_BLOCK_PADDING);
+    FUZZ_REQUIRE(copy);
+    return bg_bytes_of(memcpy(copy, text.data, text.size), text.size);
+}
+
+/* Only a large file is cut into chunks, so this asks where the start of a small one would be. */
+static void check_cut(bg_bytes file, size_t seen_size) {
+    static bg_cell cells[BG_MAX_TEXT_COLUMNS];
+    const bg_dialect dialect = {',', '"', seen_size % 2};
+    const bg_bytes seen = padded(bg_bytes_of(file.data, BG_MIN(seen_size, file.size)));
+    bg_pile marks = {0};
+    size_t end = 0;
+    FUZZ_REQUIRE(bg_json_find_end_of_records(seen, &marks, &end, &fuzz_error) == BERGY_OK &&
+                 end <= seen.size);
+
+    bg_splitter splitter;
+    end = 0;
+    FUZZ_REQUIRE_OK(bg_find_end_of_records(seen, dialect, &marks, &end, &fuzz_error));
+    FUZZ_REQUIRE_OK(bg_splitter_start(&splitter, padded(file), dialect, &marks, &fuzz_error));
+    const char *flaw = NULL;
+    while (!flaw && splitter.position < end) {
+        flaw = bg_split_record(&splitter, cells, &(size_t){0});
+    }
+    FUZZ_REQUIRE(flaw || splitter.position == end);
+    bg_pile_release(&marks);
+}
+
 void fuzz_text(bg_bytes input) {
     static const char *const LOCATION = "memory://fuzz/rows";
     bergy_storage storage = {bg_storage_local()};
     bergy_read_options options = take_options(&input);
-    const bergy_text_format format = (bergy_text_format)(fuzz_take_byte(&input) % (BERGY_TEXT_TABLE + 1));
+    const uint8_t choice = fuzz_take_byte(&input);
+    const bergy_text_format format = (bergy_text_format)(choice % (BERGY_TEXT_TABLE + 1));
     options.storage = &storage;
 
     const bg_type *type;
@@ -60,10 +91,13 @@ void fuzz_text(bg_bytes input) {
     }
 
     struct ArrowArrayStream rows;
-    fuzz_put_file(LOCATION, fuzz_take_rest(&input));
+    const bg_bytes file = fuzz_take_rest(&input);
+    check_cut(file, 1 + (size_t)choice);
+    fuzz_put_file(LOCATION, file);
     if (fuzz_accepts(bergy_io_read_files(&LOCATION, 1, &options, &rows, &fuzz_error))) {
         const bergy_status status = fuzz_print_stream(&rows, format);
-        /* A column that was detected holds all of its values. */
-        FUZZ_REQUIRE(fuzz_accepts(status) || options.columns || !strstr(fuzz_error.message, "column"));
+        /* A column that was detected holds all of its values. Only reading finds a key that comes twice. */
+        FUZZ_REQUIRE(fuzz_accepts(status) || options.columns || !strstr(fuzz_error.message, "column") ||
+                     strstr(fuzz_error.message, "twice"));
     }
 }
