@@ -48,7 +48,7 @@ void image_release(folder_image *image) {
     *image = (folder_image){0};
 }
 
-bool image_has_entry(const folder_image *image, const image_entry *wanted) {
+static bool has_entry(const folder_image *image, const image_entry *wanted) {
     for (size_t i = 0; i < image->count; i++) {
         const image_entry *entry = &image->entries[i];
         if (entry->content.size == wanted->content.size && strcmp(entry->path, wanted->path) == 0) {
@@ -69,7 +69,7 @@ size_t image_count_files(const folder_image *image) {
 bool images_have_same_files(const folder_image *a, const folder_image *b) {
     bool are_same = image_count_files(a) == image_count_files(b);
     for (size_t i = 0; are_same && i < a->count; i++) {
-        are_same = a->entries[i].is_folder || image_has_entry(b, &a->entries[i]);
+        are_same = a->entries[i].is_folder || has_entry(b, &a->entries[i]);
     }
     return are_same;
 }
@@ -91,12 +91,12 @@ static void put_entry(const image_entry *entry) {
 
 void image_put(const folder_image *wanted, const folder_image *present) {
     for (size_t i = present->count; i-- > 0;) {
-        if (!image_has_entry(wanted, &present->entries[i])) {
+        if (!has_entry(wanted, &present->entries[i])) {
             assert_int_equal(remove(present->entries[i].path), 0);
         }
     }
     for (size_t i = 0; i < wanted->count; i++) {
-        if (!image_has_entry(present, &wanted->entries[i])) {
+        if (!has_entry(present, &wanted->entries[i])) {
             put_entry(&wanted->entries[i]);
         }
     }

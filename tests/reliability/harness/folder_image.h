@@ -22,7 +22,6 @@ folder_image image_take(const char *folder);
 void image_add(folder_image *image, image_entry entry);
 void image_release(folder_image *image);
 
-bool image_has_entry(const folder_image *image, const image_entry *wanted);
 /* Empty folders make no difference. */
 bool images_have_same_files(const folder_image *a, const folder_image *b);
 size_t image_count_files(const folder_image *image);

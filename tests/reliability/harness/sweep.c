@@ -180,24 +180,18 @@ static int64_t count_strays(const sweep *state, const folder_image *after) {
     return count;
 }
 
-static bool has_version(const bergy_metadata *table, const char *path) {
-    bool has = bg_text_ends_with(table->file, path);
-    for (size_t i = 0; i < table->metadata_log_count; i++) {
-        has |= bg_text_ends_with(table->metadata_log[i].file, path);
-    }
-    return has;
-}
-
 /* A commit that has landed deletes the metadata files that left its log only if it can. */
-static int64_t count_unlogged_versions(const sweep *state, const folder_image *after) {
+static int64_t count_unlogged_versions(const bergy_table *table, const folder_image *after) {
+    if (!table || table->metadata->metadata_log_count == 0) {
+        return 0;
+    }
+    const char *oldest = bg_location_name(table->metadata->metadata_log[0].file);
     int64_t count = 0;
-    for (size_t i = 0; i < state->start.count; i++) {
-        const image_entry *old = &state->start.entries[i];
-        bool is_unlogged = bg_text_ends_with(old->path, ".metadata.json") && image_has_entry(after, old);
-        for (size_t table = 0; is_unlogged && table < TABLE_COUNT && state->place.tables[table]; table++) {
-            is_unlogged = !has_version(state->place.tables[table]->metadata, old->path);
-        }
-        count += is_unlogged;
+    for (size_t i = 0; i < after->count; i++) {
+        const char *path = after->entries[i].path;
+        count += bg_location_is_inside(path, table->metadata->location) &&
+                 bg_text_ends_with(path, ".metadata.json") &&
+                 strncmp(bg_location_name(path), oldest, strcspn(oldest, "-")) < 0;
     }
     return count;
 }
@@ -208,7 +202,10 @@ static bergy_status check_nothing_is_left(sweep *state, const outcome *ended, co
     }
     int64_t orphans;
     BG_TRY(warehouse_count_orphans(&state->place, &orphans));
-    orphans += count_strays(state, after) - (ended->struck ? count_unlogged_versions(state, after) : 0);
+    orphans += count_strays(state, after);
+    for (size_t i = 0; ended->struck && i < TABLE_COUNT; i++) {
+        orphans -= count_unlogged_versions(state->place.tables[i], after);
+    }
     return orphans <= (ended->error.status == BERGY_OK ? 0 : state->old_orphans)
                ? BERGY_OK
                : PROBLEM("%" PRId64 " files are left", orphans);
