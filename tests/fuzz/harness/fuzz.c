@@ -38,10 +38,12 @@ void fuzz_choose_target(const char *name) {
         exit(EXIT_FAILURE);
     }
 
-    static const char *const variables[][2] = {{"AWS_EC2_METADATA_DISABLED", "true"},
-                                               {"NO_GCE_CHECK", "true"},
-                                               {"AZURE_TOKEN_CREDENTIALS", "EnvironmentCredential"},
-                                               {"BERGY_THREADS", "1"}};
+    static const char *const variables[][2] = {
+        {"AWS_EC2_METADATA_DISABLED", "true"},
+        {"NO_GCE_CHECK", "true"},
+        {"AZURE_TOKEN_CREDENTIALS", "EnvironmentCredential"},
+        {"HADOOP_USER_NAME", "fuzz"}, /* else libc asks its name service */
+        {"BERGY_THREADS", "1"}};
     FUZZ_REQUIRE(clearenv() == 0);
     for (size_t i = 0; i < BG_COUNT_OF(variables); i++) {
         FUZZ_REQUIRE(setenv(variables[i][0], variables[i][1], true) == 0);
