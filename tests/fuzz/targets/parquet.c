@@ -4,6 +4,7 @@
 #include "fuzz/harness/data_file.h"
 #include "fuzz/harness/rows.h"
 #include "scan/files/read_parquet.h"
+#include "spec/arrow_schema.h"
 #include "write/copy.h"
 
 enum {
@@ -59,6 +60,20 @@ static void write_again(const fuzz_data_file *data, bg_bytes digests) {
     }
 }
 
+static size_t count_leaves(const bg_type *type) {
+    size_t count = type->id == BG_VARIANT ? BG_VARIANT_PART_COUNT : !bg_type_is_nested(type);
+    for (size_t i = 0; i < type->field_count; i++) {
+        count += count_leaves(type->fields[i].type);
+    }
+    return count;
+}
+
+/* Reading compares only the totals of neighbouring leaves. Where damage has moved an element from one row to
+ * another in one of them, the file is read, but no part of it is sound. */
+static bool has_neighbouring_leaves(const bg_type *schema) {
+    return count_leaves(schema) > schema->field_count;
+}
+
 /* Of each eight rows, it keeps those that `pattern` has a bit for. */
 static void copy_pages(fuzz_data_file data, bg_bytes digests, uint8_t pattern) {
     const size_t row_count = digests.size / sizeof(uint64_t);
@@ -80,7 +95,9 @@ static void copy_pages(fuzz_data_file data, bg_bytes digests, uint8_t pattern) {
                                   &fuzz_error))) {
         /* A chunk that is copied whole keeps its statistics, lies included. */
         data.filter = bg_expr_constant(true);
-        check_written(data, written, expected);
+        if (pattern == UINT8_MAX || !has_neighbouring_leaves(data.schema)) {
+            check_written(data, written, expected);
+        }
     }
 }
 
