@@ -237,15 +237,17 @@ bg_bytes bg_shorten_lower_bound(const bg_type *type, bg_bytes bound, size_t leng
     return type->id == BG_BINARY ? bg_bytes_of(bound.data, BG_MIN(bound.size, length)) : bound;
 }
 
-/* Removes the last code point of valid UTF-8 that is not empty, and returns it. */
+/* Removes the last code point of text that is not empty, and returns it. A copied file may hold bytes that
+ * are no UTF-8. They count as the highest, which cannot be raised. */
 static uint32_t pop_code_point(bg_bytes *text) {
+    const size_t end = text->size;
+    do {
+        text->size--;
+    } while (text->size > 0 && (text->data[text->size] & 0xC0) == 0x80);
+
+    const bg_bytes last = bg_bytes_of(text->data + text->size, end - text->size);
     uint32_t code_point = 0;
-    unsigned continuations = 0;
-    for (; text->size > 1 && (text->data[text->size - 1] & 0xC0) == 0x80; continuations++) {
-        code_point |= (text->data[--text->size] & 0x3FU) << (6 * continuations);
-    }
-    const unsigned lead_mask = continuations ? 0x3FU >> continuations : 0x7F;
-    return code_point | (text->data[--text->size] & lead_mask) << (6 * continuations);
+    return bg_utf8_decode(last, &code_point) == last.size ? code_point : LAST_CODE_POINT;
 }
 
 bool bg_shorten_upper_bound(const bg_type *type, bg_bytes bound, size_t length, bg_buffer *to) {

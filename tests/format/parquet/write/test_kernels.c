@@ -111,6 +111,8 @@ static void a_shortened_upper_bound_is_raised(void **state) {
         {BG_STRING, "a\xED\x9F\xBFz", "a\xEE\x80\x80"},
         {BG_STRING, "a\xF4\x8F\xBF\xBFz", "b"},
         {BG_STRING, "\xF4\x8F\xBF\xBF\xF4\x8F\xBF\xBFz", NULL},
+        {BG_STRING, "a\xE9z", "b"},
+        {BG_STRING, "\xE9\x80\x80\x80\xE9z", NULL},
         {BG_BINARY, "a\xFFz", "b"},
         {BG_BINARY, "\xFF\xFFz", NULL},
         {BG_UUID, "0123456789abcdef", "0123456789abcdef"},
