@@ -1,4 +1,4 @@
-/* Limits on input, set above real use and checked before allocating. docs/limits.md lists them. */
+/* Limits on input, set above real use and checked before allocating. docs/reliability.md lists them. */
 #ifndef BG_BASE_LIMITS_H
 #define BG_BASE_LIMITS_H
 

@@ -1,4 +1,4 @@
-"""Input past each limit of docs/limits.md is refused within 1 GB, and large honest input works."""
+"""Input past each limit of docs/reliability.md is refused within 1 GB, and large honest input works."""
 
 import json
 import mmap
