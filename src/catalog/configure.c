@@ -7,7 +7,7 @@
 #include "catalog/glue/glue.h"
 #include "catalog/hive/hive.h"
 #include "catalog/rest/rest.h"
-#include "catalog/sql.h"
+#include "catalog/sql/sql.h"
 #include "catalog/sqlite.h"
 #include "catalog/user_settings.h"
 #include "spec/metadata.h"

@@ -4,7 +4,7 @@
 #include "base/cancel.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "catalog/sql.h"
+#include "catalog/sql/sql.h"
 #include "storage/local_folder.h"
 #include "storage/location.h"
 

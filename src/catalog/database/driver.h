@@ -4,7 +4,7 @@
 
 #include "catalog/connections.h"
 #include "catalog/database/address.h"
-#include "catalog/sql.h"
+#include "catalog/sql/sql.h"
 
 /* After this long, the server ends a silent transaction, so that a writer that hangs frees its locks. */
 #define BG_IDLE_TRANSACTION_SECONDS "600"

@@ -1,6 +1,6 @@
 /* The SQL catalog, in the layout that PyIceberg and Java's JDBC catalog share, over any database. */
-#ifndef BG_CATALOG_SQL_H
-#define BG_CATALOG_SQL_H
+#ifndef BG_CATALOG_SQL_SQL_H
+#define BG_CATALOG_SQL_SQL_H
 
 #include "catalog/catalog.h"
 
