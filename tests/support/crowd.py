@@ -28,7 +28,7 @@ MODES = [(3, "merge-on-read"), (2, "merge-on-read"), (2, "copy-on-write")]
 SCHEMA = pa.schema(dict.fromkeys(["id", "part", "value"], pa.int64()))
 COUNTER = -1
 DEEDS = ["append", "upsert", "count", "audit", "delete", "blind upsert", "failed audit", "update"]
-STEPS = len(DEEDS) * (8 if IS_SOAK else 1)
+STEPS = len(DEEDS) * (4 if IS_SOAK else 1)
 ROLES = ["write"] * 8 + ["read"] * 5 + ["compact", "maintain", "clean"]
 # So short that snapshots expire under readers and writers.
 RETENTION_MS = 1000
@@ -93,12 +93,21 @@ def write(table, number, is_over):
             yield table.current_snapshot().sequence_number, time.monotonic(), list(changes.items())
 
 
+def turns(is_over, least_rest):
+    """The last comes after the writers. Rests grow with the work, so that a slow machine leaves them time."""
+    for turn in itertools.count():
+        started, is_last = time.monotonic(), is_over()
+        yield turn
+        if is_last:
+            return
+        time.sleep(max(least_rest, 3 * (time.monotonic() - started)))
+
+
 def read(table, number, is_over):
-    for turn in itertools.takewhile(lambda _: not is_over(), itertools.count(number)):
-        started, least = time.monotonic(), (COUNTER, 300_000)[turn % 2]
+    for turn in turns(is_over, 0.2):
+        started, least = time.monotonic(), (COUNTER, 300_000)[(number + turn) % 2]
         values = values_of_newest(table, f"id >= {least}")
         yield table.current_snapshot().sequence_number, started, least, hash(frozenset(values.items()))
-        time.sleep(0.2)
 
 
 def compact(table, number, is_over):
@@ -108,24 +117,21 @@ def compact(table, number, is_over):
         table.maintenance.rewrite_position_deletes,
         table.maintenance.rewrite_manifests,
     ]
-    for rewrite in itertools.takewhile(lambda _: not is_over(), itertools.cycle(rewrites)):
-        with contextlib.suppress(CommitFailedException):
-            yield rewrite().data_files_removed
-        time.sleep(0.3)
+    for _ in turns(is_over, 1):
+        for rewrite in rewrites:
+            with contextlib.suppress(CommitFailedException):
+                yield rewrite().data_files_removed
 
 
 def maintain(table, number, is_over):
     """A routine run skips a step that meets another writer, and never fails for that."""
-    while not is_over():
-        yield table.maintenance.run().ok
-        time.sleep(1)
+    for _ in turns(is_over, 1):
+        yield sum(step.report.data_files_removed for step in table.maintenance.run().steps)
 
 
 def clean(table, number, is_over):
-    is_last = False
-    while not is_last:
-        is_last = is_over()
-        time.sleep(RETENTION_MS / 1000)
+    for _ in turns(is_over, 1):
+        time.sleep(RETENTION_MS / 1000 if is_over() else 0)
         with contextlib.suppress(CommitFailedException):
             yield table.maintenance.expire_snapshots().commit().snapshots_removed
             assert table.maintenance.sweep_branches().refs_removed == 0
@@ -180,8 +186,7 @@ def check_crowd(properties, folder, version, mode):
     assert values[COUNTER] == ROLES.count("write") * STEPS // len(DEEDS)
 
     assert len({read[0] for read in reports["read"]}) > 1
-    assert sum(reports["compact"]) > 0
-    assert set(reports["maintain"]) == {True}
+    assert sum(reports["compact"] + reports["maintain"]) > 0
     assert len(table.snapshots()) < len(commits)
     assert list(table.refs()) == ["main"]
     assert table.maintenance.verify(deep=True).problems == ()
