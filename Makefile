@@ -14,7 +14,7 @@ JARS := org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0 org.xerial:sqli
 C_FILES = $(shell find include src cli python examples tests tools -name '*.[ch]')
 
 .PHONY: help system configure python demo wheel test test-c test-python test-sanitized test-install test-interop \
-        test-threads test-stack test-services test-trino fuzz jars bench lint lint-quick tidy format clean
+        test-threads test-stack test-services test-trino sanitized fuzzer fuzz soak jars bench lint lint-quick tidy format clean
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -61,10 +61,12 @@ test-python: python $(VENV)/.group-test
 	@cmake --build $(BUILD) --target libbergy.so
 	$(BIN)/python -m pytest -q --numprocesses $(JOBS) --dist loadfile tests/python tests/compatibility $(ARGS)
 
-test-sanitized: python $(VENV)/.group-test ## Run the C tests, and reads with faults, under ASan and UBSan
+sanitized: configure
 	cmake -B build/sanitized -G Ninja --log-level=WARNING -DBERGY_TESTS=ON -DBERGY_SANITIZE=address,undefined \
 	    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1
 	cmake --build build/sanitized
+
+test-sanitized: sanitized python $(VENV)/.group-test ## Run the C tests, and reads with faults, under ASan and UBSan
 	ctest --test-dir build/sanitized --parallel $(JOBS) --output-on-failure --no-tests=error
 	$(BIN)/python -m pytest -q tests/sanitized $(ARGS)
 
@@ -76,13 +78,24 @@ test-threads: configure ## Run threads that share handles under ThreadSanitizer
 
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?=
-fuzz: python $(VENV)/.group-test ## Fuzz the parsers, each of FUZZ_TARGETS (or all) for FUZZ_SECONDS of CPU time
+FUZZ = env PYTHONPATH=tests $(BIN)/python -m fuzz.run --build build/fuzz --seconds $(FUZZ_SECONDS)
+fuzzer: python $(VENV)/.group-test
 	@tools/need.sh clang=clang llvm-symbolizer-14=llvm-14
 	@tools/need.sh "$$(clang -print-resource-dir)/include/sanitizer/asan_interface.h=libclang-rt-14-dev"
 	cmake -B build/fuzz -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER=clang -DBERGY_TESTS=ON -DBERGY_FUZZ=ON \
 	    -DBERGY_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -gline-tables-only'
 	cmake --build build/fuzz --target fuzzer
-	PYTHONPATH=tests $(BIN)/python -m fuzz.run --build build/fuzz --seconds $(FUZZ_SECONDS) $(FUZZ_TARGETS) $(ARGS)
+
+fuzz: fuzzer ## Fuzz the parsers, each of FUZZ_TARGETS (or all) for FUZZ_SECONDS of CPU time
+	$(FUZZ) $(FUZZ_TARGETS) $(ARGS)
+
+soak: export BERGY_SOAK = 1
+soak: sanitized fuzzer test-threads $(VENV)/.group-services ## Run the whole of the reliability tests
+	cmake --build $(BUILD)
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --verbose --tests-regex '^reliability_' --no-tests=error
+	BERGY_THREADS=1 build/sanitized/tests/reliability_faults
+	$(BIN)/python -m pytest -q -s tests/python/test_limits.py tests/python/test_crowd.py tests/services/test_crowd.py
+	ls tests/fuzz/targets | sed 's/[.]c$$//' | xargs -P $(JOBS) -n 1 $(FUZZ)
 
 test-install: configure wheel ## Check `pip install` of the wheel and the sdist, and `cmake --install`
 	cmake --build $(BUILD)
