@@ -236,6 +236,9 @@ bergy_status bg_json_get_text(const bg_json *object, const char *key, bg_presenc
                               const char **value, bergy_error *error) {
     const bg_json *member = NULL;
     BG_TRY(bg_json_get(object, key, BG_JSON_STRING, presence, &member, error));
+    if (member && memchr(member->text.data, 0, member->text.size)) {
+        return BG_FAIL(error, BERGY_UNSUPPORTED, "'%s' holds a zero byte, which is not supported", key);
+    }
     if (member) {
         *value = bg_arena_copy(arena, member->text.data, member->text.size);
         BG_TRY_ALLOC(*value, error);

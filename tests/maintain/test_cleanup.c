@@ -93,6 +93,34 @@ static void expiry_goes_on_when_another_deletes_what_it_reads(void **state) {
     }
 }
 
+/* A branch comes while the files are listed, and goes while its manifests are read. */
+static bool pass_a_branch(void *calls, const bergy_progress *progress) {
+    int *count = calls;
+    bergy_table *table;
+    assert_ok(bergy_catalog_load_table(the.catalog, NAME, &table, &test_error));
+    if (*count == 0) {
+        assert_ok(write_csv(table, 2, (bergy_write_options){.branch = "job"}));
+        *count = 1;
+    } else if (*count == 1 && progress->rows_total > 0) {
+        const bergy_cleanup_options all = {sizeof all, .has_older_than = true, .older_than_ms = INT64_MAX,
+                                           .prefix = "job"};
+        assert_ok(bergy_table_sweep_branches(table, &all, NULL, NULL, &test_error));
+        *count = 2;
+    }
+    bergy_table_free(table);
+    return true;
+}
+
+static void orphan_removal_goes_on_when_a_newer_snapshot_is_removed(void **state) {
+    (void)state;
+    make_history();
+    int calls = 0;
+    const bergy_cleanup_options options = {sizeof options, .monitor = {pass_a_branch, &calls}};
+    assert_ok(bergy_table_remove_orphan_files(the.table, &options, NULL, NULL, &test_error));
+    assert_int_equal(calls, 2);
+    assert_rows(LAST_ROWS);
+}
+
 static void a_compaction_whose_snapshot_expires_conflicts(void **state) {
     (void)state;
     make_history();
@@ -170,6 +198,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tag_made_during_expiry_keeps_its_files),
         cmocka_unit_test(expiry_goes_on_when_another_deletes_what_it_reads),
+        cmocka_unit_test(orphan_removal_goes_on_when_a_newer_snapshot_is_removed),
         cmocka_unit_test(a_compaction_whose_snapshot_expires_conflicts),
         cmocka_unit_test(a_tag_of_a_snapshot_that_expires_meanwhile_conflicts),
         cmocka_unit_test(an_expiry_that_may_not_have_landed_deletes_nothing),

@@ -97,6 +97,12 @@ def test_a_stored_schema_of_too_many_levels(refusal, table):
     assert "128" in refusal("scan", "db.t")
 
 
+def test_a_name_with_a_zero_byte_is_not_cut_short(refusal, table):
+    path = local_path(table.metadata_location)
+    path.write_text(path.read_text().replace('"name":"id"', r'"name":"id\u0000x"'))
+    assert "'name' holds a zero byte" in refusal("scan", "db.t")
+
+
 def test_a_parquet_file_of_too_many_levels(refusal, tmp_path):
     column = pa.array([1])
     for _ in range(300):

@@ -47,18 +47,17 @@ static bergy_status start(bergy_status (*work)(bg_cleanup *cleanup, bergy_error 
                           bool *is_worth_restarting, bergy_error *error) {
     BG_TRY(bergy_table_refresh(cleanup->table, error));
     BG_TRY(bg_names_create(&cleanup->details.names, error));
-    bergy_metadata *seen;
-    bergy_table_metadata(cleanup->table, &seen);
-    bergy_status status = bg_cleanup_check_allowed(cleanup, seen, error);
+    bergy_table_metadata(cleanup->table, &cleanup->version);
+    bergy_status status = bg_cleanup_check_allowed(cleanup, cleanup->version, error);
     if (status == BERGY_OK) {
         status = work(cleanup, error);
     }
     if (status == BERGY_NO_SUCH_FILE && !cleanup->has_committed) {
         cleanup->report = (bergy_maintenance_report){0};
-        status = bg_table_excuse_expiry(cleanup->table, seen, status, error);
+        status = bg_table_excuse_expiry(cleanup->table, cleanup->version, status, error);
         *is_worth_restarting = status == BERGY_COMMIT_CONFLICT;
     }
-    bergy_metadata_free(seen);
+    bergy_metadata_free(cleanup->version);
     return bg_names_finish(status, &cleanup->details.names);
 }
 

@@ -14,6 +14,7 @@ typedef struct bg_cleanup {
     bergy_table *table;
     bergy_cleanup_options options; /* with no time given, `older_than_ms` is 3 days ago */
     int64_t now_ms;
+    bergy_metadata *version; /* that the work reads; work that moves on replaces it */
     bool has_committed;
     bergy_maintenance_report report;
     bergy_cleanup_details details;

@@ -13,7 +13,6 @@
 
 typedef struct search {
     bg_cleanup *cleanup;
-    bergy_metadata *table;
     bergy_names folders;
     const char *folder; /* being listed */
     bg_suspects suspects;
@@ -67,8 +66,8 @@ static bergy_status list_folder(search *state, const char *folder, bergy_error *
 
 /* Tables of other catalogs may share a folder outside the table's, and leave no sign of it there. */
 static bergy_status list_files(search *state, bergy_error *error) {
-    const bergy_properties *properties = &state->table->properties;
-    BG_TRY(list_folder(state, state->table->location, error));
+    const bergy_properties *properties = &state->cleanup->version->properties;
+    BG_TRY(list_folder(state, state->cleanup->version->location, error));
     if (!state->cleanup->options.deletes_outside) {
         return BERGY_OK;
     }
@@ -80,8 +79,8 @@ static bergy_status spare_neighbours(search *state, bergy_error *error) {
     bg_suspects *suspects = &state->suspects;
     const int64_t unreached = bg_suspects_count_unspared(suspects);
     if (unreached > 0) {
-        BG_TRY(bg_find_neighbours(state->cleanup, state->table, &state->folders, suspects, &state->neighbours,
-                                  error));
+        BG_TRY(bg_find_neighbours(state->cleanup, state->cleanup->version, &state->folders, suspects,
+                                  &state->neighbours, error));
     }
     for (size_t i = 0; i < suspects->count; i++) {
         bg_suspect *file = suspects->items[i];
@@ -95,12 +94,12 @@ static bergy_status find_orphans(search *state, bergy_error *error) {
     bg_cleanup *cleanup = state->cleanup;
     BG_TRY(list_files(state, error));
     BG_TRY(bergy_table_refresh(cleanup->table, error));
-    bergy_metadata_free(state->table);
-    bergy_table_metadata(cleanup->table, &state->table);
-    BG_TRY(bg_cleanup_check_allowed(cleanup, state->table, error));
-    BG_TRY(bg_spare_reached(cleanup, state->table, &state->suspects, error));
+    bergy_metadata_free(cleanup->version);
+    bergy_table_metadata(cleanup->table, &cleanup->version);
+    BG_TRY(bg_cleanup_check_allowed(cleanup, cleanup->version, error));
+    BG_TRY(bg_spare_reached(cleanup, cleanup->version, &state->suspects, error));
     BG_TRY(spare_neighbours(state, error));
-    return bg_suspects_spare_outside(&state->suspects, cleanup, state->table, error);
+    return bg_suspects_spare_outside(&state->suspects, cleanup, cleanup->version, error);
 }
 
 static bergy_status find_and_delete(search *state, bergy_error *error) {
@@ -123,12 +122,10 @@ static bergy_status remove_orphans(bg_cleanup *cleanup, bergy_error *error) {
                        cleanup->table->name);
     }
     search state = {cleanup, .suspects = {PTHREAD_MUTEX_INITIALIZER, .is_listing = true}};
-    bergy_table_metadata(cleanup->table, &state.table);
     const bergy_status status = find_and_delete(&state, error);
     bg_suspects_release(&state.suspects);
     bg_arena_release(&state.neighbours.arena);
     bg_arena_release(&state.folders.arena);
-    bergy_metadata_free(state.table);
     return status;
 }
 
