@@ -129,7 +129,7 @@ def test_sums_and_constants_fit_the_columns_that_they_go_to(make_table, catalog)
 
 # In a process of its own, since a deadlock would stop every test. The rows would not fit DuckDB's memory.
 WRITER = """
-import resource, sys
+import sys
 import duckdb, pyarrow as pa
 import bergy
 
@@ -143,7 +143,8 @@ quiet = duckdb.connect().execute("set enable_progress_bar = false")
 wide = catalog.sql("select id, repeat(text, 200) as text from db.t, range(25)", connection=quiet)
 catalog.write("db.wide", wide)
 print(table.scan("text = 'b'").count(), catalog.load_table("db.wide").scan().count())
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+# getrusage would count the peak of the process that started this one.
+print(int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0]) // 1024)
 """
 
 
