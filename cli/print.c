@@ -169,7 +169,10 @@ spelled spell_time(int64_t epoch_ms) {
 static void print_json_string(const char *text) {
     print("\"");
     for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if (*at < ' ') {
+        if (strncmp((const char *)at, BERGY_ESCAPED_ZERO, strlen(BERGY_ESCAPED_ZERO)) == 0) {
+            print("\\u0000");
+            at += strlen(BERGY_ESCAPED_ZERO) - 1;
+        } else if (*at < ' ') {
             print("\\u%04x", *at);
         } else {
             print(*at == '"' || *at == '\\' ? "\\%c" : "%c", *at);

@@ -22,6 +22,10 @@ BERGY_API bergy_status bergy_names_split(const char *name, bergy_names **levels,
 BERGY_API bergy_status bergy_names_join(const char *const *levels, size_t count, char **name,
                                         bergy_error *error);
 
+/* Stands for U+0000 in a property that another engine set, since a zero byte would end the string. No
+ * valid UTF-8 holds these bytes. */
+#define BERGY_ESCAPED_ZERO "\xC0\x80"
+
 /* Keys keep the order in which they were first set. */
 typedef struct bergy_properties bergy_properties;
 

@@ -72,11 +72,25 @@ PyObject *take_text(char *text) {
     return result;
 }
 
+static PyObject *decode_with_zeros(const char *text) {
+    if (!strstr(text, BERGY_ESCAPED_ZERO)) {
+        return PyUnicode_FromString(text);
+    }
+    PyObject *escaped = PyBytes_FromString(text);
+    PyObject *bytes =
+        escaped ? PyObject_CallMethod(escaped, "replace", "yy#", BERGY_ESCAPED_ZERO, "", (Py_ssize_t)1)
+                : NULL;
+    PyObject *result = bytes ? PyUnicode_FromEncodedObject(bytes, "utf-8", "strict") : NULL;
+    Py_XDECREF(escaped);
+    Py_XDECREF(bytes);
+    return result;
+}
+
 PyObject *take_names(bergy_names *names) {
     size_t count = bergy_names_count(names);
     PyObject *result = PyTuple_New((Py_ssize_t)count);
     for (size_t i = 0; result && i < count; i++) {
-        PyObject *name = PyUnicode_FromString(bergy_names_at(names, i));
+        PyObject *name = decode_with_zeros(bergy_names_at(names, i));
         if (!name || PyTuple_SetItem(result, (Py_ssize_t)i, name) != 0) {
             Py_CLEAR(result);
         }
@@ -88,10 +102,12 @@ PyObject *take_names(bergy_names *names) {
 PyObject *properties_to_dict(const bergy_properties *properties) {
     PyObject *result = PyDict_New();
     for (size_t i = 0; result && i < bergy_properties_count(properties); i++) {
-        PyObject *value = PyUnicode_FromString(bergy_properties_value_at(properties, i));
-        if (!value || PyDict_SetItemString(result, bergy_properties_key_at(properties, i), value) != 0) {
+        PyObject *key = decode_with_zeros(bergy_properties_key_at(properties, i));
+        PyObject *value = key ? decode_with_zeros(bergy_properties_value_at(properties, i)) : NULL;
+        if (!value || PyDict_SetItem(result, key, value) != 0) {
             Py_CLEAR(result);
         }
+        Py_XDECREF(key);
         Py_XDECREF(value);
     }
     return result;

@@ -1,6 +1,11 @@
-/* JSON: parsed into a tree in an arena, and written straight into a buffer. */
+/* JSON: parsed into a tree in an arena, and written straight into a buffer.
+ *
+ * In the tree, U+0000 is BERGY_ESCAPED_ZERO, so every key and string is a whole C string. Writing undoes
+ * that. */
 #ifndef BG_BASE_JSON_H
 #define BG_BASE_JSON_H
+
+#include <bergy/strings.h>
 
 #include "base/buffer.h"
 
@@ -46,6 +51,9 @@ static inline const char *bg_json_string(const bg_json *json) {
     return json && json->kind == BG_JSON_STRING ? (const char *)json->text.data : NULL;
 }
 
+/* Its text as data, with real zero bytes. False when out of memory. */
+bool bg_json_to_bytes(const bg_json *json, bg_arena *arena, bg_bytes *bytes);
+
 /* Typed members, whose errors name the key. A missing optional one leaves `*value` as it is. */
 typedef enum bg_presence {
     BG_OPTIONAL,
@@ -58,7 +66,7 @@ bergy_status bg_json_get_int64(const bg_json *object, const char *key, bg_presen
                                bergy_error *error);
 bergy_status bg_json_get_int32(const bg_json *object, const char *key, bg_presence presence, int32_t *value,
                                bergy_error *error);
-/* Copies the text into `arena`, so that it outlives the tree. */
+/* Copies a name or a path into `arena`, so that it outlives the tree. Neither may hold U+0000. */
 bergy_status bg_json_get_text(const bg_json *object, const char *key, bg_presence presence, bg_arena *arena,
                               const char **value, bergy_error *error);
 

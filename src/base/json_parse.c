@@ -36,6 +36,10 @@ static bool take(parser *in, const char *word) {
 static bool take_escape(parser *in, bg_buffer *text) {
     const size_t size = bg_json_append_unescaped(text, bg_bytes_of(in->at, (size_t)(in->end - in->at)));
     in->at += size;
+    if (size > 0 && !text->failed && text->data[text->size - 1] == 0) {
+        text->size--;
+        bg_buffer_append_text(text, BERGY_ESCAPED_ZERO);
+    }
     return size > 0;
 }
 
@@ -195,6 +199,23 @@ bool bg_json_to_int64(const bg_json *json, int64_t *value) {
     return json && json->kind == BG_JSON_NUMBER && bg_parse_int64(json->text, value);
 }
 
+bool bg_json_to_bytes(const bg_json *json, bg_arena *arena, bg_bytes *bytes) {
+    *bytes = json->text;
+    const char *rest = bg_json_string(json);
+    if (!rest || !strstr(rest, BERGY_ESCAPED_ZERO)) {
+        return true;
+    }
+    bg_buffer data = {0};
+    while (*rest) {
+        const char *after = bg_text_after(rest, BERGY_ESCAPED_ZERO);
+        bg_buffer_append_byte(&data, after ? 0 : (uint8_t)*rest);
+        rest = after ? after : rest + 1;
+    }
+    bytes->size = data.size;
+    bytes->data = (const uint8_t *)bg_buffer_move_to_arena(&data, arena);
+    return bytes->data != NULL;
+}
+
 bergy_status bg_json_get(const bg_json *object, const char *key, bg_json_kind kind, bg_presence presence,
                          const bg_json **value, bergy_error *error) {
     static const char *const kinds[] = {"null", "a boolean", "a number", "a string", "a list", "an object"};
@@ -236,7 +257,7 @@ bergy_status bg_json_get_text(const bg_json *object, const char *key, bg_presenc
                               const char **value, bergy_error *error) {
     const bg_json *member = NULL;
     BG_TRY(bg_json_get(object, key, BG_JSON_STRING, presence, &member, error));
-    if (member && memchr(member->text.data, 0, member->text.size)) {
+    if (member && strstr(bg_json_string(member), BERGY_ESCAPED_ZERO)) {
         return BG_FAIL(error, BERGY_UNSUPPORTED, "'%s' holds a zero byte, which is not supported", key);
     }
     if (member) {

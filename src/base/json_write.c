@@ -3,10 +3,9 @@
 #include "base/number.h"
 #include "base/text.h"
 
-void bg_json_append_string(bg_buffer *out, bg_bytes text) {
+static void append_escaped(bg_buffer *out, bg_bytes text) {
     static const char escaped[] = "\"\\\n\r\t";
     static const char letters[] = "\"\\nrt";
-    bg_buffer_append_byte(out, '"');
     size_t start = 0;
     for (size_t at = 0; at < text.size; at++) {
         const uint8_t byte = text.data[at];
@@ -26,6 +25,22 @@ void bg_json_append_string(bg_buffer *out, bg_bytes text) {
     if (start < text.size) {
         bg_buffer_append(out, text.data + start, text.size - start);
     }
+}
+
+void bg_json_append_string(bg_buffer *out, bg_bytes text) {
+    bg_buffer_append_byte(out, '"');
+    append_escaped(out, text);
+    bg_buffer_append_byte(out, '"');
+}
+
+static void append_text(bg_buffer *out, const char *text) {
+    bg_buffer_append_byte(out, '"');
+    for (const char *zero = strstr(text, BERGY_ESCAPED_ZERO); zero; zero = strstr(text, BERGY_ESCAPED_ZERO)) {
+        append_escaped(out, bg_bytes_of(text, (size_t)(zero - text)));
+        bg_buffer_append_text(out, "\\u0000");
+        text = zero + strlen(BERGY_ESCAPED_ZERO);
+    }
+    append_escaped(out, bg_bytes_of_text(text));
     bg_buffer_append_byte(out, '"');
 }
 
@@ -35,7 +50,7 @@ void bg_json_begin_value(bg_buffer *out, const char *key) {
         bg_buffer_append_byte(out, ',');
     }
     if (key) {
-        bg_json_append_string(out, bg_bytes_of_text(key));
+        append_text(out, key);
         bg_buffer_append_byte(out, ':');
     }
 }
@@ -62,14 +77,14 @@ void bg_json_put_bool(bg_buffer *out, const char *key, bool value) {
 void bg_json_put_text(bg_buffer *out, const char *key, const char *value) {
     if (value) {
         bg_json_begin_value(out, key);
-        bg_json_append_string(out, bg_bytes_of_text(value));
+        append_text(out, value);
     }
 }
 
 void bg_json_put_tree(bg_buffer *out, const char *key, const bg_json *value) {
     bg_json_begin_value(out, key);
     if (value->kind == BG_JSON_STRING) {
-        bg_json_append_string(out, value->text);
+        append_text(out, bg_json_string(value));
     } else {
         bg_buffer_append(out, value->text.data, value->text.size);
     }

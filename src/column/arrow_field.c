@@ -123,6 +123,8 @@ const char *bg_arrow_field_type_name(const bg_arrow_field *field, char name[BG_A
                        field->zone ? field->zone : "");
     } else if (field->extension && strcmp(field->extension, BG_EXTENSION_UUID) == 0) {
         (void)snprintf(name, size, "uuid");
+    } else if (field->extension && strcmp(field->extension, BG_EXTENSION_VARIANT) == 0) {
+        (void)snprintf(name, size, "variant");
     } else if (field->type == BG_ARROW_FIXED || field->form == BG_FORM_FIXED_SIZE) {
         (void)snprintf(name, size, "%s[%zu]", base, field->width);
     } else {

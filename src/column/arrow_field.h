@@ -38,6 +38,7 @@ typedef enum bg_arrow_form {
 } bg_arrow_form;
 
 #define BG_EXTENSION_UUID "arrow.uuid"
+#define BG_EXTENSION_VARIANT "arrow.parquet.variant"
 
 /* What import puts in place of a column that its input lacks. The maker's own state follows these fields. */
 typedef struct bg_filler {

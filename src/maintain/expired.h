@@ -7,8 +7,7 @@
 /* How often work begins anew because snapshots expired under it. */
 #define BG_MOST_STARTS 8
 
-/* Whether the table's newest version lacks a snapshot that `earlier` has. False when that cannot be loaded.
- */
+/* Whether the newest version lacks a snapshot that `earlier` has. False when it cannot be loaded. */
 bool bg_table_has_lost_snapshots(bergy_table *table, const bergy_metadata *earlier);
 
 /* The status of work on `earlier`. A missing file is a conflict, if that holds. */

@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "spec/geoarrow.h"
 
-#define EXTENSION_VARIANT "arrow.parquet.variant"
-
 static const bg_arrow_field arrow_forms[] = {
     [BG_BOOLEAN] = {.type = BG_ARROW_BOOLEAN},
     [BG_INT] = {.type = BG_ARROW_INT, .width = sizeof(int32_t)},
@@ -23,7 +21,7 @@ static const bg_arrow_field arrow_forms[] = {
     [BG_UUID] = {.type = BG_ARROW_FIXED, .extension = BG_EXTENSION_UUID, .extension_metadata = ""},
     [BG_BINARY] = {.type = BG_ARROW_BINARY},
     [BG_UNKNOWN] = {.type = BG_ARROW_NULL},
-    [BG_VARIANT] = {.type = BG_ARROW_STRUCT, .extension = EXTENSION_VARIANT, .extension_metadata = ""},
+    [BG_VARIANT] = {.type = BG_ARROW_STRUCT, .extension = BG_EXTENSION_VARIANT, .extension_metadata = ""},
     [BG_DECIMAL] = {.type = BG_ARROW_DECIMAL, .width = BG_DECIMAL_SIZE},
     [BG_FIXED] = {.type = BG_ARROW_FIXED},
     [BG_GEOMETRY] = {.type = BG_ARROW_BINARY},
@@ -44,7 +42,7 @@ const char *bg_variant_part_name(size_t part) {
 
 bool bg_arrow_is_variant(const bg_arrow_field *arrow) {
     return arrow->type == BG_ARROW_STRUCT && arrow->child_count == BG_VARIANT_PART_COUNT &&
-           bg_text_equal(arrow->extension, EXTENSION_VARIANT);
+           bg_text_equal(arrow->extension, BG_EXTENSION_VARIANT);
 }
 
 bg_arrow_type bg_arrow_type_of(const bg_type *type) {

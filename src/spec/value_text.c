@@ -198,8 +198,12 @@ bergy_status bg_value_from_json(const bg_type *type, const bg_json *json, bg_are
     if (value->is_null) {
         return BERGY_OK;
     }
-    return bg_type_is_nested(type) ? nested_from_json(type, json, arena, value, error)
-                                   : bg_value_parse(type, json->text, arena, value, error);
+    if (bg_type_is_nested(type)) {
+        return nested_from_json(type, json, arena, value, error);
+    }
+    bg_bytes text;
+    BG_TRY_ALLOC(bg_json_to_bytes(json, arena, &text), error);
+    return bg_value_parse(type, text, arena, value, error);
 }
 
 static void put_items(bg_buffer *out, const char *key, const bg_type *type, const bg_value *value,

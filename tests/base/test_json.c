@@ -31,6 +31,22 @@ static void escapes_are_read_and_written(void **state) {
                         "\"a\\\"/\\n\\u0001\xC3\xA9\xF0\x9F\x98\x80\"");
 }
 
+static void a_zero_cuts_neither_key_nor_string(void **state) {
+    (void)state;
+    const bg_json *root;
+    assert_ok(parse("{\"a\\u0000b\": \"\\u0000x\\u0000\"}", &root));
+    assert_null(bg_json_member(root, "a"));
+
+    bg_bytes bytes;
+    assert_true(bg_json_to_bytes(root->first, test_arena(), &bytes));
+    assert_int_equal(bytes.size, 3);
+    assert_memory_equal(bytes.data, "\0x\0", 3);
+
+    bg_buffer out = {0};
+    bg_json_put_text(&out, root->first->key, bg_json_string(root->first));
+    assert_string_equal(bg_buffer_move_to_arena(&out, test_arena()), "\"a\\u0000b\":\"\\u0000x\\u0000\"");
+}
+
 static void bad_syntax_and_every_cut_are_refused(void **state) {
     (void)state;
     const bg_json *root;
@@ -59,6 +75,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(integers_keep_all_their_bits),
         cmocka_unit_test(escapes_are_read_and_written),
+        cmocka_unit_test(a_zero_cuts_neither_key_nor_string),
         cmocka_unit_test(bad_syntax_and_every_cut_are_refused),
         cmocka_unit_test(nesting_has_a_limit),
     };

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from bergy.expressions import In, NotIn
-from python.cli.conftest import PROGRAM
+from python.cli.conftest import PROGRAM, Command
 from support.crafted_tables import CraftedTable
 from support.delete_histories import SCHEMA
 from support.rows import ids
@@ -101,6 +101,25 @@ def test_a_name_with_a_zero_byte_is_not_cut_short(refusal, table):
     path = local_path(table.metadata_location)
     path.write_text(path.read_text().replace('"name":"id"', r'"name":"id\u0000x"'))
     assert "'name' holds a zero byte" in refusal("scan", "db.t")
+
+
+def test_zero_bytes_in_properties_and_defaults_outlast_a_commit(catalog, tmp_path):
+    catalog.write("db.t", pa.table({"id": [1]}), table_properties={"format-version": "3"})
+    path = local_path(catalog.load_table("db.t").metadata_location)
+    metadata = json.loads(path.read_text())
+    properties = {"quote": "\0", "a": "plain", "a\0b": "c\0d"}
+    metadata["properties"] = properties
+    added = {"id": 2, "name": "s", "required": False, "type": "string", "initial-default": "x\0y"}
+    metadata["schemas"][0]["fields"].append(added)
+    metadata["last-column-id"] = 2
+    path.write_text(json.dumps(metadata))
+
+    table = catalog.load_table("db.t")
+    table.append(pa.table({"id": [2], "s": ["z"]}))
+
+    assert json.loads(local_path(table.metadata_location).read_text())["properties"] == properties
+    assert sorted(table.scan().to_arrow()["s"].to_pylist()) == ["x\0y", "z"]
+    assert Command(tmp_path).json("describe", table.metadata_location)["properties"] == properties
 
 
 def test_a_parquet_file_of_too_many_levels(refusal, tmp_path):

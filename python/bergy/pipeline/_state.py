@@ -104,8 +104,11 @@ class RunFolder:
     def load(self) -> Run | None:
         with suppress(OSError):
             for line in reversed((self.path / _RECORD).read_bytes().splitlines()):
-                with suppress(ValueError):
-                    return _history.from_row(json.loads(line))
+                try:
+                    row = json.loads(line)
+                except ValueError:  # cut short by a crash
+                    continue
+                return _history.from_row(row)
         return None
 
     def new_file(self) -> Path:

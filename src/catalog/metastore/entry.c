@@ -156,7 +156,8 @@ bool bg_entry_update(bergy_properties *parameters, const bg_pointer_swap *swap, 
     const bergy_properties *properties = &swap->metadata->properties;
     for (const bg_property *item = properties->items; item && item < properties->items + properties->count;
          item++) {
-        const bool fits = bg_entry_is_line(item->key, LONGEST_KEY) && strlen(item->value) <= longest;
+        const bool fits = bg_entry_is_line(item->key, LONGEST_KEY) && strlen(item->value) <= longest &&
+                          !strstr(item->value, BERGY_ESCAPED_ZERO);
         if (fits && !bg_properties_set(parameters, arena, item->key, item->value)) {
             return false;
         }

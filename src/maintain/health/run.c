@@ -102,6 +102,9 @@ static bergy_status choose_settings(step_run *step, bg_checkup *checkup) {
 static bergy_status rewrite_data_files(step_run *step) {
     bg_checkup checkup = {step->table, .error = &step->error};
     bergy_status status = choose_settings(step, &checkup);
+    if (checkup.metadata) {
+        status = bg_table_excuse_expiry(step->table, checkup.metadata, status, &step->error);
+    }
     bg_checkup_end(&checkup);
     BG_TRY(status);
 
@@ -187,7 +190,6 @@ static bergy_status run_step(bergy_table *table, const struct step *which,
     bergy_status status = bergy_table_refresh(table, &step.error);
     bergy_table_metadata(table, &step.start);
     status = status == BERGY_OK ? which->run(&step) : status;
-    status = bg_table_excuse_expiry(table, step.start, status, &step.error);
 
     bergy_step_outcome outcome = has_removed(&step.report) ? BERGY_STEP_DONE : BERGY_STEP_UNNEEDED;
     if (status != BERGY_OK) {

@@ -249,6 +249,12 @@ def test_a_bad_variant_is_refused(table_of, warehouse, metadata, value, cause):
     assert not list(warehouse.rglob("*.parquet"))
 
 
+def test_a_variant_column_is_named_as_one_when_data_does_not_fit(table_of):
+    table = table_of(VariantType(), [OBJECT])
+    with pytest.raises(ValueError, match="column 'c' has type variant in the table, but int64 in the data"):
+        table.append(pa.table({"c": [1]}))
+
+
 def test_a_new_table_cannot_require_an_unknown_column(catalog):
     schema = Schema(NestedField(1, "id", LongType()), NestedField(2, "later", UnknownType(), required=True))
     with pytest.raises(ValueError, match="later has no type yet"):
