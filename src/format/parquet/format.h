@@ -1,5 +1,6 @@
 /* The numbers of the Parquet format, for reading and writing: parquet.thrift's enums and field ids, and
- * the type codes of Thrift's compact protocol. A field id is named BG_PQ_<struct>_<field>. */
+ * the type codes of Thrift's compact protocol. A field id is named BG_PQ_<struct>_<field>. Fields that are
+ * neither read nor written are left out. */
 #ifndef BG_FORMAT_PARQUET_FORMAT_H
 #define BG_FORMAT_PARQUET_FORMAT_H
 
@@ -158,7 +159,6 @@ enum {
     BG_PQ_FILE_KEY_VALUE_METADATA = 5,
     BG_PQ_FILE_CREATED_BY = 6,
     BG_PQ_FILE_COLUMN_ORDERS = 7,
-    BG_PQ_FILE_ENCRYPTION_ALGORITHM = 8,
 };
 
 /* KeyValue */
@@ -215,17 +215,8 @@ enum {
     BG_PQ_GROUP_COLUMNS = 1,
     BG_PQ_GROUP_TOTAL_BYTE_SIZE = 2,
     BG_PQ_GROUP_NUM_ROWS = 3,
-    BG_PQ_GROUP_SORTING_COLUMNS = 4,
     BG_PQ_GROUP_FILE_OFFSET = 5,
     BG_PQ_GROUP_TOTAL_COMPRESSED_SIZE = 6,
-    BG_PQ_GROUP_ORDINAL = 7,
-};
-
-/* SortingColumn */
-enum {
-    BG_PQ_SORTING_COLUMN_IDX = 1,
-    BG_PQ_SORTING_DESCENDING = 2,
-    BG_PQ_SORTING_NULLS_FIRST = 3,
 };
 
 /* ColumnChunk */
@@ -250,9 +241,7 @@ enum {
     BG_PQ_COLUMN_NUM_VALUES = 5,
     BG_PQ_COLUMN_TOTAL_UNCOMPRESSED_SIZE = 6,
     BG_PQ_COLUMN_TOTAL_COMPRESSED_SIZE = 7,
-    BG_PQ_COLUMN_KEY_VALUE_METADATA = 8,
     BG_PQ_COLUMN_DATA_PAGE_OFFSET = 9,
-    BG_PQ_COLUMN_INDEX_PAGE_OFFSET = 10,
     BG_PQ_COLUMN_DICTIONARY_PAGE_OFFSET = 11,
     BG_PQ_COLUMN_STATISTICS = 12,
     BG_PQ_COLUMN_ENCODING_STATS = 13,
@@ -281,7 +270,6 @@ enum {
     BG_PQ_STATISTICS_MAX = 1,
     BG_PQ_STATISTICS_MIN = 2,
     BG_PQ_STATISTICS_NULL_COUNT = 3,
-    BG_PQ_STATISTICS_DISTINCT_COUNT = 4,
     BG_PQ_STATISTICS_MAX_VALUE = 5,
     BG_PQ_STATISTICS_MIN_VALUE = 6,
     BG_PQ_STATISTICS_IS_MAX_VALUE_EXACT = 7,
@@ -292,8 +280,6 @@ enum {
 /* SizeStatistics */
 enum {
     BG_PQ_SIZES_UNENCODED_BYTE_ARRAY_DATA_BYTES = 1,
-    BG_PQ_SIZES_REPETITION_LEVEL_HISTOGRAM = 2,
-    BG_PQ_SIZES_DEFINITION_LEVEL_HISTOGRAM = 3,
 };
 
 /* PageHeader */
@@ -303,7 +289,6 @@ enum {
     BG_PQ_PAGE_COMPRESSED_PAGE_SIZE = 3,
     BG_PQ_PAGE_CRC = 4,
     BG_PQ_PAGE_DATA_PAGE_HEADER = 5,
-    BG_PQ_PAGE_INDEX_PAGE_HEADER = 6,
     BG_PQ_PAGE_DICTIONARY_PAGE_HEADER = 7,
     BG_PQ_PAGE_DATA_PAGE_HEADER_V2 = 8,
 };
@@ -333,13 +318,11 @@ enum {
 enum {
     BG_PQ_DICTIONARY_NUM_VALUES = 1,
     BG_PQ_DICTIONARY_ENCODING = 2,
-    BG_PQ_DICTIONARY_IS_SORTED = 3,
 };
 
 /* OffsetIndex */
 enum {
     BG_PQ_OFFSET_INDEX_PAGE_LOCATIONS = 1,
-    BG_PQ_OFFSET_INDEX_UNENCODED_BYTE_ARRAY_DATA_BYTES = 2,
 };
 
 /* PageLocation */
@@ -356,8 +339,6 @@ enum {
     BG_PQ_COLUMN_INDEX_MAX_VALUES = 3,
     BG_PQ_COLUMN_INDEX_BOUNDARY_ORDER = 4,
     BG_PQ_COLUMN_INDEX_NULL_COUNTS = 5,
-    BG_PQ_COLUMN_INDEX_REPETITION_LEVEL_HISTOGRAMS = 6,
-    BG_PQ_COLUMN_INDEX_DEFINITION_LEVEL_HISTOGRAMS = 7,
     BG_PQ_COLUMN_INDEX_NAN_COUNTS = 8,
 };
 
