@@ -106,14 +106,15 @@ bg_bytes bg_trim(bg_bytes text) {
     return text;
 }
 
-int bg_hex_digit(int character) {
+/* -1 for a character that is no hexadecimal digit. */
+static int hex_digit(int character) {
     return bg_index_in(hex_digits, bg_to_lower(character));
 }
 
 bool bg_parse_hex(bg_bytes text, uint8_t *to) {
     for (size_t i = 0; i + 1 < text.size; i += 2) {
-        const int high = bg_hex_digit(text.data[i]);
-        const int low = bg_hex_digit(text.data[i + 1]);
+        const int high = hex_digit(text.data[i]);
+        const int low = hex_digit(text.data[i + 1]);
         if (high < 0 || low < 0) {
             return false;
         }

@@ -62,8 +62,6 @@ const char *bg_text_after(const char *text, const char *prefix);
 bool bg_text_ends_with(const char *text, const char *suffix);
 bg_bytes bg_trim(bg_bytes text);
 
-/* -1 for a character that is no hexadecimal digit. */
-int bg_hex_digit(int character);
 /* Writes half as many bytes as the text has. */
 bool bg_parse_hex(bg_bytes text, uint8_t *to);
 void bg_append_hex(bg_buffer *text, bg_bytes bytes);

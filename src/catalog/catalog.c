@@ -10,7 +10,7 @@
 /* Of a random UUID, to tell a folder from its namesake. */
 #define FOLDER_SUFFIX_SIZE 8
 
-bergy_status bg_name_of_namespace(const char *text, bg_arena *arena, bg_name *name, bergy_error *error) {
+static bergy_status name_of_namespace(const char *text, bg_arena *arena, bg_name *name, bergy_error *error) {
     bergy_names *levels;
     BG_TRY(bergy_names_split(text, &levels, error));
     *name = (bg_name){bg_arena_text(arena, text), levels->items, levels->count};
@@ -21,7 +21,7 @@ bergy_status bg_name_of_namespace(const char *text, bg_arena *arena, bg_name *na
 }
 
 bergy_status bg_name_of_table(const char *text, bg_arena *arena, bg_name *name, bergy_error *error) {
-    BG_TRY(bg_name_of_namespace(text, arena, name, error));
+    BG_TRY(name_of_namespace(text, arena, name, error));
     name->table = name->levels[--name->level_count];
     return BERGY_OK;
 }
@@ -102,7 +102,7 @@ bergy_status bergy_catalog_create_namespace(bergy_catalog *catalog, const char *
                                             const bergy_properties *properties, bergy_error *error) {
     bg_session *session;
     bg_name parsed;
-    BG_TRY(begin_on(catalog, BG_ACCESS_WRITE, name, bg_name_of_namespace, &session, &parsed, error));
+    BG_TRY(begin_on(catalog, BG_ACCESS_WRITE, name, name_of_namespace, &session, &parsed, error));
     return bg_session_end(session, catalog->kind->create_namespace(session, &parsed, properties, error));
 }
 
@@ -124,13 +124,13 @@ bergy_status bg_session_make_namespace(bg_session *session, const bg_name *name,
 bergy_status bergy_catalog_drop_namespace(bergy_catalog *catalog, const char *name, bergy_error *error) {
     bg_session *session;
     bg_name parsed;
-    BG_TRY(begin_on(catalog, BG_ACCESS_WRITE, name, bg_name_of_namespace, &session, &parsed, error));
+    BG_TRY(begin_on(catalog, BG_ACCESS_WRITE, name, name_of_namespace, &session, &parsed, error));
     return bg_session_end(session, catalog->kind->drop_namespace(session, &parsed, error));
 }
 
 static bergy_status name_of_parent(const char *text, bg_arena *arena, bg_name *name, bergy_error *error) {
     *name = (bg_name){""};
-    return text && *text ? bg_name_of_namespace(text, arena, name, error) : BERGY_OK;
+    return text && *text ? name_of_namespace(text, arena, name, error) : BERGY_OK;
 }
 
 bergy_status bg_catalog_list(bergy_catalog *catalog, const char *parent, bg_listed listed,
@@ -165,7 +165,7 @@ bergy_status bergy_catalog_load_namespace(bergy_catalog *catalog, const char *na
     bg_session *session;
     bg_name parsed;
     *properties = NULL;
-    BG_TRY(begin_on(catalog, BG_ACCESS_READ, name, bg_name_of_namespace, &session, &parsed, error));
+    BG_TRY(begin_on(catalog, BG_ACCESS_READ, name, name_of_namespace, &session, &parsed, error));
 
     bergy_status status = bergy_properties_create(properties, error);
     if (status == BERGY_OK) {
@@ -190,7 +190,7 @@ bergy_status bergy_catalog_update_namespace(bergy_catalog *catalog, const char *
     }
     bg_session *session;
     bg_name parsed;
-    BG_TRY(begin_on(catalog, BG_ACCESS_WRITE, name, bg_name_of_namespace, &session, &parsed, error));
+    BG_TRY(begin_on(catalog, BG_ACCESS_WRITE, name, name_of_namespace, &session, &parsed, error));
     return bg_session_end(
         session, catalog->kind->update_namespace(session, &parsed, updates, removals, removal_count, error));
 }

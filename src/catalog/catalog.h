@@ -25,7 +25,6 @@ typedef struct bg_name {
     bool is_view;      /* `table` names a view; of a namespace that is listed, its views are wanted */
 } bg_name;
 
-bergy_status bg_name_of_namespace(const char *text, bg_arena *arena, bg_name *name, bergy_error *error);
 bergy_status bg_name_of_table(const char *text, bg_arena *arena, bg_name *name, bergy_error *error);
 
 /* A move of one table's pointer. */

@@ -47,8 +47,6 @@ static inline bergy_operator bg_operator_opposite(bergy_operator operation) {
     return (bergy_operator)((unsigned)operation ^ 1U);
 }
 
-bool bg_operator_matches_nan(bergy_operator operation);
-
 /* What is known of a set of rows. */
 typedef enum bg_match {
     BG_MATCH_NONE,

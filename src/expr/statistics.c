@@ -80,7 +80,7 @@ static bg_match judge_bounds(const bg_expr *predicate, const bg_value *lower, co
     return is_opposite ? decide(match == BG_MATCH_NONE, match == BG_MATCH_ALL) : match;
 }
 
-bool bg_operator_matches_nan(bergy_operator operation) {
+static bool matches_nan(bergy_operator operation) {
     return operation == BERGY_IS_NAN || operation == BERGY_NOT_NULL || operation == BERGY_NOT_EQUAL ||
            operation == BERGY_NOT_IN;
 }
@@ -90,7 +90,7 @@ bool bg_predicate_matches(const bg_expr *predicate, const bg_value *value) {
         return predicate->operation == BERGY_IS_NULL;
     }
     if (is_nan(predicate->type, value)) {
-        return bg_operator_matches_nan(predicate->operation);
+        return matches_nan(predicate->operation);
     }
     if (bg_operator_is_spatial(predicate->operation)) {
         bool matches = false;
@@ -112,7 +112,7 @@ bg_match bg_predicate_judge_statistics(const bg_expr *predicate, const bg_statis
         *(predicate->operation == BERGY_IS_NULL ? &any_may_match : &any_may_fail) = true;
     }
     if (nans > 0 || (nans < 0 && may_have_more)) {
-        *(bg_operator_matches_nan(predicate->operation) ? &any_may_match : &any_may_fail) = true;
+        *(matches_nan(predicate->operation) ? &any_may_match : &any_may_fail) = true;
     }
 
     if (may_have_more) {

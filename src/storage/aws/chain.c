@@ -293,7 +293,7 @@ const char *bg_aws_domain(const char *region) {
     return "amazonaws.com";
 }
 
-const char *bg_aws_endpoint_variable(const char *service) {
+static const char *endpoint_variable(const char *service) {
     char name[KEY_SIZE];
     (void)snprintf(name, sizeof name, "AWS_ENDPOINT_URL_%s", service);
     return bg_either(bg_variable(name), bg_variable("AWS_ENDPOINT_URL"));
@@ -303,7 +303,6 @@ const char *bg_aws_chain_endpoint(const bg_aws_chain *chain, const char *service
     char key[KEY_SIZE];
     (void)snprintf(key, sizeof key, "%s.endpoint_url", service);
     bg_make_lower(key);
-    return bg_either(
-        bg_aws_endpoint_variable(service),
-        bg_either(bg_setting(&chain->services, key), bg_setting(&chain->profile, "endpoint_url")));
+    return bg_either(endpoint_variable(service), bg_either(bg_setting(&chain->services, key),
+                                                           bg_setting(&chain->profile, "endpoint_url")));
 }

@@ -31,9 +31,7 @@ bg_aws_keys bg_aws_keys_of(const bg_credentials *credentials);
 bool bg_aws_is_region(const char *text);
 const char *bg_aws_domain(const char *region);
 
-/* AWS_ENDPOINT_URL_<SERVICE>, else AWS_ENDPOINT_URL, else NULL. The service is such as "GLUE". */
-const char *bg_aws_endpoint_variable(const char *service);
-/* The same, or else the profile's. */
+/* AWS_ENDPOINT_URL_<SERVICE>, else AWS_ENDPOINT_URL, else the profile's. The service is such as "GLUE". */
 const char *bg_aws_chain_endpoint(const bg_aws_chain *chain, const char *service);
 
 #endif
