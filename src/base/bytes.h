@@ -60,6 +60,16 @@ static inline bool bg_bytes_equal(bg_bytes a, bg_bytes b) {
     return a.size == b.size && bg_bytes_starts_with(a, b);
 }
 
+/* Moves the first `size` bytes of `rest` to `taken`. False when it has too few. */
+static inline bool bg_bytes_take(bg_bytes *rest, size_t size, bg_bytes *taken) {
+    if (size > rest->size) {
+        return false;
+    }
+    *taken = bg_bytes_of(rest->data, size);
+    *rest = bg_bytes_of(rest->data + size, rest->size - size);
+    return true;
+}
+
 static inline uint32_t bg_load_u32(const void *from) {
     uint32_t value;
     memcpy(&value, from, sizeof value);
@@ -72,12 +82,21 @@ static inline uint64_t bg_load_u64(const void *from) {
     return value;
 }
 
+static inline uint32_t bg_load_u32_big_endian(const void *from) {
+    return __builtin_bswap32(bg_load_u32(from));
+}
+
 static inline void bg_store_u32(void *to, uint32_t value) {
     memcpy(to, &value, sizeof value);
 }
 
 static inline void bg_store_u64(void *to, uint64_t value) {
     memcpy(to, &value, sizeof value);
+}
+
+/* The bits that the numbers up to `largest` need. */
+static inline unsigned bg_bits_for(uint64_t largest) {
+    return largest ? 64 - (unsigned)__builtin_clzll(largest) : 0;
 }
 
 /* For a positive divisor. */

@@ -93,17 +93,13 @@ static bool read_rule(const char *at, bg_time_zone *zone) {
     return take_change(&at, &zone->summer[0]) && take_change(&at, &zone->summer[1]);
 }
 
-static uint32_t load_big_endian(const uint8_t *from) {
-    return __builtin_bswap32(bg_load_u32(from));
-}
-
 /* Returns the size of a header with its data, or 0 when the bytes do not hold that. */
 static size_t measure_part(bg_bytes bytes, size_t time_size, size_t counts[COUNT_KINDS]) {
     if (bytes.size < HEADER_SIZE || !bg_bytes_starts_with(bytes, bg_bytes_of_text(MAGIC))) {
         return 0;
     }
     for (size_t i = 0; i < COUNT_KINDS; i++) {
-        counts[i] = load_big_endian(bytes.data + COUNTS_OFFSET + i * sizeof(uint32_t));
+        counts[i] = bg_load_u32_big_endian(bytes.data + COUNTS_OFFSET + i * sizeof(uint32_t));
     }
     const size_t size = HEADER_SIZE + counts[CHANGES] * (time_size + 1) + counts[TYPES] * TYPE_SIZE +
                         counts[NAME_BYTES] + counts[LEAP_SECONDS] * (time_size + sizeof(uint32_t)) +
@@ -128,11 +124,11 @@ static bergy_status parse_file(bg_bytes file, bg_arena *arena, bg_time_zone *zon
     BG_TRY_ALLOC(times && offsets, error);
     const uint8_t *indexes = part.data + HEADER_SIZE + counts[CHANGES] * sizeof *times;
     const uint8_t *types = indexes + counts[CHANGES];
-    zone->first_offset = (int32_t)load_big_endian(types);
+    zone->first_offset = (int32_t)bg_load_u32_big_endian(types);
     for (size_t i = 0; *is_sound && i < counts[CHANGES]; i++) {
         *is_sound = indexes[i] < counts[TYPES];
         times[i] = (int64_t)__builtin_bswap64(bg_load_u64(part.data + HEADER_SIZE + i * sizeof *times));
-        offsets[i] = *is_sound ? (int32_t)load_big_endian(types + (size_t)indexes[i] * TYPE_SIZE) : 0;
+        offsets[i] = *is_sound ? (int32_t)bg_load_u32_big_endian(types + (size_t)indexes[i] * TYPE_SIZE) : 0;
     }
     zone->change_times = times;
     zone->offsets = offsets;

@@ -139,13 +139,9 @@ static bounds find_bounds(range all) {
     return found;
 }
 
-static unsigned bit_length(uint64_t number) {
-    return number ? 64 - (unsigned)__builtin_clzll(number) : 0;
-}
-
 static digits choose_digits(bounds windows, size_t entry_count) {
-    const unsigned wanted = BG_MIN(bit_length(entry_count), MOST_DIGIT_BITS);
-    const unsigned length = bit_length(windows.most - windows.least);
+    const unsigned wanted = BG_MIN(bg_bits_for(entry_count), MOST_DIGIT_BITS);
+    const unsigned length = bg_bits_for(windows.most - windows.least);
     const unsigned shift = length - BG_MIN(length, wanted);
     return (digits){windows.least, shift, ((windows.most - windows.least) >> shift) + 1};
 }

@@ -48,7 +48,7 @@ static bergy_status take(walk *state, size_t size, const uint8_t **taken, bergy_
 static bergy_status take_number(walk *state, uint32_t *number, bergy_error *error) {
     const uint8_t *bytes = NULL;
     BG_TRY(take(state, sizeof *number, &bytes, error));
-    *number = state->is_big_endian ? __builtin_bswap32(bg_load_u32(bytes)) : bg_load_u32(bytes);
+    *number = state->is_big_endian ? bg_load_u32_big_endian(bytes) : bg_load_u32(bytes);
     return BERGY_OK;
 }
 

@@ -31,7 +31,7 @@ static bool take_size(bg_bytes *from, size_t *size) {
     if (from->size < SIZE_FIELD) {
         return false;
     }
-    *size = __builtin_bswap32(bg_load_u32(from->data));
+    *size = bg_load_u32_big_endian(from->data);
     *from = bg_bytes_of(from->data + SIZE_FIELD, from->size - SIZE_FIELD);
     return true;
 }

@@ -19,15 +19,6 @@ static bool take_varint(bg_bytes *from, uint64_t *value) {
     return true;
 }
 
-static bool take_bytes(bg_bytes *from, uint64_t size, bg_bytes *taken) {
-    if (size > from->size) {
-        return false;
-    }
-    *taken = bg_bytes_of(from->data, size);
-    *from = bg_bytes_of(from->data + size, from->size - size);
-    return true;
-}
-
 static bool take_value(bg_message *message, uint64_t wire_type) {
     uint64_t size = wire_type == WIRE_8_BYTES ? sizeof(uint64_t) : sizeof(uint32_t);
     bg_bytes fixed;
@@ -35,10 +26,10 @@ static bool take_value(bg_message *message, uint64_t wire_type) {
     case WIRE_VARINT:
         return take_varint(&message->rest, &message->number);
     case WIRE_SIZED:
-        return take_varint(&message->rest, &size) && take_bytes(&message->rest, size, &message->bytes);
+        return take_varint(&message->rest, &size) && bg_bytes_take(&message->rest, size, &message->bytes);
     case WIRE_8_BYTES:
     case WIRE_4_BYTES:
-        if (!take_bytes(&message->rest, size, &fixed)) {
+        if (!bg_bytes_take(&message->rest, size, &fixed)) {
             return false;
         }
         memcpy(&message->number, fixed.data, fixed.size);

@@ -9,10 +9,6 @@
 #define NUMBER_SIZE sizeof(uint32_t)
 static const uint8_t MAGIC[] = {0xD1, 0xD3, 0x39, 0x64};
 
-static uint32_t load_big_endian(const uint8_t *from) {
-    return __builtin_bswap32(bg_load_u32(from));
-}
-
 static bergy_status open_blob(const bergy_file *file, bg_deletion_vector *vector, bergy_error *error) {
     const bg_block *blob = vector->blob;
     if (blob->size < 2 * NUMBER_SIZE + sizeof MAGIC ||
@@ -20,10 +16,10 @@ static bergy_status open_blob(const bergy_file *file, bg_deletion_vector *vector
         return BG_FAIL(error, BERGY_CORRUPT, "it lacks the magic bytes");
     }
     const bg_bytes content = bg_bytes_of(blob->data + NUMBER_SIZE, blob->size - 2 * NUMBER_SIZE);
-    if (load_big_endian(blob->data) != content.size) {
+    if (bg_load_u32_big_endian(blob->data) != content.size) {
         return BG_FAIL(error, BERGY_CORRUPT, "its length disagrees with the manifest");
     }
-    if (load_big_endian(content.data + content.size) != bg_crc32(0, content.data, content.size)) {
+    if (bg_load_u32_big_endian(content.data + content.size) != bg_crc32(0, content.data, content.size)) {
         return BG_FAIL(error, BERGY_CORRUPT, "its checksum is wrong");
     }
 

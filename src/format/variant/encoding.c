@@ -40,19 +40,10 @@ static size_t number_at(bg_variant_numbers numbers, size_t index) {
     return number;
 }
 
-/* These three take from the start of `rest`, and return false when it is too short. */
-static bool take_bytes(bg_bytes *rest, size_t size, bg_bytes *taken) {
-    if (size > rest->size) {
-        return false;
-    }
-    *taken = bg_bytes_of(rest->data, size);
-    *rest = bg_bytes_of(rest->data + size, rest->size - size);
-    return true;
-}
-
+/* These two take from the start of `rest`, and return false when it is too short. */
 static bool take_numbers(bg_bytes *rest, size_t width, size_t count, bg_variant_numbers *numbers) {
     *numbers = (bg_variant_numbers){rest->data, width};
-    return take_bytes(rest, width * count, &(bg_bytes){0});
+    return bg_bytes_take(rest, width * count, &(bg_bytes){0});
 }
 
 static bool take_number(bg_bytes *rest, size_t width, size_t *number) {
@@ -133,7 +124,7 @@ static bool take_primitive(bg_bytes *rest, bg_variant *value) {
     const bool fits = (!has_length(value->type) || take_number(rest, sizeof(uint32_t), &size)) &&
                       (!bg_variant_is_decimal(value->type) || take_number(rest, 1, &scale));
     value->scale = (int)scale;
-    return fits && take_bytes(rest, size, &value->content);
+    return fits && bg_bytes_take(rest, size, &value->content);
 }
 
 static bool take_container(bg_bytes *rest, size_t header, bg_variant *value) {
@@ -144,7 +135,7 @@ static bool take_container(bg_bytes *rest, size_t header, bg_variant *value) {
     return take_number(rest, is_large ? sizeof(uint32_t) : 1, &value->member_count) &&
            take_numbers(rest, id_width, value->member_count, &value->ids) &&
            take_numbers(rest, (header & WIDTH_MASK) + 1, value->member_count + 1, &value->offsets) &&
-           take_bytes(rest, number_at(value->offsets, value->member_count), &value->content);
+           bg_bytes_take(rest, number_at(value->offsets, value->member_count), &value->content);
 }
 
 bergy_status bg_variant_open(bg_bytes bytes, bg_variant *value, bergy_error *error) {
@@ -160,7 +151,7 @@ bergy_status bg_variant_open(bg_bytes bytes, bg_variant *value, bergy_error *err
     bool fits;
     if (basic == BASIC_SHORT_STRING) {
         value->type = BG_VARIANT_STRING;
-        fits = take_bytes(&rest, header, &value->content);
+        fits = bg_bytes_take(&rest, header, &value->content);
     } else if (basic != BASIC_PRIMITIVE) {
         value->type = basic == BASIC_OBJECT ? BG_VARIANT_OBJECT : BG_VARIANT_ARRAY;
         fits = take_container(&rest, header, value);

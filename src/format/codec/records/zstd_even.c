@@ -26,19 +26,10 @@ typedef struct workspace {
     uint8_t literals[BG_RECORDS_BLOCK_SIZE];
 } workspace;
 
-static bool take(bg_bytes *from, size_t size, bg_bytes *taken) {
-    if (size > from->size) {
-        return false;
-    }
-    *taken = bg_bytes_of(from->data, size);
-    *from = bg_bytes_of(from->data + size, from->size - size);
-    return true;
-}
-
 static bool take_number(bg_bytes *from, size_t size, uint64_t *number) {
     bg_bytes taken;
     *number = 0;
-    return take(from, size, &taken) && memcpy(number, taken.data, size);
+    return bg_bytes_take(from, size, &taken) && memcpy(number, taken.data, size);
 }
 
 static bool take_literals(bg_bytes *from, block *found) {
@@ -46,15 +37,15 @@ static bool take_literals(bg_bytes *from, block *found) {
     uint64_t header = 0;
     if (form == BG_ZSTD_RAW_LITERALS && take_number(from, BG_ZSTD_RAW_LITERALS_HEADER_SIZE, &header)) {
         found->literal_count = header >> BG_ZSTD_LITERAL_COUNT_SHIFT;
-        return take(from, found->literal_count, &found->literals);
+        return bg_bytes_take(from, found->literal_count, &found->literals);
     }
 
     bg_bytes ahead = *from;
     found->is_coded = true;
     if (form == BG_ZSTD_CODED_LITERALS && take_number(&ahead, BG_ZSTD_CODED_LITERALS_HEADER_SIZE, &header)) {
         found->literal_count = header % (1U << BG_ZSTD_CODED_SIZE_SHIFT) >> BG_ZSTD_LITERAL_COUNT_SHIFT;
-        return take(from, BG_ZSTD_CODED_LITERALS_HEADER_SIZE + (header >> BG_ZSTD_CODED_SIZE_SHIFT),
-                    &found->literals);
+        return bg_bytes_take(from, BG_ZSTD_CODED_LITERALS_HEADER_SIZE + (header >> BG_ZSTD_CODED_SIZE_SHIFT),
+                             &found->literals);
     }
     return false;
 }
@@ -96,7 +87,7 @@ static bool next_block(frame_cursor *cursor, block *found) {
     uint64_t header = 0;
     bg_bytes content;
     if (!take_number(&cursor->rest, BG_ZSTD_BLOCK_HEADER_SIZE, &header) ||
-        !take(&cursor->rest, header >> BG_ZSTD_BLOCK_SIZE_SHIFT, &content) ||
+        !bg_bytes_take(&cursor->rest, header >> BG_ZSTD_BLOCK_SIZE_SHIFT, &content) ||
         content.size > BG_RECORDS_BLOCK_SIZE) {
         return false;
     }
@@ -173,7 +164,7 @@ static void expand(bg_even_repeats even, const uint8_t *literals, uint8_t *to) {
 bool bg_zstd_expand_even(bg_bytes frame, uint8_t *to, size_t size) {
     frame_cursor cursor = {frame};
     bg_bytes header;
-    if (!take(&cursor.rest, BG_ZSTD_FRAME_HEADER_SIZE, &header) ||
+    if (!bg_bytes_take(&cursor.rest, BG_ZSTD_FRAME_HEADER_SIZE, &header) ||
         !bg_bytes_starts_with(header, bg_bytes_of(BG_ZSTD_FRAME_START, BG_ZSTD_FRAME_START_SIZE)) ||
         bg_load_u32(header.data + BG_ZSTD_FRAME_START_SIZE) != size || !is_even(cursor, size)) {
         return false;

@@ -6,11 +6,6 @@
 #include "column/builder.h"
 #include "format/parquet/write/layout.h"
 
-/* The bits that the numbers up to `largest` need. */
-static inline unsigned bg_bits_for(size_t largest) {
-    return largest ? 64 - (unsigned)__builtin_clzll(largest) : 0;
-}
-
 /* The width of the codes of a dictionary with `length` values. */
 static inline unsigned bg_code_bits(size_t length) {
     return bg_bits_for(BG_MAX(length, (size_t)2) - 1);
