@@ -51,6 +51,11 @@ static inline int bg_bytes_compare(bg_bytes a, bg_bytes b) {
     return order ? order : BG_COMPARE(a.size, b.size);
 }
 
+/* For qsort and bsearch, on an array of bg_bytes. */
+static inline int bg_bytes_compare_items(const void *a, const void *b) {
+    return bg_bytes_compare(*(const bg_bytes *)a, *(const bg_bytes *)b);
+}
+
 static inline bool bg_bytes_starts_with(bg_bytes bytes, bg_bytes prefix) {
     return bytes.size >= prefix.size &&
            (prefix.size == 0 || memcmp(bytes.data, prefix.data, prefix.size) == 0);

@@ -21,15 +21,11 @@ bool bg_names_add_buffer(bergy_names *names, bg_buffer *name) {
     return is_added;
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 void bg_names_sort(bergy_names *names) {
     if (names->count == 0) {
         return;
     }
-    qsort((void *)names->items, names->count, sizeof *names->items, compare_names);
+    qsort((void *)names->items, names->count, sizeof *names->items, bg_text_compare_items);
 
     size_t kept = 1;
     for (size_t i = 1; i < names->count; i++) {

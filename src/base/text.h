@@ -57,6 +57,11 @@ static inline bool bg_text_equal(const char *a, const char *b) {
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
+/* For qsort, on an array of texts. */
+static inline int bg_text_compare_items(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 /* What follows the prefix, or NULL when the text does not start with it. */
 const char *bg_text_after(const char *text, const char *prefix);
 bool bg_text_ends_with(const char *text, const char *suffix);

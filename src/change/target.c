@@ -1,6 +1,7 @@
 #include "change/target.h"
 
 #include "base/resources.h"
+#include "base/text.h"
 #include "column/mask.h"
 #include "spec/arrow_schema.h"
 #include "spec/metadata_columns.h"
@@ -185,17 +186,13 @@ bergy_status bg_target_push(bg_target *target, bergy_status made, bg_column *bat
     return bg_push_column(target->writer, made, batch, target->change->error);
 }
 
-static int compare_paths(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 bergy_status bg_target_find_twin(const bg_target *target, const char **path) {
     const char **paths = BG_NEW(&target->change->arena, const char *, target->count);
     BG_TRY_ALLOC(paths, target->change->error);
     for (size_t i = 0; i < target->count; i++) {
         paths[i] = target->tasks[i].file.path;
     }
-    qsort((void *)paths, target->count, sizeof *paths, compare_paths);
+    qsort((void *)paths, target->count, sizeof *paths, bg_text_compare_items);
     *path = NULL;
     for (size_t i = 1; !*path && i < target->count; i++) {
         *path = strcmp(paths[i - 1], paths[i]) == 0 ? paths[i] : NULL;

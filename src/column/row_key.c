@@ -89,10 +89,6 @@ BG_ALWAYS_INLINE uint8_t *write_bytes(const bg_column *column, size_t row, uint8
     return value.size > 0 ? mempcpy(to + COUNT_SIZE, value.data, value.size) : to + COUNT_SIZE;
 }
 
-static int compare_entries(const void *a, const void *b) {
-    return bg_bytes_compare(*(const bg_bytes *)a, *(const bg_bytes *)b);
-}
-
 /* Orders the entries of a map, which have been written at `start`. */
 static bool sort_entries(bg_span keys, bg_span values, uint8_t *start, size_t size) {
     bg_bytes *entries = bg_malloc(keys.count * sizeof *entries + size);
@@ -106,7 +102,7 @@ static bool sort_entries(bg_span keys, bg_span values, uint8_t *start, size_t si
         copy += entries[i].size;
     }
 
-    qsort(entries, keys.count, sizeof *entries, compare_entries);
+    qsort(entries, keys.count, sizeof *entries, bg_bytes_compare_items);
     for (size_t i = 0; i < keys.count; i++) {
         start = mempcpy(start, entries[i].data, entries[i].size);
     }

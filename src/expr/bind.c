@@ -33,13 +33,9 @@ static const bg_expr *make_settled(binder *state, const bergy_field *column, boo
     return answer ? make_predicate(state, column, BERGY_NOT_NULL, NULL, 0) : bg_expr_constant(false);
 }
 
-static int compare_values(const void *a, const void *b, void *type) {
-    return bg_value_compare(type, a, b);
-}
-
 static const bg_expr *make_membership(binder *state, const bergy_field *column, bool is_negated,
                                       bg_value *values, size_t count) {
-    qsort_r(values, count, sizeof *values, compare_values, (void *)column->type);
+    qsort_r(values, count, sizeof *values, bg_value_compare_items, (void *)column->type);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         if (kept == 0 || bg_value_compare(column->type, &values[kept - 1], &values[i]) != 0) {

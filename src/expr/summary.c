@@ -98,10 +98,6 @@ static const bg_expr *between(const builder *state, bg_value lower, bg_value upp
     return join(state, BG_EXPR_AND, from, predicate(state, BERGY_LESS_OR_EQUAL, &ends[1], 1));
 }
 
-static int compare_values(const void *a, const void *b, void *type) {
-    return bg_value_compare(type, a, b);
-}
-
 /* Nulls and NaNs are passed over. */
 static const bg_expr *among(const builder *state, const bg_value *given, size_t given_count) {
     const bg_type *type = state->field->type;
@@ -117,7 +113,7 @@ static const bg_expr *among(const builder *state, const bg_value *given, size_t 
         return values ? bg_expr_constant(false) : NULL;
     }
 
-    qsort_r(values, count, sizeof *values, compare_values, (void *)type);
+    qsort_r(values, count, sizeof *values, bg_value_compare_items, (void *)type);
     size_t distinct = 1;
     for (size_t i = 1; i < count; i++) {
         if (bg_value_compare(type, &values[i], &values[distinct - 1]) != 0) {

@@ -34,6 +34,11 @@ bg_value_kind bg_value_kind_of(const bg_type *type);
 /* Orders two values that are not null, as bounds do: bytes unsigned, -0.0 before +0.0, NaN last. */
 int bg_value_compare(const bg_type *type, const bg_value *a, const bg_value *b);
 
+/* For qsort_r, on an array of values of one type. */
+static inline int bg_value_compare_items(const void *a, const void *b, void *type) {
+    return bg_value_compare(type, a, b);
+}
+
 static inline int bg_value_compare_nulls_first(const bg_type *type, const bg_value *a, const bg_value *b) {
     return a->is_null || b->is_null ? BG_COMPARE(b->is_null, a->is_null) : bg_value_compare(type, a, b);
 }

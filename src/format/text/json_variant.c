@@ -19,10 +19,6 @@ typedef struct encoder {
     bg_buffer *out;
 } encoder;
 
-static int compare_names(const void *a, const void *b) {
-    return bg_bytes_compare(*(const bg_bytes *)a, *(const bg_bytes *)b);
-}
-
 static int compare_members(const void *a, const void *b) {
     return BG_COMPARE(((const bg_variant_member *)a)->id, ((const bg_variant_member *)b)->id);
 }
@@ -55,7 +51,7 @@ static size_t sort_names(encoder *self) {
     const size_t all = self->names.size / sizeof *names;
     size_t count = 0;
     if (all > 0) {
-        qsort(names, all, sizeof *names, compare_names);
+        qsort(names, all, sizeof *names, bg_bytes_compare_items);
     }
     for (size_t i = 0; i < all; i++) {
         if (count == 0 || !bg_bytes_equal(names[count - 1], names[i])) {
@@ -139,7 +135,7 @@ static bergy_status put_members(encoder *self, bool is_object) {
             return enclose(self, is_object, start, count);
         }
         const bg_bytes *name = is_object && names ? bsearch(&key, names, self->names.size / sizeof key,
-                                                            sizeof key, compare_names)
+                                                            sizeof key, bg_bytes_compare_items)
                                                   : NULL;
         const bg_variant_member member = {name ? (size_t)(name - names) : 0, self->out->size};
         bg_buffer_append(&self->members, &member, sizeof member);
