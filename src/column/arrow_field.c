@@ -78,6 +78,15 @@ const bg_arrow_format *bg_arrow_format_of_field(const bg_arrow_field *field) {
     return NULL;
 }
 
+bool bg_arrow_field_has_child(const bg_arrow_field *parent, const char *name) {
+    for (size_t i = 0; i < parent->child_count; i++) {
+        if (strcmp(parent->children[i].name, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void bg_arrow_field_make_nullable(bg_arrow_field *field) {
     field->nullable = true;
     for (size_t i = 0; i < field->child_count; i++) {

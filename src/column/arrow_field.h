@@ -81,6 +81,12 @@ bergy_status bg_arrow_field_export(const bg_arrow_field *field, struct ArrowSche
 
 bg_layout bg_arrow_field_layout(const bg_arrow_field *field);
 
+static inline bool bg_arrow_field_is_temporal(const bg_arrow_field *field) {
+    return field->type == BG_ARROW_DATE || field->type == BG_ARROW_TIME || field->type == BG_ARROW_TIMESTAMP;
+}
+
+bool bg_arrow_field_has_child(const bg_arrow_field *parent, const char *name);
+
 /* With all that is nested in it. */
 void bg_arrow_field_make_nullable(bg_arrow_field *field);
 

@@ -46,18 +46,14 @@ static int64_t ticks_per_day(const bg_arrow_field *type) {
     return type->per_second ? type->per_second * BG_SECONDS_PER_DAY : 1;
 }
 
-static bool is_temporal(const bg_arrow_field *type) {
-    return type->type == BG_ARROW_DATE || type->type == BG_ARROW_TIME || type->type == BG_ARROW_TIMESTAMP;
-}
-
 /* As in Java, a bare integer may stand for a date or time in the wanted unit, and the reverse. */
 static bool choose_unit(const bg_arrow_field *stored, bg_planned_field *field) {
     const bg_arrow_field *wanted = field->arrow;
     if (stored->type == BG_ARROW_INT) {
         return wanted->type == BG_ARROW_INT ? stored->width <= wanted->width : stored->width == wanted->width;
     }
-    if (!is_temporal(stored) || wanted->type == BG_ARROW_INT) {
-        return is_temporal(stored) && stored->width == wanted->width;
+    if (!bg_arrow_field_is_temporal(stored) || wanted->type == BG_ARROW_INT) {
+        return bg_arrow_field_is_temporal(stored) && stored->width == wanted->width;
     }
     field->multiplier = BG_MAX(ticks_per_day(wanted) / ticks_per_day(stored), 1);
     field->divisor = BG_MAX(ticks_per_day(stored) / ticks_per_day(wanted), 1);

@@ -80,15 +80,6 @@ static bergy_status convert(bg_schema_editor *editor, const bg_arrow_field *inco
     return BERGY_OK;
 }
 
-static bool is_in(const bg_arrow_field *incoming, const char *name) {
-    for (size_t i = 0; i < incoming->child_count; i++) {
-        if (strcmp(incoming->children[i].name, name) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bergy_status merge_field(bg_schema_editor *editor, const bergy_field *field,
                                 const bg_arrow_field *incoming, bool drops_missing);
 
@@ -96,7 +87,7 @@ static bergy_status merge_struct(bg_schema_editor *editor, const bergy_field *pa
                                  const bg_arrow_field *incoming, bool drops_missing) {
     for (size_t i = parent->type->field_count; i > 0; i--) {
         const bergy_field *field = &parent->type->fields[i - 1];
-        if (is_in(incoming, field->name)) {
+        if (bg_arrow_field_has_child(incoming, field->name)) {
             continue;
         }
         if (drops_missing) {

@@ -10,16 +10,13 @@
     (bg_error_set((error), BERGY_INVALID_DATA, __VA_ARGS__), bg_stored_field_blame((stored), (error)),       \
      BERGY_INVALID_DATA)
 
-static bool is_temporal(const bg_arrow_field *type) {
-    return type->type == BG_ARROW_DATE || type->type == BG_ARROW_TIME || type->type == BG_ARROW_TIMESTAMP;
-}
-
 static bergy_status check_type(const bg_adoption *adoption, const bg_output_node *leaf, bergy_error *error) {
     const bg_arrow_field stored = bg_stored_leaf_type(leaf->stored);
     const bg_arrow_field *wanted = leaf->arrow;
     char stored_name[BG_ARROW_TYPE_NAME_SIZE];
     char wanted_name[BG_TYPE_NAME_SIZE];
-    if ((is_temporal(&stored) || is_temporal(wanted)) && stored.type != wanted->type) {
+    if ((bg_arrow_field_is_temporal(&stored) || bg_arrow_field_is_temporal(wanted)) &&
+        stored.type != wanted->type) {
         return FAIL_IN_COLUMN(leaf->stored, error, "the file has %s, but the table has %s",
                               bg_arrow_field_type_name(&stored, stored_name),
                               bg_type_name(leaf->type, wanted_name));

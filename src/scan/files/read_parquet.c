@@ -42,15 +42,6 @@ static void free_source(bg_batch_source *source) {
     bg_free(file);
 }
 
-static bool has_child(const bg_arrow_field *parent, const char *name) {
-    for (size_t i = 0; i < parent->child_count; i++) {
-        if (strcmp(parent->children[i].name, name) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 void bg_respell_fields(bg_arrow_field *parent, const bg_type *known) {
     if (known->id == BG_LIST || known->id == BG_MAP) {
         for (size_t i = 0; i < BG_MIN(parent->child_count, known->field_count); i++) {
@@ -64,7 +55,8 @@ void bg_respell_fields(bg_arrow_field *parent, const bg_type *known) {
         const bergy_field *field =
             is_in_place ? &known->fields[i] : bg_find_field_alike(known, bg_bytes_of_text(child->name));
         if (field) {
-            child->name = is_in_place || has_child(parent, field->name) ? child->name : field->name;
+            child->name =
+                is_in_place || bg_arrow_field_has_child(parent, field->name) ? child->name : field->name;
             bg_respell_fields(child, field->type);
         }
     }
