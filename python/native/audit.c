@@ -1,5 +1,5 @@
 /* check.h and audit.h. The Python package keeps two threads from using one audit at once. */
-#include "native.h"
+#include "values.h"
 
 #define CHECK "bergy.check"
 
@@ -54,14 +54,6 @@ PYTHON_FUNCTION(check_create) {
 
 static int as_check(PyObject *capsule, void *check) {
     return unwrap(capsule, CHECK, check);
-}
-
-/* Takes the item, which may be NULL. After a failure the list is NULL. */
-static void append_or_clear(PyObject **list, PyObject *item) {
-    if (!item || PyList_Append(*list, item) != 0) {
-        Py_CLEAR(*list);
-    }
-    Py_XDECREF(item);
 }
 
 static PyObject *result_to_tuple(const bergy_check_result *result) {
