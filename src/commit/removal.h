@@ -8,7 +8,7 @@
 typedef struct bg_removal {
     bg_file_list removed;  /* one that is not live is a conflict */
     bg_file_list required; /* the same, but these stay */
-    bg_file_list refused;  /* a live file with one of these bg_location_keys is an error */
+    bg_file_list refused;  /* a live file whose bg_location_key is here is an error */
     int64_t least_added_sequence_number;
     bool tolerates_missing_deletes; /* among `removed` */
 } bg_removal;

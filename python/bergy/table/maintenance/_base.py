@@ -1,3 +1,5 @@
+"""What all kinds of maintenance share: the table, and the report of what was done."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass, fields

@@ -1,3 +1,5 @@
+"""The base of the builders that gather changes to a table and commit them as one."""
+
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
