@@ -14,7 +14,8 @@ JARS := org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0 org.xerial:sqli
 C_FILES = $(shell find include src cli python examples tests tools -name '*.[ch]')
 
 .PHONY: help system configure python demo wheel test test-c test-python test-sanitized test-install test-interop \
-        test-threads test-stack test-services test-trino sanitized fuzzer fuzz soak jars bench lint lint-quick tidy format clean
+        test-threads test-stack test-services test-trino sanitized fuzzer fuzz soak soak-faults \
+        soak-sanitized jars bench lint lint-quick tidy format clean
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -89,13 +90,24 @@ fuzzer: python $(VENV)/.group-test
 fuzz: fuzzer ## Fuzz the parsers, each of FUZZ_TARGETS (or all) for FUZZ_SECONDS of CPU time
 	$(FUZZ) $(FUZZ_TARGETS) $(ARGS)
 
-soak: export BERGY_SOAK = 1
+# The load takes every core, and each of the other parts one.
+SOAK_PARTS = soak-sanitized soak-faults $(patsubst tests/fuzz/targets/%.c,soak-fuzz-%,$(wildcard tests/fuzz/targets/*.c))
+soak soak-%: export BERGY_SOAK = 1
+
 soak: sanitized fuzzer test-threads $(VENV)/.group-services ## Run the whole of the reliability tests
 	cmake --build $(BUILD)
-	ctest --test-dir $(BUILD) --parallel $(JOBS) --verbose --tests-regex '^reliability_' --no-tests=error
-	BERGY_THREADS=1 build/sanitized/tests/reliability_faults
+	@tools/need.sh libpq.so.5=libpq5
 	$(BIN)/python -m pytest -q -s tests/python/test_limits.py tests/python/test_crowd.py tests/services/test_crowd.py
-	ls tests/fuzz/targets | sed 's/[.]c$$//' | xargs -P $(JOBS) -n 1 $(FUZZ)
+	$(MAKE) --no-print-directory --keep-going --output-sync --jobs $(JOBS) $(SOAK_PARTS)
+
+soak-faults:
+	ctest --test-dir $(BUILD) --verbose --tests-regex '^reliability_' --no-tests=error
+
+soak-sanitized:
+	BERGY_THREADS=1 build/sanitized/tests/reliability_faults
+
+soak-fuzz-%:
+	$(FUZZ) $*
 
 test-install: configure wheel ## Check `pip install` of the wheel and the sdist, and `cmake --install`
 	cmake --build $(BUILD)
