@@ -1,6 +1,7 @@
 #include "catalog/table.h"
 
 #include "base/text.h"
+#include "catalog/copied.h"
 #include "catalog/metadata_file.h"
 #include "storage/handle.h"
 #include "storage/location.h"
@@ -49,6 +50,19 @@ void bergy_table_metadata(bergy_table *table, bergy_metadata **metadata) {
     pthread_mutex_lock(&table->lock);
     *metadata = bg_metadata_retain(table->metadata);
     pthread_mutex_unlock(&table->lock);
+}
+
+bergy_status bg_table_check_writable(bergy_table *table, bergy_error *error) {
+    if (!table->catalog) {
+        return BG_FAIL(error, BERGY_UNSUPPORTED,
+                       "%s was opened with no catalog, so it is read-only; register it first", table->name);
+    }
+    bergy_metadata *metadata;
+    bergy_table_metadata(table, &metadata);
+    const bergy_status status = bg_catalog_check_not_copied(table->catalog, metadata->file, error);
+    bergy_metadata_free(metadata);
+    BG_TRY_IN(status, error, "%s is read-only", table->name);
+    return BERGY_OK;
 }
 
 bergy_status bergy_table_storage(bergy_table *table, bergy_storage **storage, bergy_error *error) {
@@ -135,7 +149,12 @@ bergy_status bg_session_load_metadata(bg_session *session, const bg_name *name, 
         BG_TRY(session->catalog->kind->read_pointer(session, name, &file, error));
         const bergy_status status =
             read_unless_known(session->catalog->storage, file, name->text, known, metadata, error);
-        if (status != BERGY_NO_SUCH_FILE || bg_text_equal(file, missing)) {
+        if (status != BERGY_NO_SUCH_FILE) {
+            return status;
+        }
+        if (bg_text_equal(file, missing)) {
+            BG_TRY_IN(bg_catalog_check_not_copied(session->catalog, file, error), error, "cannot load %s",
+                      name->text);
             return status;
         }
         missing = file;

@@ -29,6 +29,9 @@ static inline bergy_table *bg_table_retain(bergy_table *table) {
     return table;
 }
 
+/* Fails for a table with no catalog, or in a copy of its warehouse. */
+bergy_status bg_table_check_writable(bergy_table *table, bergy_error *error);
+
 /* Makes the handle show a version, unless another thread has moved it to a later one. */
 void bg_table_advance(bergy_table *table, bergy_metadata *metadata);
 

@@ -10,10 +10,7 @@
 bergy_status bergy_transaction_begin(bergy_table *table, bergy_transaction **transaction,
                                      bergy_error *error) {
     *transaction = NULL;
-    if (!table->catalog) {
-        return BG_FAIL(error, BERGY_UNSUPPORTED,
-                       "%s was opened with no catalog, so it is read-only; register it first", table->name);
-    }
+    BG_TRY(bg_table_check_writable(table, error));
     bergy_transaction *begun = bg_calloc(1, sizeof *begun);
     BG_TRY_ALLOC(begun, error);
     begun->table = bg_table_retain(table);

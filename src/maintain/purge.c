@@ -1,4 +1,5 @@
 /* Dropping a table with its files. The name goes first, so that no reader meets a table with holes. */
+#include "catalog/copied.h"
 #include "catalog/metadata_file.h"
 #include "catalog/table.h"
 #include "catalog/territory.h"
@@ -88,6 +89,17 @@ static bergy_status remove_files(purge *state) {
     return delete_doomed(state);
 }
 
+static bergy_status check_not_copied(bg_session *session, const bg_name *name, bergy_error *error) {
+    if (!session->catalog->sqlite_path) {
+        return BERGY_OK;
+    }
+    const char *file;
+    BG_TRY(session->catalog->kind->read_pointer(session, name, &file, error));
+    BG_TRY_IN(bg_catalog_check_not_copied(session->catalog, file, error), error, "cannot purge %s",
+              name->text);
+    return BERGY_OK;
+}
+
 bergy_status bergy_catalog_purge_table(bergy_catalog *catalog, const char *name, bergy_error *error) {
     bg_session *session;
     bg_name parsed;
@@ -99,6 +111,7 @@ bergy_status bergy_catalog_purge_table(bergy_catalog *catalog, const char *name,
     purge state = {.storage = catalog->storage, .error = error};
     const char *file;
     bergy_status status;
+    BG_TRY_OR_DONE(check_not_copied(session, &parsed, error));
     BG_TRY_OR_DONE(catalog->kind->drop_table(session, &parsed, &file, error));
     status = bg_metadata_file_read(catalog->storage, file, &state.table, error);
     if (status == BERGY_OK) {

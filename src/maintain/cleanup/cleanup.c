@@ -64,10 +64,7 @@ static bergy_status start(bergy_status (*work)(bg_cleanup *cleanup, bergy_error 
 bergy_status bg_cleanup_run(bergy_status (*work)(bg_cleanup *cleanup, bergy_error *error), bergy_table *table,
                             const bergy_cleanup_options *options, bergy_maintenance_report *report,
                             bergy_cleanup_details *details, bergy_error *error) {
-    if (!table->catalog) {
-        return BG_FAIL(error, BERGY_UNSUPPORTED,
-                       "%s was opened with no catalog, so it is read-only; register it first", table->name);
-    }
+    BG_TRY(bg_table_check_writable(table, error));
     bg_cleanup fresh = {table, .now_ms = bg_clock_now_ms()};
     bg_sized_read(&fresh.options, sizeof fresh.options, options);
     if (!fresh.options.has_older_than) {

@@ -11,12 +11,6 @@
 #define SQLITE_PREFIX "sqlite:///"
 #define CATALOG_FILE "/catalog.db"
 
-bergy_status bg_check_mendable(const bergy_table *table, bergy_error *error) {
-    return table->catalog ? BERGY_OK
-                          : BG_FAIL(error, BERGY_UNSUPPORTED,
-                                    "it was opened with no catalog, so it is read-only; register it first");
-}
-
 bergy_status bg_allows_cleanup(const bergy_metadata *table, bool *is_allowed, bergy_error *error) {
     *is_allowed = true;
     return bg_properties_get_bool(&table->properties, BG_PROPERTY_GC_ENABLED, is_allowed, error);

@@ -42,8 +42,6 @@ typedef struct bg_diagnosis {
 bergy_status bg_checkup_begin(bg_checkup *checkup);
 void bg_checkup_end(bg_checkup *checkup);
 
-/* Fails for a table with no catalog. */
-bergy_status bg_check_mendable(const bergy_table *table, bergy_error *error);
 /* Whether the table lets files be deleted. */
 bergy_status bg_allows_cleanup(const bergy_metadata *table, bool *is_allowed, bergy_error *error);
 

@@ -163,7 +163,7 @@ static bergy_status examine(bg_checkup *checkup) {
         judge_dangling_deletes, judge_manifests,    bg_checkup_judge_statistics, bg_checkup_judge_overlap,
         judge_branches,         judge_snapshots,
     };
-    BG_TRY(bg_check_mendable(checkup->table, checkup->error));
+    BG_TRY(bg_table_check_writable(checkup->table, checkup->error));
     BG_TRY(bg_checkup_name_target(checkup));
     checkup->census.wants_spread = checkup->options.on_spread;
     BG_TRY(bg_checkup_begin(checkup));

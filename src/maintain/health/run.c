@@ -205,7 +205,7 @@ bergy_status bergy_table_maintain(bergy_table *table, const bergy_maintain_optio
                                   bergy_error *error) {
     bergy_maintain_options own;
     bg_sized_read(&own, sizeof own, options);
-    BG_TRY_IN(bg_check_mendable(table, error), error, "cannot maintain %s", table->name);
+    BG_TRY(bg_table_check_writable(table, error));
     for (size_t i = 0; i < BG_COUNT_OF(steps); i++) {
         BG_TRY(run_step(table, &steps[i], &own, error));
     }
