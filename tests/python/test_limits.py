@@ -16,6 +16,7 @@ from bergy.expressions import In, NotIn
 from python.cli.conftest import PROGRAM, Command
 from support.crafted_tables import CraftedTable
 from support.delete_histories import SCHEMA
+from support.other_formats import table_over
 from support.rows import ids
 from support.samples import files_of, local_path
 from support.servers.proxy import Reply, Server
@@ -38,6 +39,7 @@ def refusal(tmp_path, request):
             said = process.stderr.read().decode()
             _, status, usage = os.wait4(process.pid, 0)
         print(f"{usage.ru_utime + usage.ru_stime:.2f} s of CPU for {request.node.name}")
+        said = said.replace(str(tmp_path), "")
         assert os.waitstatus_to_exitcode(status) in (1, 2), said
         return said.strip().splitlines()[-1] if script else said
 
@@ -233,6 +235,35 @@ def test_an_avro_block_that_expands_too_far(refusal, table, codec):
     block = claim if codec == "snappy" else packed(codec.replace("standard", "std"), bytes(MIB), 2100)
     replace_manifest_list(table, lambda schema: avro_file(schema, codec, block))
     assert ("declared size" if codec == "snappy" else "more than the limit") in refusal("scan", "db.t")
+
+
+def scan_sparse_file(refusal, path, start, hole, end):
+    with path.open("wb") as file:
+        file.write(start)
+        file.seek(hole, os.SEEK_CUR)
+        file.write(end)
+    return refusal("scan", table_over(path, SCHEMA.select("id"), 1).metadata_location)
+
+
+def test_an_orc_footer_that_is_too_large(refusal, tmp_path):
+    size = 2**31 + 1
+    postscript = b"\x08" + varint(size) + b"\x10\0\x22\2\0\x0c\x82\xf4\3\3ORC"
+    said = scan_sparse_file(refusal, tmp_path / "a.orc", b"ORC", size, postscript + bytes([len(postscript)]))
+    assert "more than the limit" in said
+
+
+def test_an_avro_block_that_is_too_large(refusal, tmp_path):
+    size = 2**31 + 1
+    schema = {"type": "record", "name": "r", "fields": [{"name": "id", "type": "long", "field-id": 1}]}
+    start = avro_file(json.dumps(schema))[:-17] + varint(2 * size)
+    assert "more than the limit" in scan_sparse_file(refusal, tmp_path / "a.avro", start, size, bytes(16))
+
+
+def test_headers_that_are_too_large(refusal):
+    headers = tuple((f"x-{number}", "x" * 50_000) for number in range(22))
+    with Server(lambda _: Reply(headers=headers)) as server:
+        said = refusal(script=f"import bergy; bergy.connect('{server.url}').list_namespaces()")
+    assert "too large" in said.lower()
 
 
 def test_a_reply_that_is_too_large(refusal):

@@ -74,6 +74,19 @@ bergy_status bg_avro_file_open(bg_avro_file *file, bg_input *input, const bergy_
     return size == 0 ? check_end(file, error) : BERGY_OK;
 }
 
+/* By what it declares, before its bytes are gathered. */
+static bergy_status check_next_block(const bg_avro_file *file, bg_avro_cursor in, bergy_error *error) {
+    bg_avro_read_long(&in); /* its count of records */
+    const int64_t size = bg_avro_read_long(&in);
+    if (in.failed || size <= (int64_t)BG_MAX_METADATA_SIZE) {
+        return BERGY_OK;
+    }
+    return size > file->input->size
+               ? bg_avro_fail_damaged(error)
+               : BG_FAIL(error, BERGY_UNSUPPORTED, "an Avro block has more than the limit of %zu bytes",
+                         BG_MAX_METADATA_SIZE);
+}
+
 static bergy_status read_segment(bg_avro_file *file, bergy_error *error) {
     bg_avro_segment *segment = &file->segments[file->next_segment++];
     BG_TRY(read_until(file, file->data_start + (int64_t)(file->next_segment * BG_AVRO_SEGMENT_SIZE), error));
@@ -92,6 +105,7 @@ static bergy_status read_segment(bg_avro_file *file, bergy_error *error) {
         }
     }
     segment->row_count = file->row_count - segment->first_position;
+    BG_TRY(check_next_block(file, whole, error));
     BG_TRY(split_rest(file, whole.at, &segment->blocks, error));
 
     if (file->rest.size > BG_MAX_METADATA_SIZE) {

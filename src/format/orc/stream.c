@@ -110,7 +110,9 @@ void bg_orc_stream_release(bg_orc_stream *stream) {
 static bergy_status keep_whole(bg_orc_stream *stream, bg_arena *arena, bg_bytes *message,
                                bergy_error *error) {
     const size_t limit = bg_max_expanded_size((size_t)stream->unread.size);
-    BG_TRY(bg_orc_stream_refill(stream, limit, error));
+    if ((size_t)stream->unread.size <= limit) {
+        BG_TRY(bg_orc_stream_refill(stream, limit, error));
+    }
     if (has_more(stream)) {
         return BG_FAIL(error, BERGY_UNSUPPORTED, "its metadata has more than the limit of %zu bytes", limit);
     }
