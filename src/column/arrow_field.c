@@ -78,6 +78,10 @@ const bg_arrow_format *bg_arrow_format_of_field(const bg_arrow_field *field) {
     return NULL;
 }
 
+int64_t bg_arrow_field_ticks_per_day(const bg_arrow_field *field) {
+    return field->per_second ? field->per_second * BG_SECONDS_PER_DAY : 1;
+}
+
 bool bg_arrow_field_has_child(const bg_arrow_field *parent, const char *name) {
     for (size_t i = 0; i < parent->child_count; i++) {
         if (strcmp(parent->children[i].name, name) == 0) {

@@ -85,6 +85,8 @@ static inline bool bg_arrow_field_is_temporal(const bg_arrow_field *field) {
     return field->type == BG_ARROW_DATE || field->type == BG_ARROW_TIME || field->type == BG_ARROW_TIMESTAMP;
 }
 
+int64_t bg_arrow_field_ticks_per_day(const bg_arrow_field *field);
+
 bool bg_arrow_field_has_child(const bg_arrow_field *parent, const char *name);
 
 /* With all that is nested in it. */

@@ -42,10 +42,6 @@ static void include_predicate(void *context, const bg_expr *predicate) {
     }
 }
 
-static int64_t ticks_per_day(const bg_arrow_field *type) {
-    return type->per_second ? type->per_second * BG_SECONDS_PER_DAY : 1;
-}
-
 /* As in Java, a bare integer may stand for a date or time in the wanted unit, and the reverse. */
 static bool choose_unit(const bg_arrow_field *stored, bg_planned_field *field) {
     const bg_arrow_field *wanted = field->arrow;
@@ -55,8 +51,9 @@ static bool choose_unit(const bg_arrow_field *stored, bg_planned_field *field) {
     if (!bg_arrow_field_is_temporal(stored) || wanted->type == BG_ARROW_INT) {
         return bg_arrow_field_is_temporal(stored) && stored->width == wanted->width;
     }
-    field->multiplier = BG_MAX(ticks_per_day(wanted) / ticks_per_day(stored), 1);
-    field->divisor = BG_MAX(ticks_per_day(stored) / ticks_per_day(wanted), 1);
+    field->multiplier =
+        BG_MAX(bg_arrow_field_ticks_per_day(wanted) / bg_arrow_field_ticks_per_day(stored), 1);
+    field->divisor = BG_MAX(bg_arrow_field_ticks_per_day(stored) / bg_arrow_field_ticks_per_day(wanted), 1);
     return stored->type == wanted->type ||
            (stored->type == BG_ARROW_DATE && wanted->type == BG_ARROW_TIMESTAMP && !wanted->zone);
 }

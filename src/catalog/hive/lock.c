@@ -3,6 +3,7 @@
 #include "base/cancel.h"
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/pool.h"
 
 #include <limits.h>
 #include <poll.h>
@@ -85,7 +86,7 @@ static void *send_heartbeats(void *context) {
 
 static bergy_status start_heartbeats(bg_hive_lock *lock, bergy_error *error) {
     lock->stop_event = eventfd(0, EFD_CLOEXEC);
-    lock->is_held = lock->stop_event >= 0 && pthread_create(&lock->thread, NULL, send_heartbeats, lock) == 0;
+    lock->is_held = lock->stop_event >= 0 && bg_thread_start(&lock->thread, NULL, send_heartbeats, lock);
     if (!lock->is_held && lock->stop_event >= 0) {
         close(lock->stop_event);
     }

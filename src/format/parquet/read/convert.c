@@ -18,10 +18,6 @@ static void choose_integer(bg_conversion *conversion, int64_t from_per_day, int6
     }
 }
 
-static int64_t ticks_per_day(const bg_arrow_field *type) {
-    return type->per_second ? type->per_second * BG_SECONDS_PER_DAY : 1;
-}
-
 /* As in Java, a bare integer may stand for a date or time, and the reverse, in the wanted unit. */
 static bool choose_number(const bg_stored_field *leaf, const bg_arrow_field *stored,
                           const bg_arrow_field *wanted, bg_conversion *conversion) {
@@ -35,12 +31,13 @@ static bool choose_number(const bg_stored_field *leaf, const bg_arrow_field *sto
 
     if (leaf->element->type == BG_PARQUET_INT96) {
         conversion->kind = BG_CONVERT_INT96;
-        conversion->multiplier = ticks_per_day(wanted);
+        conversion->multiplier = bg_arrow_field_ticks_per_day(wanted);
         conversion->divisor = is_same_kind ? BG_NANOS_PER_SECOND / wanted->per_second : 1;
         return is_same_kind;
     }
     if (is_stored_time && is_same_kind) {
-        choose_integer(conversion, ticks_per_day(stored), ticks_per_day(wanted));
+        choose_integer(conversion, bg_arrow_field_ticks_per_day(stored),
+                       bg_arrow_field_ticks_per_day(wanted));
         return true;
     }
 
