@@ -60,8 +60,11 @@ endforeach()
 
 # Linked statically, so that the one file works wherever pip or a user puts it.
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
-add_executable(bergy_command ${command_sources})
-target_link_libraries(bergy_command PRIVATE bergy_static)
+list(FILTER command_sources EXCLUDE REGEX /main[.]c$)
+add_library(bergy_command_objects OBJECT ${command_sources})
+target_link_libraries(bergy_command_objects PUBLIC bergy_static)
+add_executable(bergy_command cli/main.c)
+target_link_libraries(bergy_command PRIVATE bergy_command_objects)
 set_target_properties(bergy_command PROPERTIES OUTPUT_NAME bergy)
 
 if(BERGY_PYTHON)

@@ -2,7 +2,7 @@
 # with BERGY_FUZZ, the program `fuzzer` gives them libFuzzer's.
 file(GLOB fuzz_sources CONFIGURE_DEPENDS harness/*.c targets/*.c)
 add_library(fuzz_targets OBJECT ${fuzz_sources})
-target_include_directories(fuzz_targets PUBLIC .. ../../src)
+target_include_directories(fuzz_targets PUBLIC .. ../../src PRIVATE ../..)
 target_link_libraries(fuzz_targets PUBLIC bergy_static)
 
 # The linker sends the calls of each function that has a FUZZ_STAND_IN there.
@@ -16,7 +16,7 @@ foreach(source ${fuzz_sources})
 endforeach()
 
 add_executable(fuzz_replay replay.c)
-target_link_libraries(fuzz_replay PRIVATE fuzz_targets)
+target_link_libraries(fuzz_replay PRIVATE fuzz_targets bergy_command_objects)
 
 file(GLOB fault_folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/faults faults/*)
 foreach(target ${fault_folders})
@@ -30,7 +30,7 @@ add_library(fuzz_entry OBJECT libfuzzer.c mutate.c)
 target_link_libraries(fuzz_entry PRIVATE fuzz_targets)
 if(BERGY_FUZZ)
   add_executable(fuzzer)
-  target_link_libraries(fuzzer PRIVATE fuzz_entry fuzz_targets)
+  target_link_libraries(fuzzer PRIVATE fuzz_entry fuzz_targets bergy_command_objects)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer LINKER:--wrap=__ubsan_handle_pointer_overflow)
   # Coverage of the harness would only mislead the search.
   target_compile_options(fuzz_targets PRIVATE -fno-sanitize=fuzzer-no-link)

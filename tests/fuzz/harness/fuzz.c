@@ -80,13 +80,17 @@ void fuzz_fail(const char *condition, const char *file, int line) {
 }
 
 bool fuzz_accepts(bergy_status status) {
+    return fuzz_accepts_from(status, &fuzz_error);
+}
+
+bool fuzz_accepts_from(bergy_status status, bergy_error *error) {
     if (status == BERGY_OK) {
         return true;
     }
     FUZZ_REQUIRE(status != BERGY_NO_MEMORY);
-    FUZZ_REQUIRE(fuzz_error.status == status && fuzz_error.message[0]);
+    FUZZ_REQUIRE(error->status == status && error->message[0]);
     /* So that the next failure cannot pass with this one's message. */
-    fuzz_error.status = BERGY_OK;
+    error->status = BERGY_OK;
     return false;
 }
 

@@ -12,9 +12,9 @@
 #define FUZZ_SEPARATOR "\n%%\n"
 
 #define FUZZ_EACH_TARGET(do_with)                                                                            \
-    do_with(avro) do_with(blobs) do_with(catalog_replies) do_with(codecs) do_with(manifests)                 \
-        do_with(metadata) do_with(orc) do_with(parquet) do_with(phrases) do_with(store_replies)              \
-            do_with(tasks) do_with(text)
+    do_with(avro) do_with(blobs) do_with(catalog_replies) do_with(codecs) do_with(command_line)              \
+        do_with(manifests) do_with(metadata) do_with(orc) do_with(parquet) do_with(phrases)                  \
+            do_with(store_replies) do_with(tasks) do_with(text)
 
 #define FUZZ_DECLARE_TARGET(name) void fuzz_##name(bg_bytes input);
 FUZZ_EACH_TARGET(FUZZ_DECLARE_TARGET)
@@ -38,6 +38,8 @@ _Noreturn void fuzz_fail(const char *condition, const char *file, int line);
 
 /* Whether a call succeeded. A failure must say why, and no small input may use up the memory. */
 bool fuzz_accepts(bergy_status status);
+/* For a call that fills another error. */
+bool fuzz_accepts_from(bergy_status status, bergy_error *error);
 
 /* Released after each input. */
 bg_arena *fuzz_arena(void);

@@ -24,7 +24,7 @@ from support.random_tables import leaves, random_filter
 from support.rows import to_arrow
 from support.samples import local_path
 
-READ_AS_TABLE, READ_AS_PLAIN_FILE, WRITE_AGAIN, COPY_PAGES = range(4)
+READ_AS_TABLE, READ_AS_PLAIN_FILE, WRITE_AGAIN, COPY_PAGES, ADOPT = range(5)
 PROMOTIONS = {":int": ":long", ":float": ":double", "(9,": "(20,", ":date": ":timestamp"}
 ENCODINGS = {
     "BOOLEAN": ["PLAIN", "RLE"],
@@ -192,8 +192,10 @@ def parquet(folder):
         ours = our_parquet(catalog, f"db.t{number}", schema, rows, codec)
         for deed, pattern in [(READ_AS_TABLE, 0), (WRITE_AGAIN, 0), (COPY_PAGES, 0x6D), (COPY_PAGES, 0xFF)]:
             yield seed([deed, pattern, number], *start, *parquet_parts(ours))
+        for pattern in random.sample(range(18), 4):
+            yield seed([ADOPT, pattern, number], *start, *parquet_parts(ours))
         for theirs, deed in itertools.product(
-            in_each_encoding(to_arrow(schema, rows), random), [READ_AS_TABLE, READ_AS_PLAIN_FILE]
+            in_each_encoding(to_arrow(schema, rows), random), [READ_AS_TABLE, READ_AS_PLAIN_FILE, ADOPT]
         ):
             yield seed([deed, 0, number], *start, *parquet_parts(theirs))
     for *start, content in [
@@ -202,7 +204,7 @@ def parquet(folder):
         *old_parquet(),
         *our_newest_parquet(catalog),
     ]:
-        for deed in range(4):
+        for deed in range(5):
             yield seed([deed, 0x6D, 1], *start, *parquet_parts(content))
 
 

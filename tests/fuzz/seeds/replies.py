@@ -223,6 +223,7 @@ def s3_talks():
         ("rRs", BYTES, reply("0123456789"), reply(status=416, content_range="bytes */0")),
         ("r", refusal(301, "PermanentRedirect", x_amz_bucket_region="eu"), refusal(503, "SlowDown"), BYTES),
         ("wd", LOST, OK, refusal(404, "NoSuchBucket")),
+        ("c", reply(as_bytes(issued | {"Token": "c"}).decode())),
         ("u", *begun, reply(xml({"CompleteMultipartUploadResult": {"ETag": "e"}}))),
         ("u", *begun, refusal(200, "InternalError"), refusal(404, "NoSuchUpload"), BYTES, OK),
         ("D", reply(xml({"DeleteResult": {"Error": {"Key": "t/b", "Code": "AccessDenied"}}})), OK),

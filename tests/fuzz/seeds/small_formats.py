@@ -3,6 +3,7 @@
 import gzip
 import itertools
 import json
+import shlex
 import struct
 import zlib
 from random import Random
@@ -24,7 +25,7 @@ from support.records import record_rows
 NONE, SNAPPY, GZIP, DEFLATE, BROTLI, ZSTD, LZ4_RAW, LZ4_HADOOP, LZO = range(9)
 DECOMPRESS, COMPRESS, COMPRESS_RECORDS = range(3)
 ROARING, DELETION_VECTOR, VARIANT, SHAPE, TIME_ZONE = range(5)
-FILTER, TERM, VALUE, ADDRESS, SETTINGS = range(5)
+FILTER, TERM, VALUE, ADDRESS, SETTINGS, PATH, LISTING = range(7)
 ZSTD_FRAME_START = b"\x28\xb5\x2f\xfd\x80\x40"
 
 TEXTS = [
@@ -57,6 +58,13 @@ PHRASES = {
     SETTINGS: [
         '[default]\nregion = eu # note\ns3 =\n  endpoint_url = x\n[profile "default"]\n; note\nkey=value\n',
         "default-catalog: a\ncatalog:\n  default: &same\n    uri: x\n    list: [1]\n  b:\n    <<: *same\n",
+        '{"name": "a", "type": "rest", "properties": {"uri": "http://fuzz.invalid"}, "warehouse": "/fuzz"}',
+    ],
+    PATH: ["a=1/b=x%20y/c=__HIVE_DEFAULT_PARTITION__", "plain/day=2026-01-01/A=007", "*/[a-c]?/**/a=1.5"],
+    LISTING: [
+        "2\nv1.metadata.json\nv3.gz.metadata.json\nversion-hint.text",
+        "00001-a\n00001-a.metadata.json\n00001-b.metadata.json.gz\nsnap-1.avro",
+        "\n00000-a.metadata.json\n00002-b.metadata.json",
     ],
 }
 
@@ -179,6 +187,19 @@ def text(_):
             contents += [sink.getvalue().to_pybytes(), sink.getvalue().to_pybytes().replace(b'"', b"")]
         for content, columns in itertools.product(contents, ["", type_text(schema.as_struct())]):
             yield seed([0, 0, 0, number], columns, content)
+
+
+def command_line(_):
+    for line in [
+        "load db.t a.csv -w lake --mode=upsert --key id,day --partition-by 'bucket(8, id),day(ts)'",
+        "load db.t - --check 'between(a, 1, 2.5e3)' --check 'not-null(\"a,b\", c)' --check 'a > 1'",
+        "load db.t - --check 'schema(a int not null)' --check 'row_count_within(2)' --snapshot-property a=b",
+        "scan db.t --where 'a = 1' --where 'b < 2' --as-of 2026-07-01T10:00:00Z --format csv --limit 5 -ox",
+        "--json expire db.t --older-than 7d --retain-last 3 --dry-run -- -x",
+        "load db.t - --check not_empty --property a=b",
+        "help lode --wher",
+    ]:
+        yield seed([], *shlex.split(line))
 
 
 def phrases(_):

@@ -23,7 +23,7 @@ from support.samples import local_path
 
 JSON, TABLE_METADATA, USE_TABLE, VIEW, SCHEMA_JSON, NAME_MAPPING = range(6)
 SCAN_TASK, WRITE_TASK, REWRITE_TASK, RESULT = range(4)
-MANIFEST_DEEDS = range(6)
+MANIFEST_DEEDS = range(7)
 CHECKSUM_SIZE = 4
 COLUMNS = {
     "type": "struct",

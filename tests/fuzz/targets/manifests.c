@@ -80,13 +80,15 @@ static void carry_over(const bergy_metadata *table) {
 
 static void use_table(bergy_table *table, unsigned deed, const bergy_filter *filter) {
     static const char *const KINDS[] = {"entries", "manifests", "partitions"};
-    const size_t choice = deed % (BG_COUNT_OF(KINDS) + 3);
+    const size_t choice = deed % (BG_COUNT_OF(KINDS) + 4);
     struct ArrowArrayStream rows;
     if (choice == 0) {
         carry_over(table->metadata);
     } else if (choice < 3) {
         plan(table,
              &(bergy_scan_options){sizeof(bergy_scan_options), filter, .keep_statistics = choice == 2});
+    } else if (choice == BG_COUNT_OF(KINDS) + 3) {
+        fuzz_accepts(bergy_table_verify(table, NULL, NULL, &fuzz_error));
     } else if (fuzz_accepts(bergy_table_inspect(table, KINDS[choice - 3], NULL, &rows, &fuzz_error))) {
         fuzz_accepts(fuzz_print_stream(&rows, BERGY_TEXT_JSON_LINES));
     }

@@ -70,6 +70,7 @@ static void use_table(bg_bytes input) {
     scan_table(table, (bergy_scan_options){.has_as_of = true, .as_of_ms = INT64_MAX});
     scan_table(table, (bergy_scan_options){.kind = BERGY_SCAN_APPENDS, .ref = "b"});
     scan_table(table, (bergy_scan_options){.kind = BERGY_SCAN_CHANGES});
+    fuzz_accepts(bergy_table_verify(table, NULL, NULL, &fuzz_error));
     bergy_table_free(table);
 }
 

@@ -1,10 +1,12 @@
 /* Parquet and its Thrift. The input is a byte that chooses the deed, one that chooses rows, and then as
  * fuzz_take_data_file says. */
+#include "change/adopt/adoption.h"
 #include "format/parquet/read/page.h"
 #include "fuzz/harness/data_file.h"
 #include "fuzz/harness/rows.h"
 #include "scan/files/read_parquet.h"
 #include "spec/arrow_schema.h"
+#include "spec/term.h"
 #include "write/copy.h"
 
 enum {
@@ -12,6 +14,7 @@ enum {
     READ_AS_PLAIN_FILE,
     WRITE_AGAIN,
     COPY_PAGES,
+    ADOPT,
     DEED_COUNT,
 };
 
@@ -56,6 +59,7 @@ static void write_again(const fuzz_data_file *data, bg_bytes digests) {
     const bergy_status status = bg_write_rows(&request, &rows, fuzz_arena(), &written, &fuzz_error);
     bg_stream_release(&rows);
     if (fuzz_accepts(status)) {
+        FUZZ_REQUIRE(written.count > 0 || digests.size == 0);
         check_written(*data, written, digests);
     }
 }
@@ -101,6 +105,44 @@ static void copy_pages(fuzz_data_file data, bg_bytes digests, uint8_t pattern) {
     }
 }
 
+/* As add_files does, into a table that `pattern` partitions by one of the columns, or by none. */
+static void adopt(fuzz_data_file data, uint8_t pattern) {
+    static const char *const TRANSFORMS[] = {NULL, "identity", "bucket[2]", "truncate[9]", "day", "year"};
+    const char *transform = TRANSFORMS[pattern % BG_COUNT_OF(TRANSFORMS)];
+    bg_partition_field field = {.field_id = BG_FIRST_PARTITION_FIELD_ID, .name = "part"};
+    const bg_partition_spec spec = {0, &field, transform && data.schema->field_count > 0};
+    if (spec.field_count > 0) {
+        const bergy_field *column =
+            &data.schema->fields[pattern / BG_COUNT_OF(TRANSFORMS) % data.schema->field_count];
+        FUZZ_REQUIRE_OK(bg_transform_parse(transform, fuzz_arena(), &field.transform, &fuzz_error));
+        if (!fuzz_accepts(bg_term_check(data.schema, column, &field.transform, &fuzz_error))) {
+            return;
+        }
+        field.source_id = column->id;
+        bg_partition_field_bind(&field, column->type);
+    }
+
+    bg_write_request request = write_request_for(&data);
+    request.spec = &spec;
+    bg_adopter adopter = {&(bergy_metadata){0}, .name_mapping = data.name_mapping};
+    bergy_file file = {.path = data.file.path};
+    const fuzz_rows rows = fuzz_read_rows(&data, false);
+    if ((rows.is_whole || spec.field_count == 0) &&
+        fuzz_accepts(
+            bg_write_settings_init_columns(&adopter.settings, &request, fuzz_arena(), &fuzz_error)) &&
+        fuzz_accepts(bg_struct_to_arrow(data.schema, fuzz_arena(), &adopter.output, &fuzz_error)) &&
+        fuzz_accepts(bg_adopt_file(&adopter, fuzz_arena(), &file, &fuzz_error))) {
+        FUZZ_REQUIRE(!rows.is_whole || (size_t)file.record_count == rows.all.size / sizeof(uint64_t));
+        bg_buffer path = {0};
+        bg_partition_append_path(&path, &spec, file.partition);
+        fuzz_touch(fuzz_keep(&path));
+        for (size_t i = 0; i < file.metric_count; i++) {
+            fuzz_touch(file.metrics[i].lower_bound);
+            fuzz_touch(file.metrics[i].upper_bound);
+        }
+    }
+}
+
 void fuzz_parquet(bg_bytes input) {
     const unsigned deed = fuzz_take_byte(&input) % DEED_COUNT;
     const uint8_t pattern = fuzz_take_byte(&input);
@@ -110,6 +152,10 @@ void fuzz_parquet(bg_bytes input) {
     }
     if (deed == READ_AS_PLAIN_FILE) {
         read_as_plain_file(&data.file);
+        return;
+    }
+    if (deed == ADOPT) {
+        adopt(data, pattern);
         return;
     }
     if (deed == READ_AS_TABLE) {

@@ -1,16 +1,18 @@
-/* What people type: filters, types, transforms, values, names, addresses, AWS profiles and YAML settings. The
- * input is a byte that chooses one, a struct's type as text, and the phrase. */
+/* What people type: filters, types, transforms, values, names, addresses, paths, AWS profiles and settings.
+ * The input is a byte that chooses one, a struct's type as text, and the phrase. */
 #include "base/number.h"
 #include "catalog/database/address.h"
 #include "catalog/database/database.h"
+#include "catalog/metadata_file.h"
 #include "catalog/yaml.h"
 #include "expr/filter.h"
 #include "fuzz/harness/files.h"
-#include "fuzz/harness/fuzz.h"
+#include "fuzz/harness/rows.h"
 #include "spec/term.h"
 #include "spec/type_text.h"
 #include "spec/value_text.h"
 #include "storage/aws/profile.h"
+#include "storage/handle.h"
 #include "storage/http/url.h"
 
 static void check_predicate(void *context, const bg_expr *predicate) {
@@ -118,11 +120,58 @@ static void read_settings(const bg_type *columns, const char *text) {
     if (fuzz_accepts(bg_yaml_parse(bg_bytes_of_text(text), fuzz_arena(), &root, &fuzz_error))) {
         bg_yaml_member(bg_yaml_member(root, "catalog"), "default");
     }
+    bergy_catalog *catalog;
+    if (fuzz_accepts(bergy_catalog_restore(text, &catalog, &fuzz_error))) {
+        bergy_catalog_free(catalog);
+    }
+}
+
+/* Its key=value folders give columns: detected ones, and then those of a table. */
+static void read_path(const bg_type *columns, const char *text) {
+    bergy_storage storage = {bg_storage_local()};
+    const bergy_field root = bg_root_field(columns);
+    const char *location = bg_arena_format(fuzz_arena(), "memory://fuzz/%s/rows.csv", text);
+    fuzz_put_file("", bg_bytes_of_text("id\n1\n"));
+    for (int has_columns = 0; has_columns < 2; has_columns++) {
+        const bergy_read_options options = {sizeof options, .storage = &storage,
+                                            .columns = has_columns ? &root : NULL};
+        struct ArrowArrayStream rows;
+        if (fuzz_accepts(bergy_io_read_files(&location, 1, &options, &rows, &fuzz_error))) {
+            fuzz_accepts(fuzz_print_stream(&rows, BERGY_TEXT_CSV));
+        }
+    }
+}
+
+static const char *listed_lines;
+
+static bergy_status list_lines(const bg_storage *storage, const char *folder, bergy_names *names,
+                               bergy_error *error) {
+    (void)storage;
+    (void)folder;
+    for (const char *line = listed_lines; *line; line += strcspn(line + 1, "\n") + 1) {
+        BG_TRY_ALLOC(bg_names_add(names, bg_bytes_of(line + 1, strcspn(line + 1, "\n"))), error);
+    }
+    return BERGY_OK;
+}
+
+/* A table's version hint, and then a line for each file in its metadata folder. */
+static void read_listing(const bg_type *columns, const char *text) {
+    (void)columns;
+    bg_storage storage = *bg_storage_local();
+    storage.list = list_lines;
+    listed_lines = text + strcspn(text, "\n");
+    fuzz_put_file("version-hint", bg_bytes_of(text, (size_t)(listed_lines - text)));
+
+    const char *file;
+    if (fuzz_accepts(bg_metadata_file_find(&storage, "/fuzz/table", fuzz_arena(), &file, &fuzz_error))) {
+        fuzz_touch_text(file);
+    }
+    fuzz_accepts(bg_metadata_folder_holds_other(&storage, "/fuzz/table", NULL, &(bool){0}, &fuzz_error));
 }
 
 void fuzz_phrases(bg_bytes input) {
-    static void (*const READERS[])(const bg_type *, const char *) = {read_filter, read_term, read_value,
-                                                                     read_address, read_settings};
+    static void (*const READERS[])(const bg_type *, const char *) = {
+        read_filter, read_term, read_value, read_address, read_settings, read_path, read_listing};
     const size_t choice = fuzz_take_byte(&input) % BG_COUNT_OF(READERS);
     const bg_type *type;
     if (fuzz_accepts(bg_type_from_text(fuzz_take_text(&input), fuzz_arena(), &type, &fuzz_error))) {

@@ -3,10 +3,13 @@
 #include "fuzz/harness/files.h"
 #include "fuzz/harness/fuzz.h"
 #include "fuzz/harness/servers.h"
+#include "storage/aws/issuers.h"
 #include "storage/azure/azure.h"
 #include "storage/gcs/gcs.h"
 #include "storage/object/object_storage.h"
 #include "storage/s3/s3.h"
+
+#include <stdlib.h>
 
 #define MOST_CALLS 4
 
@@ -53,6 +56,16 @@ static bergy_status upload(bg_store *store, const char *location, bergy_error *e
     return status;
 }
 
+/* An instance's metadata gives its keys in the same form. */
+static bergy_status ask_container(bergy_error *error) {
+    static const char VARIABLE[] = "AWS_CONTAINER_CREDENTIALS_FULL_URI";
+    bg_credentials credentials = {0};
+    FUZZ_REQUIRE(setenv(VARIABLE, "https://fuzz.invalid", true) == 0);
+    const bergy_status status = bg_aws_ask_container(fuzz_arena(), &credentials, error);
+    FUZZ_REQUIRE(unsetenv(VARIABLE) == 0);
+    return status;
+}
+
 static bergy_status call(const bg_storage *storage, const char *folder, char letter, bergy_error *error) {
     const char *const files[] = {bg_arena_format(fuzz_arena(), "%s/a", folder),
                                  bg_arena_format(fuzz_arena(), "%s/b", folder)};
@@ -74,6 +87,8 @@ static bergy_status call(const bg_storage *storage, const char *folder, char let
     case 'D':
         return bg_storage_remove_all(storage, files, BG_COUNT_OF(files), (bool[BG_COUNT_OF(files)]){0},
                                      error);
+    case 'c':
+        return ask_container(error);
     case 's':
         return bg_storage_size(storage, files[0], &(int64_t){0}, error);
     default:
