@@ -113,9 +113,10 @@ def test_the_command_sends_a_terminal_no_control_character(catalog, warehouse):
 
     def bergy_says(*arguments):
         command = [Path(sys.executable).with_name("bergy"), "--warehouse", warehouse, "--yes", *arguments]
-        return subprocess.run(
-            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False
-        ).stdout.decode()
+        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
+        is_wrong = "missing = 1" in arguments or f"db.{name}s" in arguments
+        assert done.returncode == is_wrong, done.stdout
+        return done.stdout.decode()
 
     for arguments in [
         ("ls",),

@@ -46,9 +46,10 @@ static bergy_status read_scan(bergy_scan *scan, int64_t *count, bergy_error *err
     return count_batches(&rows, count, error);
 }
 
-static bergy_status read_table(int64_t *count, bergy_error *error) {
+static bergy_status read_branch(const char *branch, int64_t *count, bergy_error *error) {
     bergy_scan *scan;
-    BG_TRY(bergy_scan_create(shared.table, NULL, &scan, error));
+    const bergy_scan_options options = {sizeof options, .ref = branch};
+    BG_TRY(bergy_scan_create(shared.table, &options, &scan, error));
     const bergy_status status = read_scan(scan, count, error);
     bergy_scan_free(scan);
     return status;
@@ -69,7 +70,7 @@ static bergy_status read_the_shared_scan(bergy_error *error) {
 static bergy_status read_the_newest(bergy_error *error) {
     int64_t count;
     BG_TRY(bergy_table_refresh(shared.table, error));
-    BG_TRY(read_table(&count, error));
+    BG_TRY(read_branch("main", &count, error));
     return count == ROWS ? BERGY_OK : BG_FAIL(error, BERGY_CORRUPT, "half a commit was seen");
 }
 
@@ -216,6 +217,16 @@ static void share(const char *name, const char *version, const char *mode) {
     }
 
     assert_ok(read_the_newest(&test_error));
+    int64_t count;
+    assert_ok(read_branch("side", &count, &test_error));
+    assert_int_equal(count, (1 + 2 * ROUNDS) * ROWS);
+
+    /* Expiry deletes on the pool's threads. Beside the readers, it would take their snapshots. */
+    const bergy_cleanup_options all = {sizeof all, .has_older_than = true, .older_than_ms = INT64_MAX};
+    bergy_maintenance_report report = BERGY_INIT(bergy_maintenance_report);
+    assert_ok(bergy_table_expire_snapshots(shared.table, &all, &report, NULL, &test_error));
+    assert_true(report.snapshots_removed > 0 && report.files_failed == 0);
+    assert_ok(bergy_table_verify(shared.table, NULL, NULL, &test_error));
     bergy_scan_free(shared.scan);
     bergy_table_free(shared.table);
     bergy_catalog_free(shared.catalog);

@@ -62,8 +62,10 @@ def test_a_catalog_keeps_a_name_as_it_is_or_refuses_it(request, tmp_path, kind):
     warehouse = local_path(plain.location()).parent.parent
 
     def work_in(namespace, name):
+        table = None
         with suppress(*REFUSALS if kind in ("hive", "glue", "rest") else ()):
             table = catalog.create_table((namespace, name), SCHEMA)
+        if table is not None:
             assert local_path(table.location()).resolve().is_relative_to(warehouse), table.name()
             table.append(rows(2))
             assert ids(catalog.load_table((namespace, name))) == [2]

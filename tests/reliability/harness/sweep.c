@@ -83,6 +83,7 @@ typedef struct sweep {
 typedef struct outcome {
     fault planned;
     unsigned struck;
+    bool has_swapped; /* or tried to */
     bergy_error error;
 } outcome;
 
@@ -129,7 +130,7 @@ static bergy_status check_status_and_cause(const outcome *ended) {
         return PROBLEM("it had no reason to fail");
     }
     /* Only the catalog's own commit can leave the outcome open. */
-    const bool may_be_unknown = kind->calls & (SYSTEM_CALLS | CALL_ALLOCATE);
+    const bool may_be_unknown = kind->calls & (SYSTEM_CALLS | CALL_ALLOCATE) && ended->has_swapped;
     if (status != kind->status && !(status == BERGY_COMMIT_UNKNOWN && may_be_unknown) &&
         !(status == BERGY_IO_FAILED && kind->later_calls && ended->planned.is_lasting)) {
         return PROBLEM("the status is wrong");
@@ -260,6 +261,7 @@ static outcome run_with(sweep *state, fault planned) {
     faults_arm(planned);
     const bergy_status status = change_run(&state->place, &state->plan->swept);
     outcome ended = {planned, faults_disarm()};
+    ended.has_swapped = faults_count(CALL_SWAP) > 0;
     bg_memory_limit_force(usual_limit);
     if (status != BERGY_OK) {
         ended.error = test_error;
