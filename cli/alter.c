@@ -136,7 +136,8 @@ static bergy_status read_column_change(invocation *call, const given_option *giv
 }
 
 static bergy_status read_spec_change(invocation *call, const given_option *given, bergy_spec_change *change) {
-    *change = (bergy_spec_change){(bergy_spec_change_kind)kind_of(given, partition_options), given->value};
+    *change = (bergy_spec_change){sizeof *change, (bergy_spec_change_kind)kind_of(given, partition_options),
+                                  given->value};
     return change->kind == BERGY_SPEC_RENAME_FIELD
                ? split_pair(call, given->spec, given->value, &change->subject, &change->name)
                : BERGY_OK;

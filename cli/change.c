@@ -79,9 +79,10 @@ static bergy_status run_delete(invocation *call) {
 static bergy_status read_assignments(invocation *call, bergy_assignment *assignments, size_t *count) {
     for (const given_option *given = call->options; given < call->options + call->option_count; given++) {
         if (is_option(given, &set_null_option)) {
-            assignments[(*count)++].column = given->value;
+            assignments[(*count)++] = (bergy_assignment){sizeof *assignments, given->value};
         } else if (is_option(given, &set_option)) {
             bergy_assignment *next = &assignments[(*count)++];
+            next->size = sizeof *next;
             TRY(split_pair(call, &set_option, given->value, &next->column, &next->value.bytes));
             next->value.kind = BERGY_LITERAL_STRING;
             next->value.byte_count = strlen(next->value.bytes);

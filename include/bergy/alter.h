@@ -63,6 +63,7 @@ BERGY_API bergy_status bergy_transaction_update_sort_order_json(bergy_transactio
                                                                 const char *json, bergy_error *error);
 
 typedef struct bergy_statistics_change {
+    size_t size;
     /* A table statistics file in the spec's JSON form, to list in place of any that its snapshot has. The
      * file itself is not read. Once listed it is the table's, and goes when its snapshot expires. */
     const char *json;

@@ -39,6 +39,7 @@ BERGY_API bergy_status bergy_audit_publish(bergy_audit *audit, const bergy_check
                                            bergy_error *error);
 
 typedef struct bergy_publication {
+    size_t size;
     bergy_audit *audit;
     const bergy_check *const *checks;
     size_t check_count;

@@ -91,6 +91,7 @@ BERGY_API bergy_status bergy_transaction_delete(bergy_transaction *transaction, 
                                                 bergy_write_result *result, bergy_error *error);
 
 typedef struct bergy_assignment {
+    size_t size;
     const char *column;  /* dotted for a field in a struct */
     bergy_literal value; /* text is read as the column's type */
     /* In place of `value`, for any type: a stream of one row and one column. */

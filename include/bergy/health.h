@@ -47,6 +47,7 @@ typedef struct bergy_finding {
 
 /* The data files of one range of sizes, or of one partition. */
 typedef struct bergy_file_tally {
+    size_t size;
     int64_t size_from;
     int64_t size_below;
     const char *partition; /* such as "day=2026-07-01"; empty for files that have none */
@@ -55,6 +56,7 @@ typedef struct bergy_file_tally {
     int64_t data_rows; /* deleted ones too */
 } bergy_file_tally;
 
+/* A later library's tallies may be longer: step through these arrays by the `size` of their first element. */
 typedef struct bergy_file_spread {
     size_t size;
     const bergy_file_tally *sizes; /* a histogram, from the smallest file to the largest */

@@ -47,6 +47,7 @@ typedef enum bergy_spec_change_kind {
 } bergy_spec_change_kind;
 
 typedef struct bergy_spec_change {
+    size_t size;
     bergy_spec_change_kind kind;
     const char *subject;
     /* To add, as the spec spells it: "day", "bucket[8]". With none, `subject` may be a term such as

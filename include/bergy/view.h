@@ -11,6 +11,7 @@ BERGY_BEGIN_DECLARATIONS
 typedef struct bergy_view bergy_view;
 
 typedef struct bergy_view_query {
+    size_t size;
     const char *dialect; /* such as "spark" or "trino" */
     const char *sql;
 } bergy_view_query;

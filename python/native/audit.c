@@ -137,6 +137,7 @@ PYTHON_FUNCTION(audit_abandon) {
 /* The caller frees the list of checks, on failure too. */
 static bool parse_publication(PyObject *pair, bergy_publication *publication) {
     PyObject *capsules = NULL;
+    publication->size = sizeof *publication;
     if (!PyArg_ParseTuple(pair, "O&O!", as_audit, &publication->audit, &PyTuple_Type, &capsules)) {
         return false;
     }

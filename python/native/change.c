@@ -144,6 +144,7 @@ PYTHON_FUNCTION(transaction_delete) {
 static bool parse_assignment(PyObject *tuple, bergy_assignment *assignment) {
     PyObject *literal = NULL;
     PyObject *row = NULL;
+    assignment->size = sizeof *assignment;
     return PyArg_ParseTuple(tuple, "sOO", &assignment->column, &literal, &row) &&
            parse_literal(literal, &assignment->value) &&
            (row == Py_None || as_arrow_stream(row, (void *)&assignment->row));

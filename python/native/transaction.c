@@ -85,6 +85,7 @@ static bool parse_spec_changes(PyObject *tuples, bergy_spec_change *changes, siz
                               &changes[i].transform, &changes[i].name)) {
             return false;
         }
+        changes[i].size = sizeof *changes;
         changes[i].kind = (bergy_spec_change_kind)kind;
     }
     return true;
@@ -184,6 +185,7 @@ PYTHON_FUNCTION(transaction_update_statistics) {
     }
     bool done = true;
     for (size_t i = 0; done && i < count; i++) {
+        changes[i].size = sizeof *changes;
         done = PyArg_ParseTuple(PyTuple_GetItem(pairs, (Py_ssize_t)i), "zL", &changes[i].json,
                                 &changes[i].snapshot_id);
     }

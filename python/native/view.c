@@ -28,7 +28,8 @@ PYTHON_FUNCTION(catalog_create_view) {
         return PyErr_NoMemory();
     }
     for (size_t i = 0; i < texts->count && i < dialects->count; i++) {
-        queries[definition.query_count++] = (bergy_view_query){dialects->items[i], texts->items[i]};
+        queries[definition.query_count++] =
+            (bergy_view_query){sizeof *queries, dialects->items[i], texts->items[i]};
     }
     definition.queries = queries;
     definition.schema_json = common->schema_json;

@@ -214,30 +214,57 @@ static bergy_status publish(const bergy_publication *publications, size_t count,
     }
 }
 
-static bergy_status abandon_all_after(const bergy_publication *publications, size_t count,
-                                      bergy_status status, bergy_error *error) {
+static bergy_status publish_in_turn(const bergy_publication *publications, size_t count,
+                                    const bergy_monitor *monitor, bergy_error *error) {
+    BG_TRY(check_all(publications, count, monitor, error));
     for (size_t i = 0; i < count; i++) {
-        (void)abandon_after(publications[i].audit, status, error);
+        BG_TRY(publish(&publications[i], 1, monitor, error));
+    }
+    return BERGY_OK;
+}
+
+static bergy_status read_publications(const bergy_publication *given, size_t count, bergy_publication *full,
+                                      bergy_error *error) {
+    BG_TRY(bg_sized_check_array(given, count, "bergy_publication", error));
+    BG_TRY_ALLOC(full, error);
+    for (size_t i = 0; i < count; i++) {
+        bg_sized_read_at(&full[i], sizeof *full, given, i);
+    }
+    return BERGY_OK;
+}
+
+static bergy_status publish_or_abandon(const bergy_publication *given, size_t count, bool is_atomic,
+                                       const bergy_monitor *monitor, bergy_error *error) {
+    bg_arena arena = {0};
+    bergy_publication *publications = BG_NEW(&arena, bergy_publication, count);
+    bergy_status status = read_publications(given, count, publications, error);
+    if (status == BERGY_OK && count > 0) {
+        status = (is_atomic ? publish : publish_in_turn)(publications, count, monitor, error);
+    }
+    bg_arena_release(&arena);
+
+    for (size_t i = 0; i < count; i++) {
+        bergy_publication publication;
+        bg_sized_read_at(&publication, sizeof publication, given, i);
+        if (publication.audit) {
+            (void)abandon_after(publication.audit, status, error);
+        }
     }
     return status;
 }
 
 bergy_status bergy_audit_publish_all(const bergy_publication *publications, size_t count,
                                      const bergy_monitor *monitor, bergy_error *error) {
-    const bergy_status status = count > 0 ? publish(publications, count, monitor, error) : BERGY_OK;
-    return abandon_all_after(publications, count, status, error);
+    return publish_or_abandon(publications, count, true, monitor, error);
 }
 
 bergy_status bergy_audit_publish_each(const bergy_publication *publications, size_t count,
                                       const bergy_monitor *monitor, bergy_error *error) {
-    bergy_status status = check_all(publications, count, monitor, error);
-    for (size_t i = 0; status == BERGY_OK && i < count; i++) {
-        status = publish(&publications[i], 1, monitor, error);
-    }
-    return abandon_all_after(publications, count, status, error);
+    return publish_or_abandon(publications, count, false, monitor, error);
 }
 
 bergy_status bergy_audit_publish(bergy_audit *audit, const bergy_check *const *checks, size_t check_count,
                                  const bergy_monitor *monitor, bergy_error *error) {
-    return bergy_audit_publish_all(&(bergy_publication){audit, checks, check_count}, 1, monitor, error);
+    const bergy_publication publication = {sizeof publication, audit, checks, check_count};
+    return bergy_audit_publish_all(&publication, 1, monitor, error);
 }

@@ -1,3 +1,4 @@
+#include "base/sized.h"
 #include "change/assignment.h"
 #include "change/target.h"
 #include "column/take.h"
@@ -13,23 +14,31 @@ static bool overlaps(const bergy_field *a, const bergy_field *b) {
     return a == b || bg_type_find_field(a->type, b->id) || bg_type_find_field(b->type, a->id);
 }
 
+static bergy_assignment assignment_at(const bergy_assignment *given, size_t index) {
+    bergy_assignment assignment;
+    bg_sized_read_at(&assignment, sizeof assignment, given, index);
+    return assignment;
+}
+
 static bergy_status bind_assignments(update *state, const bergy_assignment *given, size_t count) {
     bg_change *change = state->target.change;
     if (count == 0) {
         return BG_FAIL(change->error, BERGY_INVALID_ARGUMENT, "no column is given to set");
     }
+    BG_TRY(bg_sized_check_array(given, count, "bergy_assignment", change->error));
     state->assignments = BG_NEW(&change->arena, bg_assignment, count);
     BG_TRY_ALLOC(state->assignments, change->error);
     state->count = count;
 
     for (size_t i = 0; i < count; i++) {
-        BG_TRY(bg_assignment_bind(&given[i], state->target.table->schema->root.type,
+        const bergy_assignment assignment = assignment_at(given, i);
+        BG_TRY(bg_assignment_bind(&assignment, state->target.table->schema->root.type,
                                   change->options.ignore_case, &change->arena, &state->assignments[i],
                                   change->error));
         for (size_t before = 0; before < i; before++) {
             if (overlaps(state->assignments[before].field, state->assignments[i].field)) {
                 return BG_FAIL(change->error, BERGY_INVALID_ARGUMENT, "column '%s' is set twice",
-                               given[i].column);
+                               assignment.column);
             }
         }
     }
@@ -84,7 +93,7 @@ bergy_status bergy_transaction_update(bergy_transaction *transaction, const berg
 done:
     bg_target_release(target);
     for (size_t i = 0; i < assignment_count; i++) {
-        bg_stream_release(assignments[i].row);
+        bg_stream_release(assignment_at(assignments, i).row);
     }
     for (size_t i = 0; i < state.count; i++) {
         bg_column_release(&state.assignments[i].value);

@@ -1,6 +1,7 @@
 /* Staging new properties, partition specs and sort orders. */
 #include <bergy/alter.h>
 
+#include "base/sized.h"
 #include "commit/settings.h"
 #include "commit/transaction.h"
 #include "spec/metadata_update.h"
@@ -75,6 +76,7 @@ static bool keep_text(const char **text, bg_arena *arena) {
 
 bergy_status bergy_transaction_update_spec(bergy_transaction *transaction, const bergy_spec_change *changes,
                                            size_t change_count, bergy_error *error) {
+    BG_TRY(bg_sized_check_array(changes, change_count, "bergy_spec_change", error));
     bg_arena *arena = &transaction->arena;
     const bergy_metadata *table = transaction->current;
     spec_update *update = BG_NEW(arena, spec_update, 1);
@@ -83,7 +85,7 @@ bergy_status bergy_transaction_update_spec(bergy_transaction *transaction, const
     *update = (spec_update){{apply_spec},     kept, change_count, table->spec_count, table->spec->id,
                             table->schema->id};
     for (size_t i = 0; i < change_count; i++) {
-        kept[i] = changes[i];
+        bg_sized_read_at(&kept[i], sizeof *kept, changes, i);
         BG_TRY_ALLOC(keep_text(&kept[i].subject, arena) && keep_text(&kept[i].transform, arena) &&
                          keep_text(&kept[i].name, arena),
                      error);

@@ -1,6 +1,7 @@
 /* Staging changes to the list of statistics files. They never conflict: the last writer's file stands. */
 #include <bergy/alter.h>
 
+#include "base/sized.h"
 #include "commit/transaction.h"
 #include "spec/statistics_files.h"
 
@@ -54,11 +55,14 @@ bergy_status bergy_transaction_update_statistics(bergy_transaction *transaction,
                                                  const bergy_statistics_change *changes, size_t change_count,
                                                  bergy_error *error) {
     BG_TRY(bg_transaction_check_open(transaction, error));
+    BG_TRY(bg_sized_check_array(changes, change_count, "bergy_statistics_change", error));
     const bg_savepoint point = bg_transaction_save(transaction);
     bergy_status status = BERGY_OK;
     for (size_t i = 0; status == BERGY_OK && i < change_count; i++) {
-        status = changes[i].json ? set_file(transaction, changes[i].json, error)
-                                 : remove_file(transaction, changes[i].snapshot_id, error);
+        bergy_statistics_change change;
+        bg_sized_read_at(&change, sizeof change, changes, i);
+        status = change.json ? set_file(transaction, change.json, error)
+                             : remove_file(transaction, change.snapshot_id, error);
     }
     return bg_transaction_keep_if_done(transaction, &point, status);
 }

@@ -223,13 +223,13 @@ static bergy_status set_identifiers(bg_schema_editor *editor, const bergy_schema
 
 bergy_status bg_schema_editor_apply(bg_schema_editor *editor, const bergy_schema_change *changes,
                                     size_t count) {
+    BG_TRY(bg_sized_check_array(changes, count, "bergy_schema_change", editor->error));
     bergy_schema_change identifiers = {0};
     for (size_t i = 0; i < count; i++) {
         bergy_schema_change change;
-        bg_sized_read(&change, sizeof change, (const uint8_t *)changes + i * changes->size);
-        if (change.size == 0 || (unsigned)change.kind > BERGY_COLUMN_UNION_BY_NAME) {
-            return BG_FAIL(editor->error, BERGY_INVALID_ARGUMENT,
-                           "a change to a schema needs a size and a kind");
+        bg_sized_read_at(&change, sizeof change, changes, i);
+        if ((unsigned)change.kind > BERGY_COLUMN_UNION_BY_NAME) {
+            return BG_FAIL(editor->error, BERGY_INVALID_ARGUMENT, "a change to a schema needs a kind");
         }
         if (change.kind == BERGY_COLUMN_SET_IDENTIFIERS) {
             identifiers = change;

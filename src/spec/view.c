@@ -1,6 +1,7 @@
 #include "spec/view.h"
 
 #include "base/clock.h"
+#include "base/sized.h"
 #include "base/text.h"
 #include "spec/metadata_keys.h"
 #include "spec/metadata_update.h"
@@ -22,10 +23,16 @@
 #define KEY_DIALECT "dialect"
 #define TYPE_SQL "sql"
 
+static bergy_view_query query_at(const bergy_view_query *queries, size_t index) {
+    bergy_view_query query;
+    bg_sized_read_at(&query, sizeof query, queries, index);
+    return query;
+}
+
 static const char *find_sql(const bergy_view_query *queries, size_t count, const char *dialect) {
     for (size_t i = 0; i < count; i++) {
-        if (bg_equal_ignoring_case(bg_bytes_of_text(queries[i].dialect), dialect)) {
-            return queries[i].sql;
+        if (bg_equal_ignoring_case(bg_bytes_of_text(query_at(queries, i).dialect), dialect)) {
+            return query_at(queries, i).sql;
         }
     }
     return NULL;
@@ -44,6 +51,7 @@ static bergy_status read_queries(const bg_json *version, bergy_view *view, bergy
         BG_TRY(bg_json_get(item, KEY_TYPE, BG_JSON_STRING, BG_REQUIRED, &type, error));
         if (bg_equal_ignoring_case(type->text, TYPE_SQL)) {
             bergy_view_query *query = &view->queries[view->query_count++];
+            query->size = sizeof *query;
             BG_TRY(bg_json_get_text(item, KEY_SQL, BG_REQUIRED, &view->arena, &query->sql, error));
             BG_TRY(bg_json_get_text(item, KEY_DIALECT, BG_REQUIRED, &view->arena, &query->dialect, error));
         }
@@ -177,14 +185,15 @@ static bergy_status check_queries(const bergy_view_definition *definition, bergy
     if (definition->query_count == 0) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "a view needs a query");
     }
+    BG_TRY(bg_sized_check_array(definition->queries, definition->query_count, "bergy_view_query", error));
     for (size_t i = 0; i < definition->query_count; i++) {
-        const bergy_view_query *query = &definition->queries[i];
-        if (!query->sql || !*query->sql || !query->dialect || !*query->dialect) {
+        const bergy_view_query query = query_at(definition->queries, i);
+        if (!query.sql || !*query.sql || !query.dialect || !*query.dialect) {
             return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "each query of a view needs its SQL and a dialect");
         }
-        if (find_sql(definition->queries, i, query->dialect)) {
+        if (find_sql(definition->queries, i, query.dialect)) {
             return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "a view cannot have two queries in the dialect %s",
-                           query->dialect);
+                           query.dialect);
         }
     }
     return BERGY_OK;
@@ -234,8 +243,8 @@ void bg_view_put_version(bg_buffer *out, const char *key, const bg_view_draft *d
     for (size_t i = 0; i < definition->query_count; i++) {
         bg_json_open(out, NULL, '{');
         bg_json_put_text(out, KEY_TYPE, TYPE_SQL);
-        bg_json_put_text(out, KEY_SQL, definition->queries[i].sql);
-        bg_json_put_text(out, KEY_DIALECT, definition->queries[i].dialect);
+        bg_json_put_text(out, KEY_SQL, query_at(definition->queries, i).sql);
+        bg_json_put_text(out, KEY_DIALECT, query_at(definition->queries, i).dialect);
         bg_json_close(out, '}');
     }
     bg_json_close(out, ']');

@@ -63,7 +63,9 @@ static void a_restored_table_shows_its_old_version(void **state) {
     "\"file-footer-size-in-bytes\":4,\"blob-metadata\":[]}"
 
 static bergy_status update_statistics(bergy_table *table) {
-    static const bergy_statistics_change changes[] = {{STATISTICS_OF(1)}, {STATISTICS_OF(2)}, {NULL, 1}};
+    static const bergy_statistics_change changes[] = {{sizeof(bergy_statistics_change), STATISTICS_OF(1)},
+                                                      {sizeof(bergy_statistics_change), STATISTICS_OF(2)},
+                                                      {sizeof(bergy_statistics_change), NULL, 1}};
     bergy_transaction *transaction;
     BG_TRY(bergy_transaction_begin(table, &transaction, &test_error));
     bergy_status status =

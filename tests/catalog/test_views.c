@@ -2,8 +2,8 @@
 #include "support/small_table.h"
 
 static bergy_status create_load_and_drop(void *name) {
-    static const bergy_view_query queries[] = {{"spark", "SELECT id FROM t"},
-                                               {"trino", "SELECT \"id\" FROM t"}};
+    static const bergy_view_query queries[] = {{sizeof(bergy_view_query), "spark", "SELECT id FROM t"},
+                                               {sizeof(bergy_view_query), "trino", "SELECT \"id\" FROM t"}};
     const bergy_view_definition definition = {sizeof definition, .schema_text = "id long not null",
                                               .queries = queries, .query_count = BG_COUNT_OF(queries)};
     bergy_view *created = NULL;

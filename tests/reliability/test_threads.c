@@ -119,7 +119,7 @@ static bergy_status upsert(bergy_error *error) {
 }
 
 static bergy_status update(bergy_error *error) {
-    static const bergy_assignment change = {"word", {BERGY_LITERAL_NULL}};
+    static const bergy_assignment change = {sizeof change, "word", {BERGY_LITERAL_NULL}};
     bergy_filter *filter = NULL;
     bergy_transaction *transaction = NULL;
     bergy_status status;

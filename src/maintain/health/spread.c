@@ -32,7 +32,8 @@ static bergy_status list_partition(bg_spread *spread, const bergy_file_tally *ta
 
 bergy_status bg_spread_add(bg_spread *spread, const bergy_file *file, const char *partition, bg_arena *arena,
                            bergy_error *error) {
-    bergy_file_tally one = {.data_files = 1, .data_bytes = file->file_size, .data_rows = file->record_count};
+    bergy_file_tally one = {sizeof one, .data_files = 1, .data_bytes = file->file_size,
+                            .data_rows = file->record_count};
     size_t range = 0;
     while (range + 1 < BG_SIZE_RANGE_COUNT && file->file_size >= edge_of(range + 1)) {
         range++;
@@ -90,6 +91,7 @@ bergy_file_spread bg_spread_finish(bg_spread *spread) {
     size_t first = BG_SIZE_RANGE_COUNT;
     size_t end = 0;
     for (size_t i = 0; i < BG_SIZE_RANGE_COUNT; i++) {
+        spread->sizes[i].size = sizeof(bergy_file_tally);
         spread->sizes[i].size_from = edge_of(i);
         spread->sizes[i].size_below = edge_of(i + 1);
         if (spread->sizes[i].data_files > 0) {

@@ -64,7 +64,8 @@ static bergy_status parse_range(row_range range, bergy_filter **filter) {
 }
 
 static bergy_status stage_delete_or_update(bergy_transaction *transaction, const change *asked) {
-    const bergy_assignment assignment = {"value", {BERGY_LITERAL_INTEGER, asked->rows.value}};
+    const bergy_assignment assignment = {
+        sizeof assignment, "value", {BERGY_LITERAL_INTEGER, asked->rows.value}};
     bergy_filter *filter;
     BG_TRY(parse_range(asked->rows, &filter));
     const bergy_status status =
@@ -83,9 +84,10 @@ static bergy_status stage_alteration(bergy_transaction *transaction, const chang
         {size, BERGY_COLUMN_MOVE_FIRST, .column = "at.tags"},
     };
     const bergy_statistics_change statistics[] = {
-        {"{\"snapshot-id\":1,\"statistics-path\":\"1.stats\",\"file-size-in-bytes\":9,"
+        {sizeof(bergy_statistics_change),
+         "{\"snapshot-id\":1,\"statistics-path\":\"1.stats\",\"file-size-in-bytes\":9,"
          "\"file-footer-size-in-bytes\":4,\"blob-metadata\":[]}"},
-        {NULL, 1}};
+        {sizeof(bergy_statistics_change), NULL, 1}};
     bg_property mapping = {"schema.name-mapping.default", "[{\"field-id\": 1, \"names\": [\"id\"]}]"};
     BG_TRY(bergy_transaction_update_properties(transaction, &(bergy_properties){&mapping, 1}, NULL, 0,
                                                &test_error));
@@ -192,7 +194,8 @@ static bergy_status stage_in_audit(warehouse *place, const change *asked, size_t
 
 static bergy_status audit_with(warehouse *place, const change *asked, const bergy_check *const *checks,
                                size_t check_count) {
-    bergy_publication publications[TABLE_COUNT] = {{NULL, checks, check_count}, {NULL, checks, check_count}};
+    bergy_publication publications[TABLE_COUNT] = {{sizeof(bergy_publication), NULL, checks, check_count},
+                                                   {sizeof(bergy_publication), NULL, checks, check_count}};
     bergy_status status;
     for (size_t i = 0; i < table_count_of(asked); i++) {
         BG_TRY_OR_DONE(stage_in_audit(place, asked, i, &publications[i].audit));
