@@ -8,7 +8,7 @@
 
 from bergy.pipeline._definition import Input
 from bergy.pipeline._pipeline import Pipeline
-from bergy.pipeline._plan import Plan
-from bergy.pipeline._records import Run
+from bergy.pipeline._plan import Plan, PlannedInput, PlannedStep
+from bergy.pipeline._records import Pin, Publication, Run, StepRun
 
-__all__ = ["Input", "Pipeline", "Plan", "Run"]
+__all__ = ["Input", "Pin", "Pipeline", "Plan", "PlannedInput", "PlannedStep", "Publication", "Run", "StepRun"]

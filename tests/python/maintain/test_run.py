@@ -30,11 +30,12 @@ def maintain(table):
     """A dry run changes nothing, a run keeps the rows, and a second one finds nothing to do."""
     table.refresh()
     rows, files = by_id(table.scan().to_arrow()), files_of(table)
-    table.maintenance.run(dry_run=True)
+    assert table.maintenance.run(dry_run=True).dry_run
     assert files_of(table) == files
 
     report = table.maintenance.run()
 
+    assert not report.dry_run
     assert [step.name for step in report.steps] == STEPS
     assert by_id(table.scan().to_arrow()) == rows
     assert table.maintenance.verify(deep=True).problems == ()
@@ -43,6 +44,12 @@ def maintain(table):
     assert steps(table.maintenance.run(), "done") == []
     assert files_of(table) == files
     return report
+
+
+def test_a_dry_run_of_what_only_looks_is_the_same(catalog):
+    maintenance = AILMENTS["small_files"](catalog).maintenance
+    assert maintenance.health(dry_run=True) == maintenance.health()
+    assert maintenance.verify(dry_run=True) == maintenance.verify()
 
 
 @pytest.mark.parametrize("name", [name for name in AILMENTS if name != "missing_statistics"])

@@ -3,9 +3,26 @@
 from bergy.table.maintenance._base import MaintenanceReport
 from bergy.table.maintenance._cleanup import Cleanup
 from bergy.table.maintenance._compaction import Compaction
-from bergy.table.maintenance._health import Health, HealthReport, RunReport, VerifyReport
+from bergy.table.maintenance._health import (
+    Finding,
+    Health,
+    HealthReport,
+    Problem,
+    RunReport,
+    Step,
+    VerifyReport,
+)
 
-__all__ = ["HealthReport", "MaintenanceReport", "MaintenanceTable", "RunReport", "VerifyReport"]
+__all__ = [
+    "Finding",
+    "HealthReport",
+    "MaintenanceReport",
+    "MaintenanceTable",
+    "Problem",
+    "RunReport",
+    "Step",
+    "VerifyReport",
+]
 
 
 class MaintenanceTable(Compaction, Cleanup, Health):

@@ -93,6 +93,7 @@ class Step(NamedTuple):
 @dataclass(frozen=True)
 class RunReport:
     steps: tuple[Step, ...]
+    dry_run: bool
 
     @property
     def ok(self) -> bool:
@@ -111,22 +112,29 @@ def run_report(steps: list[tuple[str, str, int, str | None, dict[str, Any]]], dr
         tuple(
             Step(table, name, _OUTCOMES[outcome], reason, MaintenanceReport(**counts, dry_run=dry_run))
             for table, name, outcome, reason, counts in steps
-        )
+        ),
+        dry_run,
     )
 
 
 class Health(OfTable):
-    def verify(self, *, deep: bool = False, snapshot_id: int | None = None) -> VerifyReport:
+    def verify(
+        self, *, deep: bool = False, snapshot_id: int | None = None, dry_run: bool = False
+    ) -> VerifyReport:
         """Checks that the files of all snapshots, or of one, are there with their recorded sizes.
 
         `deep` decodes them too, and checks their counts, bounds and partitions. Problems raise nothing.
+        It changes nothing, with `dry_run` or without.
         """
         handle = self.tbl._handle
         problems, counts = _native.table_verify(handle, deep, snapshot_id is not None, snapshot_id or 0)
         return VerifyReport(tuple(map(Problem._make, problems)), **counts)
 
-    def health(self) -> HealthReport:
-        """Finds what slows the table down or wastes space, from its metadata alone."""
+    def health(self, *, dry_run: bool = False) -> HealthReport:
+        """Finds what slows the table down or wastes space, from its metadata alone.
+
+        It changes nothing, with `dry_run` or without.
+        """
         findings, counts = _native.table_health(self.tbl._handle)
         return HealthReport(tuple(map(Finding._make, findings)), **counts)
 
