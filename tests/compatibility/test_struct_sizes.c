@@ -24,9 +24,10 @@ static const void *lay_out(const void *array, size_t size, size_t older_size) {
     assert_true(COUNT * stride <= sizeof room);
     memset(room, UINT8_MAX, sizeof room);
     for (size_t i = 0; i < COUNT; i++) {
-        size_t *element = room + i * stride / sizeof *room;
+        char *element = (char *)room + i * stride;
+        const size_t stated = built_against == NO_SIZE && i == 1 ? 0 : stride;
         memcpy(element, (const char *)array + i * size, BG_MIN(size, stride));
-        *element = built_against == NO_SIZE && i == 1 ? 0 : stride;
+        memcpy(element, &stated, sizeof stated);
     }
     return room;
 }
