@@ -93,12 +93,41 @@ def _is_instance(value: object, package: str, name: str) -> bool:
     return package in sys.modules and isinstance(value, getattr(sys.modules[package], name))
 
 
+def with_named_index(frame: Any) -> Any:
+    """A pandas index with names holds data, as after `groupby`. A column of the same name stands for it."""
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return frame.reset_index(levels) if levels else frame
+
+
+def children_of(kind: pa.DataType) -> list[pa.Field]:
+    return [kind.field(place) for place in range(kind.num_fields)]
+
+
+def _check_names(fields: Iterable[pa.Field]) -> None:
+    """Arrow's C interface would end a name at a NUL, and so make it another column's."""
+    for field in fields:
+        if "\0" in field.name:
+            raise ValueError(f"the column name {field.name!r} has a NUL character")
+        _check_names(children_of(field.type))
+
+
+def _fitted(data: Any, table_schema: Callable[[], pa.Schema] | None = None) -> Any:
+    """Ready for export, which would change some names and values unseen."""
+    if _is_instance(data, "duckdb", "DuckDBPyRelation"):
+        from bergy._duckdb._results import fitted
+
+        return fitted(data, table_schema)
+    if _is_instance(data, "pandas", "DataFrame"):
+        data = require("pyarrow").Table.from_pandas(with_named_index(data), preserve_index=False)
+    if any(_is_instance(data, "pyarrow", name) for name in ("Table", "RecordBatch", "RecordBatchReader")):
+        _check_names(data.schema)
+    return data
+
+
 def _as_reader(data: Any) -> pa.RecordBatchReader:
-    pyarrow = require("pyarrow")
+    pyarrow, data = require("pyarrow"), _fitted(data)
     if isinstance(data, pyarrow.RecordBatchReader):
         return data
-    if _is_instance(data, "pandas", "DataFrame"):
-        return pyarrow.Table.from_pandas(data, preserve_index=False).to_reader()
     if hasattr(data, "__arrow_c_stream__"):
         return pyarrow.RecordBatchReader.from_stream(data)
     if hasattr(data, "__arrow_c_array__"):
@@ -167,15 +196,8 @@ def write_rows(
     Only an error code crosses a C stream, so what Python code raises while it makes the rows is kept
     here, and raised in place of the write's own error.
     """
-    if _is_instance(data, "polars", "LazyFrame"):
-        data = [data]
-    elif _is_instance(data, "duckdb", "DuckDBPyRelation"):
-        from bergy._duckdb._results import fitted
-
-        data = fitted(data, schema_if_empty)
-    runs_python = _is_instance(data, "pyarrow", "RecordBatchReader") or _is_instance(
-        data, "pandas", "DataFrame"
-    )
+    data = [data] if _is_instance(data, "polars", "LazyFrame") else _fitted(data, schema_if_empty)
+    runs_python = _is_instance(data, "pyarrow", "RecordBatchReader")
     if hasattr(data, "__arrow_c_stream__") and not runs_python:
         return write(_export(data))
 

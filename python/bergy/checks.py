@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from bergy import _arrow, _convert, _native
 from bergy.expressions import BooleanExpression
 from bergy.expressions._logic import as_expression
-from bergy.expressions.literals import literal
+from bergy.expressions.literals import _plain_literal
 from bergy.schema import Schema
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ def _create(
     expected: Any = None,
     function: Callable[[], bool | None] | None = None,
 ) -> _native.Check:
-    lower, upper = ((0, None) if bound is None else literal(bound)._to_native() for bound in bounds)
+    lower, upper = ((0, None) if bound is None else _plain_literal(bound)._to_native() for bound in bounds)
     is_iceberg = isinstance(expected, Schema)
     return _native.check_create(
         kind,

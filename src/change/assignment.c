@@ -7,9 +7,20 @@
 #include "spec/arrow_schema.h"
 #include "spec/schema.h"
 
-/* Filters take a literal that lies between two of a type's values, and drop the sign of zero. */
+#include <inttypes.h>
+#include <stdio.h>
+
+/* Filters take a literal that lies between two of a type's values, drop the sign of zero, and read an integer
+ * as days or microseconds. */
 static bergy_status convert_exactly(const bergy_literal *literal, const bg_type *type, bg_arena *arena,
                                     bg_value *value, bergy_error *error) {
+    char digits[sizeof "-9223372036854775808"];
+    bergy_literal number = {BERGY_LITERAL_DECIMAL, .bytes = digits};
+    if (literal->kind == BERGY_LITERAL_INTEGER && !bg_type_is_floating(type)) {
+        number.byte_count = (size_t)snprintf(digits, sizeof digits, "%" PRId64, literal->integer);
+        literal = &number;
+    }
+
     bg_literal_fit fit;
     BG_TRY(bg_literal_convert(literal, bg_type_is_shape(type) ? bg_type_of(BG_BINARY) : type, arena, value,
                               &fit, error));

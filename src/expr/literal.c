@@ -153,6 +153,20 @@ static bool to_boolean(conversion *state) {
             bg_value_parse_in_place(state->type, state->text, NULL, state->value));
 }
 
+static const char *how_to_write(const bg_type *type) {
+    if (type->id == BG_DATE) {
+        return "; write a date as '2026-03-01'";
+    }
+    if (type->id == BG_TIME) {
+        return "; write a time as '12:30:00'";
+    }
+    if (!bg_type_per_second(type)) {
+        return "";
+    }
+    return bg_type_has_zone(type) ? "; write a timestamp as '2026-03-01T12:30:00+00:00'"
+                                  : "; write a timestamp as '2026-03-01T12:30:00'";
+}
+
 static bergy_status fail_mismatch(const conversion *state, bergy_error *error) {
     static const char *const kinds[] = {"null",       "a boolean", "an integer",  "a floating-point number",
                                         "the number", "the text",  "bytes",       "a UUID",
@@ -161,9 +175,9 @@ static bergy_status fail_mismatch(const conversion *state, bergy_error *error) {
     const bool is_shown = kind == BERGY_LITERAL_DECIMAL || kind == BERGY_LITERAL_STRING;
     const bg_bytes shown = is_shown ? state->text : bg_bytes_of_text("");
     char name[BG_TYPE_NAME_SIZE];
-    return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "Could not convert %s%s%.*s%s into the type %s",
+    return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "Could not convert %s%s%.*s%s into the type %s%s",
                    kinds[kind], is_shown ? " '" : "", BG_SHOW(shown), is_shown ? "'" : "",
-                   bg_type_name(state->type, name));
+                   bg_type_name(state->type, name), how_to_write(state->type));
 }
 
 bergy_status bg_literal_convert(const bergy_literal *literal, const bg_type *type, bg_arena *arena,

@@ -114,6 +114,7 @@ static bergy_status parse_column(parser *in, const char **column) {
     return status;
 }
 
+/* A whole number is a decimal too, since an integer would pass for a count of days or microseconds. */
 static bool take_number(parser *in, bergy_literal *literal) {
     const char *start = skip_space(in->at);
     const char *end = start + (*start == '-' || *start == '+');
@@ -129,7 +130,6 @@ static bool take_number(parser *in, bergy_literal *literal) {
         return false;
     }
     *literal = (bergy_literal){BERGY_LITERAL_DECIMAL, .bytes = start, .byte_count = digits.size};
-    literal->kind = bg_parse_int64(digits, &literal->integer) ? BERGY_LITERAL_INTEGER : BERGY_LITERAL_DECIMAL;
     in->at = end;
     return true;
 }
@@ -197,7 +197,7 @@ static bergy_status parse_in(parser *in, const char *column, bergy_filter **filt
     return bergy_filter_predicate(column, BERGY_IN, literals, count, filter, in->error);
 }
 
-/* As in PyIceberg, a final % is the only wildcard. */
+/* As in PyIceberg, a final % is the only wildcard. Those who know SQL escape _ all the same. */
 static bergy_status parse_like(parser *in, const char *column, bergy_filter **filter) {
     bergy_literal pattern;
     BG_TRY(parse_literal(in, &pattern));
@@ -217,7 +217,7 @@ static bergy_status parse_like(parser *in, const char *column, bergy_filter **fi
         if (*at == '%') {
             operation = BERGY_STARTS_WITH;
         } else {
-            at += at[0] == '\\' && at[1] == '%';
+            at += at[0] == '\\' && (at[1] == '%' || at[1] == '_');
             text[pattern.byte_count++] = *at;
         }
     }

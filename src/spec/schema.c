@@ -10,7 +10,7 @@
 typedef struct search {
     bool ignore_case;
     const bergy_field *found;
-    bool is_ambiguous;
+    size_t count;
 } search;
 
 /* What follows the field's name at the start of `name`, or NULL. */
@@ -23,24 +23,20 @@ static const char *after_name(const char *name, const char *field_name, bool ign
     return bg_text_after(name, field_name);
 }
 
+/* A field's own name may hold dots, so several may fit. */
 static void search_fields(const bg_type *type, const char *name, search *state) {
+    const size_t count_before = state->count;
     for (size_t i = 0; i < type->field_count; i++) {
         const char *rest = after_name(name, type->fields[i].name, state->ignore_case);
         if (rest && !*rest) {
-            state->is_ambiguous |= state->found != NULL;
             state->found = &type->fields[i];
-        }
-    }
-
-    /* A name may hold dots, and then wins over a nested field. */
-    for (size_t i = 0; i < type->field_count && !state->found; i++) {
-        const char *rest = after_name(name, type->fields[i].name, state->ignore_case);
-        if (rest && *rest == '.') {
+            state->count++;
+        } else if (rest && *rest == '.') {
             search_fields(type->fields[i].type, rest + 1, state);
         }
     }
 
-    if (!state->found && (type->id == BG_LIST || type->id == BG_MAP)) {
+    if (state->count == count_before && (type->id == BG_LIST || type->id == BG_MAP)) {
         const bg_type *item = type->fields[type->field_count - 1].type;
         if (item->id == BG_STRUCT) {
             search_fields(item, name, state);
@@ -111,7 +107,7 @@ bergy_status bg_schema_find(const bg_type *columns, const char *name, bool ignor
         search_fields(columns, name, &state);
     }
 
-    if (state.is_ambiguous) {
+    if (state.count > 1) {
         return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "the name %s fits several columns", name);
     }
     *field = state.found;

@@ -108,7 +108,7 @@ static void parsing_survives_each_failed_allocation(void **state) {
 }
 
 static const char *select_type(const char *const *names, size_t count) {
-    static const char nested[] = "{'fields':[{'id':1,'name':'a.b','required':true,'type':'int'},"
+    static const char nested[] = "{'fields':[{'id':1,'name':'a.d','required':true,'type':'int'},"
                                  "{'id':2,'name':'a','required':true,'type':{'type':'struct','fields':[{'id':"
                                  "4,'name':'b','required':true,'type':'long'},"
                                  "{'id':5,'name':'c','required':true,'type':'date'}]}},"
@@ -128,7 +128,7 @@ static const char *select_type(const char *const *names, size_t count) {
 
 static void selecting_keeps_only_the_way_to_the_fields(void **state) {
     (void)state;
-    assert_string_equal(select_type((const char *[]){"a.b"}, 1), "struct<a.b: int>");
+    assert_string_equal(select_type((const char *[]){"a.d"}, 1), "struct<a.d: int>");
     assert_string_equal(select_type((const char *[]){"m.y", "A.C"}, 2),
                         "struct<m: map<int, struct<y: uuid>>, a: struct<c: date>>");
     assert_string_equal(select_type((const char *[]){"m.key"}, 1),

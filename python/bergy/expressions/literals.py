@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from uuid import UUID
 
 from bergy._convert import EPOCH, epoch_microseconds
-from bergy.types import LongType
+from bergy.types import IcebergType, LongType
 
 
 class Literal:
@@ -47,6 +47,21 @@ class LongLiteral(Literal):
         if LongType.min <= self.value <= LongType.max:
             return super()._to_native()
         return DecimalLiteral(Decimal(self.value))._to_native()
+
+
+class _Number(LongLiteral):
+    """An integer that never stands for a date or a time. It equals, and prints as, a LongLiteral."""
+
+    def _to_native(self) -> tuple[int, Any]:
+        return DecimalLiteral._kind, str(self.value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, LongLiteral) and bool(self.value == other.value)
+
+    __hash__ = Literal.__hash__
+
+    def __repr__(self) -> str:
+        return repr(LongLiteral(self.value))
 
 
 class DoubleLiteral(Literal):
@@ -144,6 +159,22 @@ def literal(value: Any) -> Literal:
     raise TypeError(
         f"Invalid literal value: {value!r}" + ("; use IsNull or NotNull" if value is None else "")
     )
+
+
+def _plain_literal(value: Any) -> Literal:
+    """As `literal`, but an integer is only a number, and not a count of days or microseconds."""
+    made = literal(value)
+    return _Number(made.value) if isinstance(made, LongLiteral) else made
+
+
+def _check_zone(value: Any, column: str, kind: IcebergType | None) -> None:
+    """For a value that is to be stored. Its literal no longer tells whether it had a zone."""
+    is_numpy = type(value).__name__ == "datetime64"
+    if not (isinstance(value, datetime) or is_numpy) or not str(kind).startswith(("timestamp", "date")):
+        return
+    has_zone = getattr(value, "tzinfo", None) is not None
+    if value == value and has_zone != str(kind).startswith("timestamptz"):
+        raise ValueError(f"column '{column}' is a {kind}, but {value} has {'a' if has_zone else 'no'} zone")
 
 
 def _stored_value(kind: int, value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
@@ -9,12 +10,15 @@ from bergy import _native
 from bergy.expressions._logic import AlwaysFalse, AlwaysTrue, And, BooleanExpression, Not, Or
 from bergy.expressions._predicates import LiteralPredicate, SetPredicate, UnaryPredicate
 from bergy.expressions._spatial import BBoxIntersects
-from bergy.expressions.literals import BooleanLiteral, DecimalLiteral, Literal, literal
+from bergy.expressions.literals import BooleanLiteral, DecimalLiteral, Literal, _plain_literal, literal
+from bergy.types import LongType
 
 __all__ = ["parse"]
 
 # bergy_filter_kind
 _TRUE, _FALSE, _AND, _OR, _PREDICATE = range(5)
+
+_INTEGER = re.compile(r"[+-]?\d{1,19}")
 
 _PREDICATES: dict[int, Any] = {
     kind._operator: kind
@@ -25,6 +29,8 @@ _PREDICATES: dict[int, Any] = {
 
 def _literal(kind: int, value: Any) -> Literal:
     if kind == DecimalLiteral._kind:
+        if _INTEGER.fullmatch(value) and LongType.min <= int(value) <= LongType.max:
+            return _plain_literal(int(value))
         try:
             return DecimalLiteral(Decimal(value))
         except InvalidOperation:

@@ -10,7 +10,7 @@ from typing import Any
 from bergy import _native
 from bergy.expressions import BooleanExpression
 from bergy.expressions._logic import as_expression
-from bergy.expressions.literals import Literal, literal
+from bergy.expressions.literals import Literal, _plain_literal
 from bergy.expressions.parser import _expression
 
 _TOKEN = re.compile(
@@ -38,7 +38,7 @@ class _Binder:
         found = re.fullmatch(r"((?:\\%|[^%])*)(%?)", value) if isinstance(value, str) else None
         if not found:
             raise ValueError(f"parameter {name} is {value!r}, but LIKE takes text with % only at its end")
-        return self._stand_in(name, found[1].replace("\\%", "%"), found[2])
+        return self._stand_in(name, re.sub(r"\\([%_])", r"\1", found[1]), found[2])
 
     def _coordinate(self, token: re.Match[str]) -> str:
         """The parser takes only numbers there, and a float's text is exact."""
@@ -60,7 +60,8 @@ class _Binder:
         name, value = self._bound[key]
         try:
             return [
-                literal(item) for item in (value if takes_list and isinstance(value, _LISTS) else [value])
+                _plain_literal(item)
+                for item in (value if takes_list and isinstance(value, _LISTS) else [value])
             ]
         except TypeError as error:
             raise ValueError(f"parameter {name} cannot stand in a filter: {error}") from None

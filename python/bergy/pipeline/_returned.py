@@ -61,9 +61,8 @@ def _sharpened(column: pa.ChunkedArray, known: pa.Field) -> pa.ChunkedArray:
 
 
 def _from_pandas(frame: Any, inputs: InputSchemas) -> pa.Table:
-    """An index with names holds data, as after `groupby`. Inputs lend their types to columns of objects."""
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    frame = frame.reset_index(levels) if levels else frame
+    """Inputs lend their types to columns of objects."""
+    frame = _arrow.with_named_index(frame)
     objects = {name for name, kind in frame.dtypes.items() if kind.name == "object"}
     known = {field.name: field for schema in inputs() for field in schema if field.name in objects}
     maps = _maps_of(frame, known)

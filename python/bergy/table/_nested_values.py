@@ -13,6 +13,7 @@ from typing import Any
 from uuid import UUID
 
 from bergy import _arrow
+from bergy.expressions.literals import _check_zone
 from bergy.types import FloatType, IcebergType, ListType, MapType, StructType
 
 _LARGEST_FLOAT = float.fromhex("0x1.fffffep127")
@@ -22,27 +23,33 @@ def _all_are(values: list[Any], kinds: type | tuple[type, ...]) -> bool:
     return all(value is None or isinstance(value, kinds) for value in values)
 
 
-def to_array(values: list[Any], kind: IcebergType | None) -> Any:
+def to_array(values: list[Any], kind: IcebergType | None, column: str) -> Any:
     pyarrow = _arrow.require("pyarrow")
     nulls = pyarrow.array([value is None for value in values], pyarrow.bool_())
 
     if isinstance(kind, StructType) and _all_are(values, Mapping):
         kinds = {field.name: field.field_type for field in kind.fields}
         names = list(dict.fromkeys([*kinds, *(name for value in values for name in value or ())]))
-        fields = [to_array([(value or {}).get(name) for value in values], kinds.get(name)) for name in names]
+        fields = [
+            to_array([(value or {}).get(name) for value in values], kinds.get(name), column) for name in names
+        ]
         return pyarrow.StructArray.from_arrays(fields, names, mask=nulls)
 
     if isinstance(kind, ListType) and _all_are(values, (list, tuple)):
-        elements = to_array([element for value in values for element in value or ()], kind.element_type)
+        elements = to_array(
+            [element for value in values for element in value or ()], kind.element_type, column
+        )
         return pyarrow.ListArray.from_arrays(_offsets(values), elements, mask=nulls)
 
     if isinstance(kind, MapType) and _all_are(values, (Mapping, list, tuple)):
         pairs = [pair for value in values for pair in _items(value)]
-        keys = to_array([key for key, _ in pairs], kind.key_type)
-        items = to_array([item for _, item in pairs], kind.value_type)
+        keys = to_array([key for key, _ in pairs], kind.key_type, column)
+        items = to_array([item for _, item in pairs], kind.value_type, column)
         entries = pyarrow.StructArray.from_arrays([keys, items], ["key", "value"])
         return pyarrow.ListArray.from_arrays(_offsets(values), entries, mask=nulls)
 
+    for value in values:
+        _check_zone(value, column, kind)
     return pyarrow.array([_leaf(value, kind) for value in values])
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from bergy import _arrow, _convert, _native
 from bergy.expressions import BooleanExpression
 from bergy.expressions._logic import as_expression
-from bergy.expressions.literals import literal
+from bergy.expressions.literals import TimestampLiteral, TimestampNanoLiteral, _check_zone, literal
 from bergy.schema import Schema
 from bergy.table._nested_values import to_array
 from bergy.table._reports import UpsertResult, WriteResult
@@ -117,8 +117,8 @@ class RowChanges(ABC):
         """Adds rows. Columns match by name, and a missing one gets its write default, else null.
 
         `df` is anything that offers an Arrow C stream or array (pyarrow, Polars, a DuckDB relation, a scan),
-        a pandas frame, whose index is left out, or an iterator of these. It is streamed. A Ray dataset is
-        written by its workers.
+        a pandas frame, whose index counts where it has names, or an iterator of these. It is streamed. A Ray
+        dataset is written by its workers.
         """
         self._write(df, self._options(branch, snapshot_properties))
 
@@ -195,11 +195,15 @@ class RowChanges(ABC):
         if getattr(value, "ndim", 0) > 0:
             value = value.tolist()
         if not isinstance(value, (list, tuple, Mapping)) and not hasattr(value, "as_py"):
-            return column, literal(value)._to_native(), None
+            constant = literal(value)
+            if isinstance(constant, (TimestampLiteral, TimestampNanoLiteral)):
+                _check_zone(value, column, self._schema().find_type(column, case_sensitive))
+            return column, constant._to_native(), None
 
         pyarrow = _arrow.require("pyarrow")
         field = self._schema().find_field(column, case_sensitive)
-        array = pyarrow.repeat(value, 1) if hasattr(value, "as_py") else to_array([value], field.field_type)
+        is_scalar = hasattr(value, "as_py")
+        array = pyarrow.repeat(value, 1) if is_scalar else to_array([value], field.field_type, column)
         return column, _NULL, pyarrow.table({field.name: array}).__arrow_c_stream__()
 
     def update(

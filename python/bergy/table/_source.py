@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from bergy import _arrow, _native
 from bergy._pushdown import Column, Path, UntranslatableError, columns_of
 from bergy.expressions import BooleanExpression
+from bergy.types import ListType, MapType
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -32,10 +33,14 @@ class Source:
 
     @cached_property
     def _ambiguous_names(self) -> set[str]:
-        """Filters name a field by dots, so they cannot tell a column `a.b` from the field b of a struct a."""
+        """Scans name a field by dots, so they cannot tell a column `a.b` from the field b of a struct a."""
         everything = self.scan if self._is_whole else self.scan.update(selected_fields="*")
-        names = Counter(column.name for column in columns_of(everything.projection().fields))
-        return {name for name, count in names.items() if count > 1}
+        columns = list(columns_of(everything.projection().fields))
+        names = Counter(column.name for column in columns)
+        inside = tuple(
+            f"{column.name}." for column in columns if isinstance(column.kind, (ListType, MapType))
+        )
+        return {name for name, count in names.items() if count > 1 or name.startswith(inside)}
 
     @property
     def takes_filters(self) -> bool:
@@ -59,6 +64,7 @@ class Source:
     def read(self, names: Sequence[str], row_filter: BooleanExpression, limit: int | None = None) -> object:
         """A stream capsule with at least the columns named; where it can, just those, in that order."""
         is_narrowed = self._selects_whole_columns and bool(names) and "*" not in names
+        is_narrowed = is_narrowed and not any("." in name and name in self._ambiguous_names for name in names)
         limits = [given for given in (self.scan.limit, limit) if given is not None]
         narrowed = self.scan.update(
             row_filter=self.scan.row_filter & row_filter,

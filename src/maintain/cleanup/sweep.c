@@ -66,6 +66,9 @@ static bergy_status choose(const bg_cleanup *cleanup, const bergy_metadata *tabl
 }
 
 static bergy_status sweep(bg_cleanup *cleanup, bergy_error *error) {
+    if (cleanup->options.prefix && !*cleanup->options.prefix) {
+        return BG_FAIL(error, BERGY_INVALID_ARGUMENT, "the prefix is empty, and so would match every branch");
+    }
     return bg_retire(cleanup, choose, error);
 }
 

@@ -229,7 +229,7 @@ def test_a_value_in_a_nested_column_is_never_cut_to_fit(make_table, column, valu
         ({"id": 2**63}, "'id'.*does not fit"),
         ({"id": math.nan}, "'id'.*does not fit"),
         ({"amount": Decimal("0.001")}, "'amount'.*does not fit"),
-        ({"region": 5}, "'region'.*integer"),
+        ({"region": 5}, "'region'.*the number"),
         ({"_pos": 5}, "_pos"),
     ],
 )

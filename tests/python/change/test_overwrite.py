@@ -134,9 +134,9 @@ def test_a_refused_write_changes_neither_schema_nor_properties(make_table, catal
     assert files_of(table) == files
 
 
-def test_a_pandas_frame_loses_its_index_its_nanoseconds_and_its_zone(catalog):
+def test_a_pandas_frame_loses_its_nameless_index_its_nanoseconds_and_its_zone(catalog):
     moment = pd.Timestamp("2026-07-01 12:00:00.123456789", tz="Europe/Paris")
-    frame = pd.DataFrame({"at": [moment]}, index=pd.Index(["first"], name="label"))
+    frame = pd.DataFrame({"at": [moment]}, index=["first"])
 
     catalog.write("db.t", frame, "upsert", join_cols=["at"])
 

@@ -194,3 +194,18 @@ def test_add_files_adopts_a_file_once(command):
     assert "old.parquet" in command.fails("add-files", "shop.orders", "old.parquet")
     command.run("add-files", "shop.orders", "old.parquet", "--allow-duplicates")
     assert lines(command)[-2:] == ["4,us,", "4,us,"]
+
+
+def test_a_number_is_no_date_and_an_empty_prefix_no_choice(command):
+    (command.folder / "days.csv").write_text("id,d\n1,2026-07-01\n")
+    command.run("load", "a.b", "days.csv")
+
+    for arguments in [
+        ("delete", "a.b", "--where", "d < 20260301"),
+        ("update", "a.b", "--set", "d=20260301", "--where", "id = 1"),
+        ("load", "a.b", "days.csv", "--check", "d < 20260301"),
+        ("load", "a.b", "days.csv", "--check", "between(d, 0, 20260301)"),
+    ]:
+        assert "write a date as '2026-03-01'" in command.fails(*arguments)
+    assert "prefix is empty" in command.fails("sweep", "a.b", "--prefix", "", "--yes")
+    assert command.json("scan", "a.b") == [{"id": 1, "d": "2026-07-01"}]

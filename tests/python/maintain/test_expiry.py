@@ -265,7 +265,10 @@ def test_others_branches_are_swept_by_prefix_and_without_a_commit_only_by_force(
     assert sweep(prefix="job_").names == ()
     assert sweep(dt.timedelta(days=1), prefix="job_").names == ("job_dead",)
     assert sweep(dt.timedelta(days=1), prefix="job_", force=True).names == ("job_starting",)
-    assert sweep(soon(), prefix="", force=True).names == ("backfill", "job_running")
+    with pytest.raises(ValueError, match="prefix is empty"):
+        sweep(soon(), prefix="", force=True)
+    assert sweep(soon(), prefix="b", force=True).names == ("backfill",)
+    assert sweep(soon(), prefix="job_", force=True).names == ("job_running",)
 
     assert (set(table.refs()), len(table.snapshots()), ids(table)) == ({"main", "job_tag"}, 2, [1])
     assert files_of(table) == reachable(table)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from bergy import _native
 from bergy.exceptions import ValidationError
-from bergy.expressions.literals import Literal
+from bergy.expressions.literals import Literal, _check_zone
 from bergy.schema import Schema
 from bergy.table.update._builder import Builder
 from bergy.types import IcebergType, _dump_default, _parse_type
@@ -78,10 +79,19 @@ class UpdateSchema(Builder):
         arrow_schema: object = None,
     ) -> UpdateSchema:
         flags = (self._case_sensitive, self._allows_incompatible, required)
-        type_json = None if field_type is None else _parse_type(field_type).model_dump_json()
+        parsed = None if field_type is None else _parse_type(field_type)
+        type_json = None if parsed is None else parsed.model_dump_json()
+        if default is not None:
+            _check_zone(default, name or _dotted(path), self._type_of(path) if parsed is None else parsed)
         texts = (_dotted(path) or None, name, type_json, doc, _default_text(default))
         self._changes.append((kind, *flags, *texts, _native.texts(*columns), arrow_schema))
         return self
+
+    def _type_of(self, path: _Path) -> IcebergType | None:
+        """None for a column that the table does not have yet."""
+        with suppress(ValueError):
+            return self._transaction._schema().find_type(_dotted(path), self._case_sensitive)
+        return None
 
     def case_sensitive(self, case_sensitive: bool) -> UpdateSchema:
         """For the changes that follow."""
