@@ -86,11 +86,11 @@ static void append_period(bg_buffer *text, bg_transform_kind kind, int64_t perio
 }
 
 void bg_partition_append_value(bg_buffer *text, const bg_partition_field *field, const bg_value *value) {
-    const bg_type *type = field->result_type;
+    const bg_type *type = bg_partition_value_type(field);
     const bg_transform_kind kind = field->transform.kind;
     if (value->is_null) {
         bg_buffer_append_text(text, "null");
-    } else if (kind >= BG_YEAR && kind <= BG_HOUR) {
+    } else if (field->result_type && kind >= BG_YEAR && kind <= BG_HOUR) {
         append_period(text, kind, value->integer);
     } else if (type->id == BG_DATE) {
         append_period(text, BG_DAY, value->integer);

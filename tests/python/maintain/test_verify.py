@@ -24,7 +24,7 @@ DAMAGES = {
 
 
 def problems(table, **arguments):
-    return [(local_path(file), cause) for file, cause in table.maintenance.verify(**arguments).problems]
+    return [(local_path(found.file), found.cause) for found in table.maintenance.verify(**arguments).problems]
 
 
 @pytest.fixture
@@ -75,7 +75,7 @@ def test_it_goes_on_after_a_problem_across_batches(make_table):
 
     report = table.maintenance.verify()
 
-    assert sorted(local_path(file) for file, _ in report.problems) == lost
+    assert sorted(local_path(problem.file) for problem in report.problems) == lost
     assert (report.snapshots, report.data_files, report.rows_decoded, bool(report)) == (71, 1170, 0, False)
 
 
@@ -232,3 +232,27 @@ def test_tables_of_other_engines_have_no_problem_but_the_files_that_were_edited(
         found = problems(table, deep=True)
         assert found == problems(table)
         assert {file.resolve() for file, _ in found} == {path.resolve() for path in misrecorded_files(table)}
+
+
+def unknown_transform(metadata):
+    metadata["partition-specs"][0]["fields"][0]["transform"] = "later[3]"
+
+
+def lost_source(metadata):
+    """As when the column was dropped, and the schemas that had it have expired."""
+    del metadata["schemas"][0]["fields"][1]
+    metadata["partition-specs"].append({"spec-id": 1, "fields": []})
+    metadata["default-spec-id"] = 1
+
+
+@pytest.mark.parametrize("edit", [unknown_transform, lost_source])
+def test_partition_values_of_no_known_type(catalog, edit):
+    rows = pa.table({"id": [1, 2], "day": pa.array([1, 400], pa.date32())})
+    for _ in range(6):
+        catalog.write("db.t", rows, partition_by=["year(day)"])
+    table = edited(catalog.load_table("db.t"), edit)
+
+    assert table.maintenance.verify(deep=True).problems == ()
+    assert table.maintenance.health().data_files == 12
+    assert table.maintenance.run().ok
+    assert table.scan().count() == 12
