@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import dataclasses
 import json
 import os
 import signal
@@ -74,8 +75,7 @@ def _as_json(run: Run) -> dict[str, Any]:
 
 def _show_plan(plan: Plan, as_json: bool) -> None:
     if as_json:
-        steps = [step._asdict() | {"inputs": [read._asdict() for read in step.inputs]} for step in plan.steps]
-        _print_json({"pipeline": plan.pipeline, "steps": steps})
+        _print_json(dataclasses.asdict(plan))
     else:
         print(plan)
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from bergy.pipeline import _pins
 from bergy.pipeline._definition import Input
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
     from bergy.catalog import Catalog
 
 
-class PlannedInput(NamedTuple):
+@dataclass(frozen=True)
+class PlannedInput:
     argument: str
     table_name: str
     snapshot_id: int | None
@@ -32,7 +34,8 @@ class PlannedInput(NamedTuple):
         return f"reads {self.table_name} {version}: {files}, {self.bytes_planned:,} bytes"
 
 
-class PlannedStep(NamedTuple):
+@dataclass(frozen=True)
+class PlannedStep:
     name: str
     needs: list[str]
     inputs: list[PlannedInput]
@@ -41,7 +44,8 @@ class PlannedStep(NamedTuple):
     requirements: list[str] | None
 
 
-class Plan(NamedTuple):
+@dataclass(frozen=True)
+class Plan:
     """The steps in an order that they can run in. It prints well."""
 
     pipeline: str

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from bergy import _html
 
 
-def _numbers(report: NamedTuple) -> dict[str, str]:
-    fields = report._asdict().items()
+def _numbers(report: ScanExplanation | ScanMetrics) -> dict[str, str]:
     return {
         name: f"{value:,}" if isinstance(value, int) else f"{value:.4f}"
-        for name, value in fields
+        for name, value in vars(report).items()
         if isinstance(value, (int, float))
     }
 
@@ -31,7 +29,8 @@ def _aligned(report: ScanExplanation | ScanMetrics) -> str:
     return "\n".join(lines)
 
 
-class WriteResult(NamedTuple):
+@dataclass(frozen=True)
+class WriteResult:
     """One commit of rows."""
 
     snapshot_id: int | None  # None when nothing changed
@@ -49,7 +48,8 @@ class UpsertResult:
     rows_inserted: int = 0
 
 
-class ScanExplanation(NamedTuple):
+@dataclass(frozen=True)
+class ScanExplanation:
     """What planning kept. Totals are of the snapshot's live data."""
 
     manifests_total: int
@@ -75,7 +75,8 @@ class ScanExplanation(NamedTuple):
         return _as_html("What planning kept", self)
 
 
-class ScanMetrics(NamedTuple):
+@dataclass(frozen=True)
+class ScanMetrics:
     """What a scan's last read or count did, so far."""
 
     files_opened: int

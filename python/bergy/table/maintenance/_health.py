@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from itertools import starmap
+from typing import Any
 
 from bergy import _native
 from bergy.table.maintenance._base import MaintenanceReport, OfTable
@@ -12,7 +13,8 @@ from bergy.table.maintenance._base import MaintenanceReport, OfTable
 _OUTCOMES = ("unneeded", "done", "skipped", "failed")
 
 
-class Problem(NamedTuple):
+@dataclass(frozen=True)
+class Problem:
     file: str
     cause: str
 
@@ -43,7 +45,8 @@ class VerifyReport:
         return "\n".join(map(str, self.problems)) or "No problems"
 
 
-class Finding(NamedTuple):
+@dataclass(frozen=True)
+class Finding:
     name: str
     message: str
     command: str  # for a shell; it mends the finding
@@ -78,7 +81,8 @@ class HealthReport:
         return "\n".join(map(str, self.findings)) or "Nothing to mend"
 
 
-class Step(NamedTuple):
+@dataclass(frozen=True)
+class Step:
     table: str
     name: str
     outcome: str  # "unneeded", "done", "skipped" or "failed"
@@ -128,7 +132,7 @@ class Health(OfTable):
         """
         handle = self.tbl._handle
         problems, counts = _native.table_verify(handle, deep, snapshot_id is not None, snapshot_id or 0)
-        return VerifyReport(tuple(map(Problem._make, problems)), **counts)
+        return VerifyReport(tuple(starmap(Problem, problems)), **counts)
 
     def health(self, *, dry_run: bool = False) -> HealthReport:
         """Finds what slows the table down or wastes space, from its metadata alone.
@@ -136,7 +140,7 @@ class Health(OfTable):
         It changes nothing, with `dry_run` or without.
         """
         findings, counts = _native.table_health(self.tbl._handle)
-        return HealthReport(tuple(map(Finding._make, findings)), **counts)
+        return HealthReport(tuple(starmap(Finding, findings)), **counts)
 
     def run(self, *, dry_run: bool = False) -> RunReport:
         """Does the safe operations in order. One that meets another writer or a refusal is skipped."""
