@@ -93,7 +93,7 @@ BERGY_API bergy_status bergy_transaction_delete(bergy_transaction *transaction, 
 typedef struct bergy_assignment {
     size_t size;
     const char *column;  /* dotted for a field in a struct */
-    bergy_literal value; /* text is read as the column's type */
+    bergy_literal value; /* text is read as the column's type; a number is never a date or a time */
     /* In place of `value`, for any type: a stream of one row and one column. */
     struct ArrowArrayStream *row;
 } bergy_assignment;

@@ -32,7 +32,7 @@ typedef struct bergy_cleanup_options {
     size_t snapshot_id_count;
 
     /* For sweeping: the start of the branches' names. By default, only those that audits left. */
-    const char *prefix;
+    const char *prefix; /* not empty */
 } bergy_cleanup_options;
 
 /* What a cleanup tells besides its report. Each function takes NULL for it, and fills it only on success. */

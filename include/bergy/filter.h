@@ -102,7 +102,7 @@ typedef struct bergy_filter_info {
     /* Of a predicate. */
     const char *column;
     bergy_operator operation;
-    const bergy_literal *literals;
+    const bergy_literal *literals; /* each number that was parsed is a BERGY_LITERAL_DECIMAL */
     size_t literal_count;
 } bergy_filter_info;
 

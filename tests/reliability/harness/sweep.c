@@ -83,7 +83,7 @@ typedef struct sweep {
 typedef struct outcome {
     fault planned;
     unsigned struck;
-    bool has_swapped; /* or tried to */
+    bool has_changed_catalog; /* or tried to */
     bergy_error error;
 } outcome;
 
@@ -130,7 +130,7 @@ static bergy_status check_status_and_cause(const outcome *ended) {
         return PROBLEM("it had no reason to fail");
     }
     /* Only the catalog's own commit can leave the outcome open. */
-    const bool may_be_unknown = kind->calls & (SYSTEM_CALLS | CALL_ALLOCATE) && ended->has_swapped;
+    const bool may_be_unknown = kind->calls & (SYSTEM_CALLS | CALL_ALLOCATE) && ended->has_changed_catalog;
     if (status != kind->status && !(status == BERGY_COMMIT_UNKNOWN && may_be_unknown) &&
         !(status == BERGY_IO_FAILED && kind->later_calls && ended->planned.is_lasting)) {
         return PROBLEM("the status is wrong");
@@ -258,10 +258,11 @@ static outcome run_with(sweep *state, fault planned) {
     const size_t usual_limit = bergy_runtime_memory_limit();
     bg_memory_limit_force(state->plan->memory_limit ? state->plan->memory_limit : usual_limit);
     bg_clock_freeze(START_MS);
+    const bool makes_namespace = !state->place.tables[0];
     faults_arm(planned);
     const bergy_status status = change_run(&state->place, &state->plan->swept);
     outcome ended = {planned, faults_disarm()};
-    ended.has_swapped = faults_count(CALL_SWAP) > 0;
+    ended.has_changed_catalog = makes_namespace || faults_count(CALL_SWAP) > 0;
     bg_memory_limit_force(usual_limit);
     if (status != BERGY_OK) {
         ended.error = test_error;
