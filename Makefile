@@ -16,7 +16,9 @@ C_FILES = $(shell find include src cli python examples tests tools -name '*.[ch]
 .PHONY: help system configure python demo wheel test test-c test-python test-sanitized test-install test-interop \
         test-threads test-stack test-services test-trino sanitized fuzzer fuzz soak soak-faults \
         soak-sanitized jars bench lint lint-quick tidy format clean
+ifeq ($(filter soak-%,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
+endif
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-15s %s\n", $$1, $$2 }' Makefile
