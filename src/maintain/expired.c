@@ -1,5 +1,7 @@
 #include "maintain/expired.h"
 
+#include "base/text.h"
+
 bool bg_table_has_lost_snapshots(bergy_table *table, const bergy_metadata *earlier) {
     if (bergy_table_refresh(table, NULL) != BERGY_OK) {
         return false;
@@ -8,7 +10,9 @@ bool bg_table_has_lost_snapshots(bergy_table *table, const bergy_metadata *earli
     bergy_table_metadata(table, &newest);
     bool has_lost = false;
     for (size_t i = 0; newest != earlier && !has_lost && i < earlier->snapshot_count; i++) {
-        has_lost = !bg_metadata_find_snapshot(newest, earlier->snapshots[i].id);
+        /* An audit that catches up saves its snapshots again, with their ids and other manifests. */
+        const bg_snapshot *kept = bg_metadata_find_snapshot(newest, earlier->snapshots[i].id);
+        has_lost = !kept || !bg_text_equal(kept->manifest_list, earlier->snapshots[i].manifest_list);
     }
     bergy_metadata_free(newest);
     return has_lost;

@@ -171,27 +171,59 @@ static bergy_status swap_and_then_withdraw(bg_session *session, const bg_pointer
     return the.real->swap_pointer(session, swap, error);
 }
 
-/* An audit does so whenever main has moved, and then saves the same files again. */
-static void expiry_leaves_the_files_of_snapshots_that_an_audit_takes_back(void **state) {
-    (void)state;
-    make_history();
+static void begin_audit(bergy_write_mode mode) {
     bergy_table *table;
     bergy_transaction *staged;
     struct ArrowArrayStream rows;
     assert_ok(bergy_catalog_load_table(the.catalog, NAME, &table, &test_error));
     assert_ok(bergy_transaction_begin(table, &staged, &test_error));
     assert_ok(bergy_io_read_files(&the.csv[2], 1, NULL, &rows, &test_error));
-    const bergy_write_options options = {sizeof options, .mode = BERGY_WRITE_OVERWRITE};
+    const bergy_write_options options = {sizeof options, .mode = mode};
     assert_ok(bergy_transaction_write(staged, &rows, &options, NULL, &test_error));
     assert_ok(bergy_audit_begin(staged, NULL, &running_audit, &test_error));
+    assert_int_equal(running_audit->saved.count, 1);
+    bergy_table_free(table);
+}
+
+/* An audit does so whenever main has moved, and then saves the same files again. */
+static void expiry_leaves_the_files_of_snapshots_that_an_audit_takes_back(void **state) {
+    (void)state;
+    make_history();
+    begin_audit(BERGY_WRITE_OVERWRITE);
 
     the.kind.swap_pointer = swap_and_then_withdraw;
     assert_ok(expire(the.table));
     assert_int_equal(running_audit->saved.count, 0);
     assert_ok(bergy_audit_publish(running_audit, NULL, 0, NULL, &test_error));
     bergy_audit_free(running_audit);
-    bergy_table_free(table);
     assert_rows("1,us,x 7,us,y ");
+}
+
+/* The audit then saves its snapshot anew: under the same id, but with other manifests. */
+static bool overtake_the_audit(void *has_run, const bergy_progress *progress) {
+    if (!*(bool *)has_run && progress->rows_total > 0) {
+        *(bool *)has_run = true;
+        bergy_table *table;
+        assert_ok(bergy_catalog_load_table(the.catalog, NAME, &table, &test_error));
+        assert_ok(bergy_table_rewrite_manifests(table, NULL, NULL, &test_error));
+        bergy_table_free(table);
+        assert_ok(bergy_audit_publish(running_audit, NULL, 0, NULL, &test_error));
+    }
+    return true;
+}
+
+static void expiry_goes_on_when_an_audit_replaces_its_snapshot(void **state) {
+    (void)state;
+    make_table("2", "copy-on-write");
+    bg_clock_sleep_ms(PAST_RETENTION_MS);
+    begin_audit(BERGY_WRITE_APPEND);
+
+    bool has_run = false;
+    const bergy_cleanup_options options = {sizeof options, .monitor = {overtake_the_audit, &has_run}};
+    assert_ok(bergy_table_expire_snapshots(the.table, &options, NULL, NULL, &test_error));
+    assert_true(has_run);
+    bergy_audit_free(running_audit);
+    assert_rows("1,eu,a 1,us,x 2,us,b 3,eu,c 4,eu,d 5,us,e 6,eu,f 7,us,y ");
 }
 
 int main(void) {
@@ -203,6 +235,7 @@ int main(void) {
         cmocka_unit_test(a_tag_of_a_snapshot_that_expires_meanwhile_conflicts),
         cmocka_unit_test(an_expiry_that_may_not_have_landed_deletes_nothing),
         cmocka_unit_test(expiry_leaves_the_files_of_snapshots_that_an_audit_takes_back),
+        cmocka_unit_test(expiry_goes_on_when_an_audit_replaces_its_snapshot),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     close_table();
