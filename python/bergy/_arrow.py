@@ -93,39 +93,29 @@ def _is_instance(value: object, package: str, name: str) -> bool:
     return package in sys.modules and isinstance(value, getattr(sys.modules[package], name))
 
 
-def with_named_index(frame: Any) -> Any:
-    """A pandas index with names holds data, as after `groupby`. A column of the same name stands for it."""
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    return frame.reset_index(levels) if levels else frame
-
-
 def children_of(kind: pa.DataType) -> list[pa.Field]:
     return [kind.field(place) for place in range(kind.num_fields)]
 
 
-def _check_names(fields: Iterable[pa.Field]) -> None:
-    """Arrow's C interface would end a name at a NUL, and so make it another column's."""
-    for field in fields:
-        if "\0" in field.name:
-            raise ValueError(f"the column name {field.name!r} has a NUL character")
-        _check_names(children_of(field.type))
-
-
 def _fitted(data: Any, table_schema: Callable[[], pa.Schema] | None = None) -> Any:
     """Ready for export, which would change some names and values unseen."""
+    from bergy import _exact
+
     if _is_instance(data, "duckdb", "DuckDBPyRelation"):
         from bergy._duckdb._results import fitted
 
         return fitted(data, table_schema)
+    if _is_instance(data, "polars", "DataFrame"):
+        _exact.check_polars(data)
     if _is_instance(data, "pandas", "DataFrame"):
-        data = require("pyarrow").Table.from_pandas(with_named_index(data), preserve_index=False)
+        data = _exact.from_pandas(data)
     if any(_is_instance(data, "pyarrow", name) for name in ("Table", "RecordBatch", "RecordBatchReader")):
-        _check_names(data.schema)
+        _exact.check_fields(data.schema)
     return data
 
 
-def _as_reader(data: Any) -> pa.RecordBatchReader:
-    pyarrow, data = require("pyarrow"), _fitted(data)
+def _as_reader(data: Any, table_schema: Callable[[], pa.Schema] | None = None) -> pa.RecordBatchReader:
+    pyarrow, data = require("pyarrow"), _fitted(data, table_schema)
     if isinstance(data, pyarrow.RecordBatchReader):
         return data
     if hasattr(data, "__arrow_c_stream__"):
@@ -162,13 +152,16 @@ def _frames_of(lazy_frame: Any) -> Iterator[Any]:
         yield lazy_frame.collect()
 
 
-def _readers_of(items: Iterable[Any]) -> Iterator[pa.RecordBatchReader]:
+def _readers_of(
+    items: Iterable[Any], table_schema: Callable[[], pa.Schema]
+) -> Iterator[pa.RecordBatchReader]:
     for item in items:
-        yield from map(_as_reader, _frames_of(item) if _is_instance(item, "polars", "LazyFrame") else [item])
+        frames = _frames_of(item) if _is_instance(item, "polars", "LazyFrame") else [item]
+        yield from map(_as_reader, frames, itertools.repeat(table_schema))
 
 
 def _chain_readers(items: Iterable[Any], schema_if_empty: Callable[[], pa.Schema]) -> pa.RecordBatchReader:
-    readers = _readers_of(items)
+    readers = _readers_of(items, schema_if_empty)
     first = next(readers, None)
     schema = schema_if_empty() if first is None else first.schema
     # An iterator over the first, since chain() would hold on to a list, and so to its rows.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from bergy import _arrow
+from bergy import _arrow, _exact
 from bergy._arrow import _is_instance
 from bergy.table._scan import BaseScan
 
@@ -62,13 +62,13 @@ def _sharpened(column: pa.ChunkedArray, known: pa.Field) -> pa.ChunkedArray:
 
 def _from_pandas(frame: Any, inputs: InputSchemas) -> pa.Table:
     """Inputs lend their types to columns of objects."""
-    frame = _arrow.with_named_index(frame)
+    frame = _exact.with_named_index(frame)
     objects = {name for name, kind in frame.dtypes.items() if kind.name == "object"}
     known = {field.name: field for schema in inputs() for field in schema if field.name in objects}
     maps = _maps_of(frame, known)
 
     frame = frame.assign(**dict.fromkeys(maps)) if maps else frame
-    rows = _arrow.require("pyarrow").Table.from_pandas(frame, preserve_index=False)
+    rows = _exact.from_pandas(frame)
     for name, field in known.items():
         column = maps[name] if name in maps else _sharpened(rows[name], field)
         rows = rows.set_column(rows.schema.get_field_index(name), name, column)
@@ -84,6 +84,7 @@ def _whole(rows: Any, inputs: InputSchemas) -> Any:
     if _is_instance(rows, "pandas", "DataFrame"):
         return _from_pandas(rows, inputs)
     if _is_instance(rows, "polars", "DataFrame"):
+        _exact.check_polars(rows)
         return rows.to_arrow()
     return rows.to_arrow_batch_reader() if isinstance(rows, BaseScan) else rows
 

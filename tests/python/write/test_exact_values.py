@@ -1,9 +1,12 @@
-"""What DuckDB and pandas hand over is stored as it is, or refused."""
+"""What DuckDB, pandas and Polars hand over is stored as it is, or refused."""
 
+from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
+from uuid import uuid4
 
 import duckdb
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -118,3 +121,55 @@ def test_a_name_with_a_nul_fills_no_other_column(make_table, rows):
     with pytest.raises(ValueError, match="NUL"):
         table.append(rows)
     assert values_of(table) == [1]
+
+
+def test_an_index_keeps_its_name_under_columns_of_several_levels(make_table):
+    frame = pd.DataFrame({"k": [7], "x": [1]}).groupby("k").agg({"x": ["sum"]})
+    assert make_table(frame).scan().to_arrow().to_pydict() == {"k": [7], "('x', 'sum')": [1]}
+
+
+def test_relations_in_an_iterator_are_fitted_to_the_table(make_table):
+    table = make_table(pa.table({"x": [1.0]}))
+    table.append([duckdb.sql("select 1.5 x"), duckdb.sql("select 2.25 x")])
+    assert sorted(values_of(table)) == [1.0, 1.5, 2.25]
+
+
+DAY, NAIVE, ZONE = date(2020, 1, 1), datetime(2020, 1, 1, 17, 30), timezone(timedelta(hours=2))
+AWARE = NAIVE.replace(tzinfo=ZONE)
+
+
+def objects(*values):
+    return pd.DataFrame({"x": pd.Series(values, dtype=object)})
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        (objects(DAY, NAIVE), "both a date and a datetime"),
+        (objects(DAY, 20200102), "both a date and a value of type int"),
+        (objects(NAIVE, 0), "a value of type int"),
+        (objects(NAIVE, AWARE), "a zone and a datetime with no zone"),
+        (objects(AWARE, NAIVE), "a zone and a datetime with no zone"),
+        (objects(time(1, tzinfo=ZONE)), "a time with a zone"),
+        (pd.DataFrame({"x": pd.period_range("2020-01", periods=2, freq="M")}), "periods"),
+        (pl.DataFrame({"x": pl.Series([uuid4()], dtype=pl.Object)}), "Python objects"),
+        (pl.LazyFrame({"x": pl.Series([uuid4()], dtype=pl.Object)}), "Python objects"),
+    ],
+)
+def test_a_frame_whose_values_would_change_is_refused(catalog, rows, words):
+    with pytest.raises(ValueError, match=f"column 'x' .*{words}"):
+        catalog.write("db.t", rows)
+    assert catalog.list_tables("db") == []
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [DAY, None],
+        [NAIVE, pd.Timestamp(NAIVE), None],
+        [AWARE, AWARE.astimezone(timezone.utc)],
+        [time(1), None],
+    ],
+)
+def test_objects_of_one_kind_are_stored(make_table, values):
+    assert values_of(make_table(objects(*values))) == values
