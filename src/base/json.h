@@ -51,6 +51,8 @@ static inline const char *bg_json_string(const bg_json *json) {
     return json && json->kind == BG_JSON_STRING ? (const char *)json->text.data : NULL;
 }
 
+/* Appends text from the tree as data, with real zero bytes. */
+void bg_json_append_with_zeros(bg_buffer *data, const char *text);
 /* Its text as data, with real zero bytes. False when out of memory. */
 bool bg_json_to_bytes(const bg_json *json, bg_arena *arena, bg_bytes *bytes);
 

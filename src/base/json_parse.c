@@ -199,18 +199,22 @@ bool bg_json_to_int64(const bg_json *json, int64_t *value) {
     return json && json->kind == BG_JSON_NUMBER && bg_parse_int64(json->text, value);
 }
 
+void bg_json_append_with_zeros(bg_buffer *data, const char *text) {
+    while (*text) {
+        const char *after = bg_text_after(text, BERGY_ESCAPED_ZERO);
+        bg_buffer_append_byte(data, after ? 0 : (uint8_t)*text);
+        text = after ? after : text + 1;
+    }
+}
+
 bool bg_json_to_bytes(const bg_json *json, bg_arena *arena, bg_bytes *bytes) {
     *bytes = json->text;
-    const char *rest = bg_json_string(json);
-    if (!rest || !strstr(rest, BERGY_ESCAPED_ZERO)) {
+    const char *text = bg_json_string(json);
+    if (!text || !strstr(text, BERGY_ESCAPED_ZERO)) {
         return true;
     }
     bg_buffer data = {0};
-    while (*rest) {
-        const char *after = bg_text_after(rest, BERGY_ESCAPED_ZERO);
-        bg_buffer_append_byte(&data, after ? 0 : (uint8_t)*rest);
-        rest = after ? after : rest + 1;
-    }
+    bg_json_append_with_zeros(&data, text);
     bytes->size = data.size;
     bytes->data = (const uint8_t *)bg_buffer_move_to_arena(&data, arena);
     return bytes->data != NULL;

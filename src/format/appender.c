@@ -1,5 +1,6 @@
 #include "format/appender.h"
 
+#include "base/json.h"
 #include "column/builder.h"
 
 bergy_status bg_appender_init(bg_appender *appender, const bg_arrow_field *field, bergy_error *error) {
@@ -69,6 +70,18 @@ void bg_append_value(bg_appender *appender, const bg_value *value) {
 
 void bg_append_nested(bg_appender *appender) {
     end_row(appender, true);
+}
+
+void bg_append_string(bg_appender *appender, const char *text) {
+    if (!text || !strstr(text, BERGY_ESCAPED_ZERO)) {
+        bg_append_bytes(appender, text ? bg_bytes_of_text(text) : (bg_bytes){0});
+        return;
+    }
+    bg_buffer data = {0};
+    bg_json_append_with_zeros(&data, text);
+    bg_append_bytes(appender, bg_buffer_bytes(&data));
+    appender->values.failed |= data.failed;
+    bg_buffer_release(&data);
 }
 
 void bg_append_written(bg_appender *appender, size_t count) {

@@ -41,9 +41,7 @@ static inline void bg_append_bytes(bg_appender *appender, bg_bytes bytes) {
     bg_append_value(appender, &(bg_value){.is_null = !bytes.data, .bytes = bytes});
 }
 
-static inline void bg_append_string(bg_appender *appender, const char *text) {
-    bg_append_bytes(appender, text ? bg_bytes_of_text(text) : (bg_bytes){0});
-}
+void bg_append_string(bg_appender *appender, const char *text);
 
 /* Fills a zeroed column, which the caller releases on failure too, and starts again from no rows. */
 bergy_status bg_appender_finish(bg_appender *appender, bg_column *column, bergy_error *error);

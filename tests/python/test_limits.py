@@ -111,6 +111,7 @@ def test_zero_bytes_in_properties_and_defaults_outlast_a_commit(catalog, tmp_pat
     metadata = json.loads(path.read_text())
     properties = {"quote": "\0", "a": "plain", "a\0b": "c\0d"}
     metadata["properties"] = properties
+    metadata["snapshots"][0]["summary"] |= properties
     added = {"id": 2, "name": "s", "required": False, "type": "string", "initial-default": "x\0y"}
     metadata["schemas"][0]["fields"].append(added)
     metadata["last-column-id"] = 2
@@ -121,6 +122,7 @@ def test_zero_bytes_in_properties_and_defaults_outlast_a_commit(catalog, tmp_pat
 
     assert json.loads(local_path(table.metadata_location).read_text())["properties"] == properties
     assert sorted(table.scan().to_arrow()["s"].to_pylist()) == ["x\0y", "z"]
+    assert properties.items() < dict(table.inspect.snapshots()["summary"][0].as_py()).items()
     assert Command(tmp_path).json("describe", table.metadata_location)["properties"] == properties
 
 
