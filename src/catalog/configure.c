@@ -185,6 +185,10 @@ static bergy_status open_folder(bergy_catalog *catalog, const char *folder,
                                 const bergy_properties *properties, bergy_error *error) {
     bg_arena *arena = &catalog->arena;
     catalog->type = SQL_TYPE;
+    if (!*folder) {
+        return BG_FAIL(error, BERGY_INVALID_ARGUMENT,
+                       "the warehouse's name is empty; the working folder is '.'");
+    }
     BG_TRY(bg_location_absolute(folder, arena, &folder, error));
     const char *path = bg_location_local_path(folder);
     if (!path) {

@@ -6,7 +6,7 @@
 
 #include "catalog/catalog.h"
 
-/* Fails if `file`, which a table's pointer names, lies outside the warehouse but has its twin inside. */
+/* Fails if `file`, which a table's pointer names, has a twin in the warehouse or beside the catalog. */
 bergy_status bg_catalog_check_not_copied(const bergy_catalog *catalog, const char *file, bergy_error *error);
 
 #endif

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 import bergy
+from bergy.catalog.sql import SqlCatalog
 from support.reachable import soon
 from support.shared_catalogs import ids, rows
 
@@ -42,6 +43,33 @@ def test_a_copy_is_read_but_changes_nothing_of_the_first(first, tmp_path, change
 
     assert set((first / "db").rglob("*")) == files
     assert ids(copy.load_table("db.t")) == [2]
+
+
+@pytest.mark.parametrize("names_warehouse", [False, True])
+def test_a_copy_is_known_by_the_place_of_its_catalog(first, tmp_path, names_warehouse):
+    shutil.copytree(first, tmp_path / "copy")
+    properties = {"warehouse": str(first)} if names_warehouse else {}
+    copy = SqlCatalog("default", uri=f"sqlite:///{tmp_path}/copy/catalog.db", **properties)
+    with pytest.raises(ValueError, match="copied or moved"):
+        copy.purge_table("db.t")
+
+
+def test_a_copy_may_lie_around_the_first(first, tmp_path):
+    shutil.copytree(first, tmp_path, dirs_exist_ok=True)
+    with pytest.raises(ValueError, match="copied or moved"):
+        bergy.connect(tmp_path).purge_table("db.t")
+
+
+def test_copies_that_lie_about_leave_the_first_writable(first):
+    shutil.copytree(first / "db" / "t", first / "t")
+    shutil.copytree(first, first.parent / "copy")
+    bergy.connect(first).write("db.t", rows(3))
+    assert ids(bergy.connect(first).load_table("db.t")) == [2, 3]
+
+
+def test_an_empty_name_is_no_warehouse():
+    with pytest.raises(ValueError, match="is empty"):
+        bergy.connect("")
 
 
 def test_a_copy_of_hard_links_is_one_too(first, tmp_path):
