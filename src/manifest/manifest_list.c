@@ -344,6 +344,9 @@ bergy_status bg_manifest_list_write(const bg_storage *storage, const bergy_metad
     BG_TRY_OR_DONE(bg_avro_writer_open(&avro, bg_manifest_list_schema(table->format_version, &scratch),
                                        header, header_count, compression, error));
     for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i].holds_deletes) {
+            BG_TRY_OR_DONE(bg_manifest_check_deletes_fit(table->format_version, false, error));
+        }
         write_manifest(&avro.records, table->format_version, &list->items[i], snapshot->sequence_number);
         BG_TRY_OR_DONE(bg_avro_writer_end_record(&avro, error));
     }

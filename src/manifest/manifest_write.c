@@ -237,6 +237,10 @@ bergy_status bg_manifest_writer_add(bg_manifest_writer *writer, bg_entry_status 
     if (status != BG_ENTRY_ADDED && file->sequence_number < 0) {
         return BG_FAIL(error, BERGY_CORRUPT, "the entry of %s has no sequence number", file->path);
     }
+    if (file->content != BG_CONTENT_DATA) {
+        BG_TRY(
+            bg_manifest_check_deletes_fit(writer->format_version, file->format == BG_FORMAT_PUFFIN, error));
+    }
 
     bg_buffer *out = &writer->avro.records;
     bg_avro_write_long(out, status);

@@ -269,3 +269,13 @@ const char *bg_manifest_list_schema(int format_version, bg_arena *arena) {
     put_fields(&out, format_version == 1 ? version_1_manifest_fields : manifest_fields, format_version, NULL);
     return bg_buffer_move_to_arena(&out, arena);
 }
+
+bergy_status bg_manifest_check_deletes_fit(int format_version, bool is_vector, bergy_error *error) {
+    const int needed = is_vector ? 3 : 2;
+    if (format_version < needed) {
+        return BG_FAIL(error, BERGY_CORRUPT,
+                       "the table has %s, which need format version %d, but its metadata says %d",
+                       is_vector ? "deletion vectors" : "delete files", needed, format_version);
+    }
+    return BERGY_OK;
+}

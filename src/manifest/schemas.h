@@ -65,4 +65,7 @@ enum {
 const char *bg_manifest_schema(int format_version, const bg_partition_spec *spec, bg_arena *arena);
 const char *bg_manifest_list_schema(int format_version, bg_arena *arena);
 
+/* Fails where the version's schemas have no place for such deletes, which only damaged metadata leads to. */
+bergy_status bg_manifest_check_deletes_fit(int format_version, bool is_vector, bergy_error *error);
+
 #endif
