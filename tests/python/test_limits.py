@@ -254,11 +254,15 @@ def test_an_orc_footer_that_is_too_large(refusal, tmp_path):
     assert "more than the limit" in said
 
 
-def test_an_avro_block_that_is_too_large(refusal, tmp_path):
-    size = 2**31 + 1
+@pytest.mark.parametrize(
+    ("stated", "cause"),
+    [(varint(2**32 + 2), "more than the limit"), (varint(1), "damaged"), (b"\xff" * 20, "damaged")],
+    ids=["large", "negative", "endless"],
+)
+def test_an_avro_block_is_refused_by_the_size_that_it_states(refusal, tmp_path, stated, cause):
     schema = {"type": "record", "name": "r", "fields": [{"name": "id", "type": "long", "field-id": 1}]}
-    start = avro_file(json.dumps(schema))[:-17] + varint(2 * size)
-    assert "more than the limit" in scan_sparse_file(refusal, tmp_path / "a.avro", start, size, bytes(16))
+    start = avro_file(json.dumps(schema))[:-17] + stated
+    assert cause in scan_sparse_file(refusal, tmp_path / "a.avro", start, 2**31 + 1, bytes(16))
 
 
 def test_headers_that_are_too_large(refusal):

@@ -4,6 +4,7 @@
 
 /* One read of this much finds most headers. */
 #define HEADER_SIZE ((int64_t)(64 * BG_KIB))
+#define MAX_BLOCK_HEAD_SIZE 20 /* two longs */
 
 /* Adds the bytes up to an offset, or to the end of the file, to the rest. */
 static bergy_status read_until(bg_avro_file *file, int64_t offset, bergy_error *error) {
@@ -76,12 +77,14 @@ bergy_status bg_avro_file_open(bg_avro_file *file, bg_input *input, const bergy_
 
 /* By what it declares, before its bytes are gathered. */
 static bergy_status check_next_block(const bg_avro_file *file, bg_avro_cursor in, bergy_error *error) {
+    const ptrdiff_t available = in.end - in.at;
     bg_avro_read_long(&in); /* its count of records */
     const int64_t size = bg_avro_read_long(&in);
-    if (in.failed || size <= (int64_t)BG_MAX_METADATA_SIZE) {
+    const bool is_cut_short = in.failed && available < MAX_BLOCK_HEAD_SIZE;
+    if (is_cut_short || (!in.failed && size >= 0 && size <= (int64_t)BG_MAX_METADATA_SIZE)) {
         return BERGY_OK;
     }
-    return size > file->input->size
+    return in.failed || size < 0 || size > file->input->size
                ? bg_avro_fail_damaged(error)
                : BG_FAIL(error, BERGY_UNSUPPORTED, "an Avro block has more than the limit of %zu bytes",
                          BG_MAX_METADATA_SIZE);
@@ -107,10 +110,6 @@ static bergy_status read_segment(bg_avro_file *file, bergy_error *error) {
     segment->row_count = file->row_count - segment->first_position;
     BG_TRY(check_next_block(file, whole, error));
     BG_TRY(split_rest(file, whole.at, &segment->blocks, error));
-
-    if (file->rest.size > BG_MAX_METADATA_SIZE) {
-        return bg_avro_fail_damaged(error);
-    }
     return file->next_segment == file->segment_count ? check_end(file, error) : BERGY_OK;
 }
 
