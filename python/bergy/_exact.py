@@ -44,7 +44,8 @@ def _check_moments(name: str, objects: Any) -> None:
 
 
 def from_pandas(frame: Any) -> pa.Table:
-    pyarrow, frame = _arrow.require("pyarrow"), with_named_index(frame)
+    """Leaves the index out."""
+    pyarrow = _arrow.require("pyarrow")
     rows = pyarrow.Table.from_pandas(frame, preserve_index=False)
     for place, (field, kind) in enumerate(zip(rows.schema, frame.dtypes, strict=True)):
         is_moment = pyarrow.types.is_temporal(field.type) and not pyarrow.types.is_duration(field.type)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from bergy import _arrow, _convert, _native
+from bergy import _convert, _given_rows, _native
 from bergy.expressions import BooleanExpression
 from bergy.expressions._logic import as_expression
 from bergy.expressions.literals import _plain_literal
@@ -75,7 +75,7 @@ class Check:
 
     def __call__(self, data: Any, rows_before: int = 0) -> CheckResult:
         """Checks rows, as `Table.append` takes them. `rows_before` is for `row_count_within`."""
-        result = _arrow.write_rows(
+        result = _given_rows.write_rows(
             data, lambda rows: _native.check_run(self._compile(), rows, rows_before), _fail_without_schema
         )
         return CheckResult._from_native(result)

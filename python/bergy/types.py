@@ -219,8 +219,8 @@ class NestedField(IcebergType):
         self.field_type = _parse_type(type if field_type is None else field_type)
         self.required = required
         self.doc = doc
-        self.initial_default = _parse_default(self.field_type, initial_default)
-        self.write_default = _parse_default(self.field_type, write_default)
+        self.initial_default = _parse_default(name, self.field_type, initial_default)
+        self.write_default = _parse_default(name, self.field_type, write_default)
 
     @property
     def optional(self) -> bool:
@@ -372,7 +372,18 @@ _DEFAULT_PARSERS: dict[type, Callable[[str], Any]] = {
 }
 
 
-def _parse_default(field_type: IcebergType, value: Any) -> Any:
+def _check_zone(value: Any, column: str, kind: IcebergType | None) -> None:
+    """For a value that is to be stored. Its literal no longer tells whether it had a zone."""
+    is_numpy = type(value).__name__ == "datetime64"
+    if not (isinstance(value, datetime) or is_numpy) or not str(kind).startswith(("timestamp", "date")):
+        return
+    has_zone = getattr(value, "tzinfo", None) is not None
+    if value == value and has_zone != str(kind).startswith("timestamptz"):
+        raise ValueError(f"column '{column}' is a {kind}, but {value} has {'a' if has_zone else 'no'} zone")
+
+
+def _parse_default(name: str, field_type: IcebergType, value: Any) -> Any:
+    _check_zone(value, name, field_type)
     parse = _DEFAULT_PARSERS.get(type(field_type))
     return parse(value) if parse and isinstance(value, str) else value
 

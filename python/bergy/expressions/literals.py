@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from uuid import UUID
 
 from bergy._convert import EPOCH, epoch_microseconds
-from bergy.types import IcebergType, LongType
+from bergy.types import LongType
 
 
 class Literal:
@@ -165,16 +165,6 @@ def _plain_literal(value: Any) -> Literal:
     """As `literal`, but an integer is only a number, and not a count of days or microseconds."""
     made = literal(value)
     return _Number(made.value) if isinstance(made, LongLiteral) else made
-
-
-def _check_zone(value: Any, column: str, kind: IcebergType | None) -> None:
-    """For a value that is to be stored. Its literal no longer tells whether it had a zone."""
-    is_numpy = type(value).__name__ == "datetime64"
-    if not (isinstance(value, datetime) or is_numpy) or not str(kind).startswith(("timestamp", "date")):
-        return
-    has_zone = getattr(value, "tzinfo", None) is not None
-    if value == value and has_zone != str(kind).startswith("timestamptz"):
-        raise ValueError(f"column '{column}' is a {kind}, but {value} has {'a' if has_zone else 'no'} zone")
 
 
 def _stored_value(kind: int, value: Any) -> Any:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from bergy import _arrow, _convert, _native
+from bergy import _arrow, _convert, _given_rows, _native
 from bergy.typedef import Properties
 
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ class _FileSink(Datasink):  # type: ignore[misc]
         write = partial(_native.task_run, self._task, _tasks_at_once())
         # Ray infers types block by block, while a stream has one schema.
         runs = itertools.groupby(tables, key=lambda table: table.schema)
-        return _Answer.of([_arrow.write_rows(run, write, schema.empty_table) for schema, run in runs])
+        return _Answer.of([_given_rows.write_rows(run, write, schema.empty_table) for schema, run in runs])
 
     def on_write_complete(self, write_result: Any) -> None:
         self.answers = write_result.write_returns
@@ -145,9 +145,9 @@ def _write_dataset(
     mode: str,
     schema_mode: str | None,
 ) -> _Result:
-    """As `_arrow.write_rows`. `table_schema` raises ValueError where there is no table yet."""
+    """As `_given_rows.write_rows`. `table_schema` raises ValueError where there is no table yet."""
     if mode == "upsert":
-        return _arrow.write_rows(_batches(dataset), write, table_schema)
+        return _given_rows.write_rows(_batches(dataset), write, table_schema)
 
     def run_tasks(tasks: tuple[bytes, ...]) -> list[bytes | None]:
         sink = _FileSink(*tasks)

@@ -38,7 +38,7 @@ def _plain(value: Any) -> Any:
         return datetime.combine(value, value.timetz()) if is_exact else value
     if isinstance(value, date):
         return date.fromordinal(value.toordinal())
-    is_number = _arrow._is_instance(value, "numpy", "generic") and value.dtype.kind in "biufU"
+    is_number = _arrow.is_instance(value, "numpy", "generic") and value.dtype.kind in "biufU"
     return value.item() if is_number else value
 
 

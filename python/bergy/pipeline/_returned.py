@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from bergy import _arrow, _exact
-from bergy._arrow import _is_instance
+from bergy import _arrow, _exact, _given_rows
+from bergy._arrow import is_instance
 from bergy.table._scan import BaseScan
 
 if TYPE_CHECKING:
@@ -77,13 +77,13 @@ def _from_pandas(frame: Any, inputs: InputSchemas) -> pa.Table:
 
 def _whole(rows: Any, inputs: InputSchemas) -> Any:
     """A frame as a table. Polars' own string views would be written with the bytes that they leave out."""
-    if _is_instance(rows, "pandas", "Series") or _is_instance(rows, "polars", "Series"):
+    if is_instance(rows, "pandas", "Series") or is_instance(rows, "polars", "Series"):
         if not rows.name:
             raise TypeError("a series needs a name to be a column; give it one with rename()")
         rows = rows.to_frame()
-    if _is_instance(rows, "pandas", "DataFrame"):
+    if is_instance(rows, "pandas", "DataFrame"):
         return _from_pandas(rows, inputs)
-    if _is_instance(rows, "polars", "DataFrame"):
+    if is_instance(rows, "polars", "DataFrame"):
         _exact.check_polars(rows)
         return rows.to_arrow()
     return rows.to_arrow_batch_reader() if isinstance(rows, BaseScan) else rows
@@ -91,12 +91,12 @@ def _whole(rows: Any, inputs: InputSchemas) -> Any:
 
 def _pieces(rows: Any) -> Iterator[Any]:
     is_arrow = hasattr(rows, "__arrow_c_stream__") or hasattr(rows, "__arrow_c_array__")
-    if is_arrow or _is_instance(rows, "polars", "LazyFrame"):
+    if is_arrow or is_instance(rows, "polars", "LazyFrame"):
         rows = [rows]
     elif not isinstance(rows, Iterable) or isinstance(rows, (str, bytes, Mapping)):
-        raise _arrow._not_rows(rows)
+        raise _given_rows.not_rows(rows)
     for item in rows:
-        yield from _arrow._frames_of(item) if _is_instance(item, "polars", "LazyFrame") else [item]
+        yield from _given_rows.frames_of(item) if is_instance(item, "polars", "LazyFrame") else [item]
 
 
 def _without_dictionary(field: pa.Field) -> pa.Field:
@@ -114,7 +114,7 @@ def _with_plain_sums(batch: pa.RecordBatch, places: list[int]) -> pa.RecordBatch
 
 
 def duckdb_types(rows: Any) -> list[str] | None:
-    return [str(kind) for kind in rows.types] if _is_instance(rows, "duckdb", "DuckDBPyRelation") else None
+    return [str(kind) for kind in rows.types] if is_instance(rows, "duckdb", "DuckDBPyRelation") else None
 
 
 def with_a_batch(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
@@ -130,7 +130,7 @@ def with_a_batch(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
 def _batches(rows: Any, inputs: InputSchemas) -> Iterator[pa.RecordBatch]:
     for piece in _pieces(rows):
         sums = [place for place, kind in enumerate(duckdb_types(piece) or ()) if kind == "HUGEINT"]
-        reader = _arrow._as_reader(_whole(piece, inputs))
+        reader = _given_rows.as_reader(_whole(piece, inputs))
         # A file has one dictionary for each column, and a stream need not.
         has_dictionaries = any("dictionary<" in str(field.type) for field in reader.schema)
         plain = _arrow.map_fields(reader.schema, _without_dictionary) if has_dictionaries else None
@@ -141,4 +141,4 @@ def _batches(rows: Any, inputs: InputSchemas) -> Iterator[pa.RecordBatch]:
 def as_arrow(rows: Any, inputs: InputSchemas) -> Any:
     """A table, or an iterator of batches, which may differ in their schemas."""
     rows = _whole(rows, inputs)
-    return rows if _is_instance(rows, "pyarrow", "Table") else _batches(rows, inputs)
+    return rows if is_instance(rows, "pyarrow", "Table") else _batches(rows, inputs)

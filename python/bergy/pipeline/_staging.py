@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from bergy import _arrow, _native
+from bergy import _given_rows, _native
 from bergy.catalog._definition import define_by_terms
 from bergy.pipeline import _ledger, _results
 from bergy.pipeline._graph import Node
@@ -109,5 +109,5 @@ class Staging:
                 self._branch_off()
             return audit._change(_native.transaction_write, rows, options)[0]
 
-        if _arrow.write_rows(_rows_of(result), write_stream, self._table_schema) is None:
+        if _given_rows.write_rows(_rows_of(result), write_stream, self._table_schema) is None:
             audit.append([], self._summary)

@@ -88,9 +88,9 @@ def _schema_of(source: BaseScan | Stored) -> pa.Schema:
 def _store(task: Task, returned: Any, mapped: Mapping[Path, pa.Table], on_rows: Callable[[int], None]) -> int:
     schemas = cache(lambda: [_schema_of(source) for _, source in task.tables.values()])
     rows = _returned.as_arrow(returned, schemas)
-    if not _arrow._is_instance(rows, "pyarrow", "Table"):
+    if not _arrow.is_instance(rows, "pyarrow", "Table"):
         # A query may go on while its last batch is written, but Python code might fill that memory again.
-        is_query = _arrow._is_instance(returned, "duckdb", "DuckDBPyRelation")
+        is_query = _arrow.is_instance(returned, "duckdb", "DuckDBPyRelation")
         return _results.write_batches(rows, task.target, on_rows, overlaps=is_query)
     earlier = [_sharing.Earlier(given, _results.holders_of(path)) for path, given in mapped.items()]
     _results.write_table(_sharing.leave_out(rows, earlier), task.target)

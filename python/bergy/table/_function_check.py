@@ -18,12 +18,12 @@ def _judge(name: str, answer: Any) -> CheckResult:
     if answer is None:
         return CheckResult(name, True)
 
-    if _arrow._is_instance(answer, "pyarrow", "BooleanScalar"):
+    if _arrow.is_instance(answer, "pyarrow", "BooleanScalar"):
         answer = answer.as_py() is True
-    if isinstance(answer, bool) or _arrow._is_instance(answer, "numpy", "bool_"):
+    if isinstance(answer, bool) or _arrow.is_instance(answer, "numpy", "bool_"):
         return CheckResult(name, bool(answer), message="" if answer else "it returned False")
 
-    if hasattr(answer, "__arrow_c_stream__") or _arrow._is_instance(answer, "pandas", "DataFrame"):
+    if hasattr(answer, "__arrow_c_stream__") or _arrow.is_instance(answer, "pandas", "DataFrame"):
         found = checks.holds("false")(answer)
         message = f"it returned {found.count} offending row{'' if found.count == 1 else 's'}"
         return dataclasses.replace(found, name=name, message="" if found else message)

@@ -13,8 +13,7 @@ from typing import Any
 from uuid import UUID
 
 from bergy import _arrow
-from bergy.expressions.literals import _check_zone
-from bergy.types import FloatType, IcebergType, ListType, MapType, StructType
+from bergy.types import FloatType, IcebergType, ListType, MapType, StructType, _check_zone
 
 _LARGEST_FLOAT = float.fromhex("0x1.fffffep127")
 

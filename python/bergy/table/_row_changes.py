@@ -9,16 +9,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from bergy import _arrow, _convert, _native
+from bergy import _arrow, _convert, _given_rows, _native
 from bergy.expressions import BooleanExpression
 from bergy.expressions._logic import as_expression
-from bergy.expressions.literals import TimestampLiteral, TimestampNanoLiteral, _check_zone, literal
+from bergy.expressions.literals import TimestampLiteral, TimestampNanoLiteral, literal
 from bergy.schema import Schema
 from bergy.table._nested_values import to_array
 from bergy.table._reports import UpsertResult, WriteResult
 from bergy.table._scan import ALWAYS_TRUE
 from bergy.table.refs import MAIN_BRANCH
 from bergy.typedef import EMPTY_DICT, Properties
+from bergy.types import _check_zone
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -75,8 +76,8 @@ def write_data(
     schema_mode: str | None = None,
 ) -> _Result:
     """Calls `write` with the rows, or with a way to have Ray's workers write them."""
-    if not _arrow._is_instance(data, "ray.data", "Dataset"):
-        return _arrow.write_rows(data, write, table_schema)
+    if not _arrow.is_instance(data, "ray.data", "Dataset"):
+        return _given_rows.write_rows(data, write, table_schema)
 
     from bergy.integrations.ray import _write_dataset
 

@@ -175,7 +175,7 @@ def handed_out(table, rows):
     def write_elsewhere(_, write, __):
         return write((rows[:0].__arrow_c_stream__(), run_writes))
 
-    with mock.patch("bergy._arrow.write_rows", write_elsewhere):
+    with mock.patch("bergy._given_rows.write_rows", write_elsewhere):
         table.append(rows)
     with mock.patch.dict(
         sys.modules, {"bergy.integrations.ray": SimpleNamespace(_rewrite_groups=run_rewrites)}

@@ -12,7 +12,8 @@ from bergy import checks
 from bergy.expressions import EqualTo, In
 from bergy.expressions.parser import parse
 from bergy.pipeline._filters import bind
-from bergy.types import DateType, TimestampType, TimestamptzType
+from bergy.schema import Schema
+from bergy.types import DateType, NestedField, TimestampType, TimestamptzType
 
 NOON = datetime(2026, 1, 1, 12)
 ZONED = NOON.replace(tzinfo=timezone(timedelta(hours=2)))
@@ -74,6 +75,12 @@ def test_a_default_follows_the_same_rules(table, column, kind, default):
         table.update_schema().add_column("new", kind, default_value=default).commit()
     with pytest.raises(ValueError, match=r"zone|Invalid default"):
         table.update_schema().set_default_value(column, default).commit()
+    with pytest.raises(ValueError, match=r"zone|Invalid default"):
+        table.update_schema().add_column("new", kind).set_default_value("new", default).commit()
+    with pytest.raises(ValueError, match=r"zone|Invalid default|not a"):
+        table.update_schema().union_by_name(
+            Schema(NestedField(1, "new", kind, write_default=default))
+        ).commit()
 
     table.update_schema().add_column("new", kind, default_value=ROW[column]).commit()
     assert table.scan().to_arrow()["new"].to_pylist() == [ROW[column]]

@@ -126,7 +126,7 @@ class AssetTables:
 
         name = _convert.dotted(self.table_identifier(asset_name, metadata))
         write = Write(self.catalog(), name, settings, keys, columns)
-        if _arrow._is_instance(data, *_SPARK_FRAME):
+        if _arrow.is_instance(data, *_SPARK_FRAME):
             from bergy.integrations._assets._spark import write_frame
 
             outcome = write_frame(write, self._config("spark_catalog") or self.catalog_name, data)

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from bergy import _native
 from bergy.exceptions import ValidationError
-from bergy.expressions.literals import Literal, _check_zone
+from bergy.expressions.literals import Literal
 from bergy.schema import Schema
 from bergy.table.update._builder import Builder
-from bergy.types import IcebergType, _dump_default, _parse_type
+from bergy.types import IcebergType, _check_zone, _dump_default, _parse_type
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -64,6 +64,7 @@ class UpdateSchema(Builder):
         self._allows_incompatible = allow_incompatible_changes
         self._case_sensitive = case_sensitive
         self._changes: list[tuple[Any, ...]] = []
+        self._added_types: dict[str, IcebergType] = {}
 
     def _add(
         self,
@@ -88,10 +89,9 @@ class UpdateSchema(Builder):
         return self
 
     def _type_of(self, path: _Path) -> IcebergType | None:
-        """None for a column that the table does not have yet."""
         with suppress(ValueError):
             return self._transaction._schema().find_type(_dotted(path), self._case_sensitive)
-        return None
+        return self._added_types.get(_dotted(path))
 
     def case_sensitive(self, case_sensitive: bool) -> UpdateSchema:
         """For the changes that follow."""
@@ -119,6 +119,7 @@ class UpdateSchema(Builder):
         if isinstance(path, str) and "." in path:
             raise ValueError(f"Cannot add column with ambiguous name: {path}, provide a tuple instead")
         *parent, name = (path,) if isinstance(path, str) else path
+        self._added_types[_dotted(path)] = field_type
         return self._add(
             _Kind.ADD,
             tuple(parent),
