@@ -12,7 +12,7 @@ from typing import NamedTuple
 from bergy import expressions
 from bergy.expressions import And, BooleanExpression, In, IsNaN, NotNaN, NotNull, Or
 from bergy.expressions.literals import DoubleLiteral, Literal
-from bergy.types import DoubleType, FloatType, IcebergType, NestedField, StructType
+from bergy.types import DoubleType, FixedType, FloatType, IcebergType, NestedField, StructType
 
 Path = tuple[str, ...]
 
@@ -68,9 +68,16 @@ def _is_nan(value: Literal) -> bool:
     return isinstance(value, DoubleLiteral) and math.isnan(value.value)
 
 
+def _fits(column: Column, value: Literal) -> bool:
+    """Our filters refuse bytes of another length than a fixed column's."""
+    return not isinstance(column.kind, FixedType) or len(value.value) == len(column.kind)
+
+
 def compare(column: Column, operator: str, value: Literal) -> BooleanExpression:
     """Like the engines' comparisons, it is unknown for a null, and so can be negated."""
     name = column.name
+    if not _fits(column, value):
+        raise UntranslatableError
     if _is_nan(value):
         if operator in ("==", ">="):
             return IsNaN(name)
@@ -83,6 +90,8 @@ def compare(column: Column, operator: str, value: Literal) -> BooleanExpression:
 
 
 def is_among(column: Column, values: Sequence[Literal]) -> BooleanExpression:
+    if not all(_fits(column, value) for value in values):
+        raise UntranslatableError
     numbers = [value for value in values if not _is_nan(value)]
     found: BooleanExpression = In(column.name, numbers)
     return found | IsNaN(column.name) if len(numbers) < len(values) else found

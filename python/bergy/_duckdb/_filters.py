@@ -6,6 +6,7 @@ something in writing three kinds, which are mended here: lists of times, nanosec
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date, datetime
 from typing import Any
@@ -115,20 +116,37 @@ def _exactly(node: Node, source: Source) -> BooleanExpression:
     raise UntranslatableError
 
 
-def _at_most_nan(earlier: list[Node], source: Source, names: list[str]) -> BooleanExpression:
-    """DuckDB 1 writes `x <= NaN` as `true`, though it is not true of a null. This finds x."""
-    candidates = [column for column in source.columns.values() if column.is_floating]
-    candidates = [column for column in candidates if column.path[0] in names]
-    # A range's lower end, as from BETWEEN or a join, stands just before, and has ruled the nulls out.
-    match earlier[-1:]:
-        case [Call("greater_equal" | "is_nan", [Field(path), *_])] if source.column(path).is_floating:
-            return ALL_ROWS
-    if len(candidates) > 1:
-        listed = " or ".join(column.name for column in candidates)
+def _places_of(terms: Iterable[Node], names: list[str]) -> Iterator[int]:
+    """Of the columns that the terms test."""
+    for term in terms:
+        if isinstance(term, Field) and term.path[0] in names:
+            yield names.index(term.path[0])
+        elif isinstance(term, Call):
+            yield from _places_of(term.arguments, names)
+
+
+def _at_most_nan(
+    terms: list[Node], place: int, others: BooleanExpression, source: Source, names: list[str]
+) -> BooleanExpression:
+    """DuckDB 1 writes `x <= NaN` as `true`, though it is not true of a null.
+
+    Its terms follow the order of the columns, which narrows x down. Often the rows then leave no doubt.
+    """
+    first = max(_places_of(terms[:place], names), default=0)
+    last = min(_places_of(terms[place + 1 :], names), default=len(names))
+    candidates = [
+        column.name
+        for column in source.columns.values()
+        if column.is_floating and column.path[0] in names[first : last + 1]
+    ]
+    has_value = any_of([NotNull(name) for name in candidates])
+    in_doubt = others & has_value & any_of([IsNull(name) for name in candidates])
+    if len(candidates) > 1 and source.scan.filter(in_doubt).update(limit=1).count():
         raise NotImplementedError(
-            f"DuckDB 1 does not say whether it compares {listed} with NaN; write IS NOT NULL for <= 'NaN'"
+            f"DuckDB 1 does not say whether it compares {' or '.join(candidates)} with NaN; write "
+            "IS NOT NULL for <= 'NaN', or keep NaN out of the join or subquery that it comes from"
         )
-    return all_of([NotNull(column.name) for column in candidates])
+    return has_value if candidates else ALL_ROWS
 
 
 def translate(
@@ -140,10 +158,14 @@ def translate(
     except UntranslatableError:
         return ALL_ROWS, False
 
-    translated = []
+    translated = {}
     for place, term in enumerate(terms):
         with suppress(UntranslatableError):
-            found = _exactly(term, source)
-            has_lost_column = _IS_DUCKDB_1 and isinstance(term, Constant) and found == ALL_ROWS
-            translated.append(_at_most_nan(terms[:place], source, names) if has_lost_column else found)
-    return all_of(translated), len(translated) == len(terms)
+            translated[place] = _exactly(term, source)
+    known = all_of(list(translated.values()))
+    lost = [
+        _at_most_nan(terms, place, known, source, names)
+        for place, found in translated.items()
+        if _IS_DUCKDB_1 and isinstance(terms[place], Constant) and found == ALL_ROWS
+    ]
+    return known & all_of(lost), len(translated) == len(terms)

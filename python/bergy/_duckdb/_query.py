@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import itertools
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -70,6 +69,33 @@ def _lower(parts: Identifier) -> Identifier:
     return tuple(part.lower() for part in parts)
 
 
+def _qualifies(token: Token, table: Identifier, tokens: list[Token]) -> bool:
+    """Whether the token is a column that carries this name of its table, or the name before `.*`."""
+    parts = _lower(token.parts)
+    return parts[: len(table)] == table and (len(parts) > len(table) or _precedes_dot(token, tokens))
+
+
+def _alias_of(table: Identifier, names: list[TableName], others: list[Token], tokens: list[Token]) -> str:
+    """Its last name, as in DuckDB. Where something else has that too, its whole name if that will do."""
+    short = table[-1:]
+    twins = {_lower(name.token.parts) for name in names if name.needs_alias} - {table}
+    has_twin = any(twin[-1:] == short for twin in twins)
+    is_contested = has_twin or any(
+        _lower(token.parts) == short and not _precedes_dot(token, tokens) for token in others
+    )
+    goes_by_whole = any(_qualifies(token, table, tokens) for token in others)
+    goes_by_short = any(
+        _qualifies(token, short, tokens) and not _qualifies(token, table, tokens) for token in others
+    )
+    if is_contested and goes_by_whole and goes_by_short:
+        raise ValueError(
+            f"the query's columns go by both {'.'.join(table)} and {table[-1]}, which also names something "
+            f"else; give {'.'.join(table)} an alias"
+        )
+    needs_whole = is_contested and not goes_by_short and (has_twin or goes_by_whole)
+    return quote(".".join(table if needs_whole else short))
+
+
 def _replace_tables(
     tokens: list[Token],
     names: list[TableName],
@@ -78,20 +104,18 @@ def _replace_tables(
 ) -> dict[Token, str]:
     distinct = {table.name(): table for table in tables.values()}
     views = {name: _make_view(table, connection) for name, table in distinct.items()}
+    of_tables = {name.token for name in names}
+    others = [token for token in tokens if token.kind == "name" and token not in of_tables]
     unnamed = {_lower(name.token.parts) for name in names if name.needs_alias and name.token.parts in tables}
-    uses = Counter(parts[-1] for parts in unnamed)
-    aliases = {parts: quote(parts[-1] if uses[parts[-1]] == 1 else ".".join(parts)) for parts in unnamed}
+    aliases = {parts: _alias_of(parts, names, others, tokens) for parts in sorted(unnamed, key=len)}
 
-    # A column may carry its table's whole name, as in shop.orders.id.
-    replacements = {}
-    for token in (token for token in tokens if token.kind == "name" and "." in token.text):
-        for parts, alias in sorted(aliases.items(), key=lambda item: len(item[0])):
-            is_star = token.parts[len(parts) :] == ()
-            if _lower(token.parts[: len(parts)]) == parts and (not is_star or _precedes_dot(token, tokens)):
-                replacements[token] = ".".join([alias, *map(quote, token.parts[len(parts) :])])
-
+    replacements = {
+        token: ".".join([alias, *map(quote, token.parts[len(parts) :])])
+        for parts, alias in aliases.items()
+        for token in others
+        if _qualifies(token, parts, tokens)
+    }
     for token, needs_alias in names:
-        replacements.pop(token, None)
         if token.parts in tables:
             alias = f" AS {aliases[_lower(token.parts)]}" if needs_alias else ""
             replacements[token] = views[tables[token.parts].name()] + alias
@@ -112,6 +136,15 @@ def _constant(value: Any, connection: DuckDBPyConnection) -> str:
     return f"getvariable('{name}')"
 
 
+def _may_be_a_sort_key(tokens: list[Token]) -> bool:
+    """DuckDB refuses a parameter there, but would pass over a constant."""
+    after_by = itertools.dropwhile(lambda token: token.word != "by", tokens)
+    return any(
+        token.kind == "parameter" and previous.word in ("by", ",")
+        for previous, token in itertools.pairwise(after_by)
+    )
+
+
 def _replace_parameters(
     tokens: list[Token], params: _Parameters, connection: DuckDBPyConnection
 ) -> dict[Token, str] | None:
@@ -123,7 +156,7 @@ def _replace_parameters(
     for token in (token for token in tokens if token.kind == "parameter"):
         keys[token] = key = token.word[1:] or str(highest + 1)
         highest = max(highest, int(key)) if key.isdecimal() else highest
-    if set(keys.values()) != set(values):
+    if set(keys.values()) != set(values) or _may_be_a_sort_key(tokens):
         return None
     constants = {key: _constant(value, connection) for key, value in values.items()}
     return {token: constants[key] for token, key in keys.items()}

@@ -42,6 +42,10 @@ def shop(tmp_path_factory):
         ("select max(o.id) from o: shop.orders", 3),
         ("select max(n) from shop . orders t(n, d)", 3),
         ("select max(shop.orders.id + old.orders.id) from shop.orders, old.orders", 13),
+        ("select count(*) from (select * from shop.orders join old.orders using (id))", 0),
+        ("select max(orders.id) from shop.orders where id < (select orders.id from old.orders)", 3),
+        ("select (select max(orders.id) from old.orders, (from shop.orders)) from (select 9 id) orders", 10),
+        ("select count(*) from shop.orders where exists (from o.id orders where shop.orders.id = 1)", 1),
         ("select count(*) from shop.orders a join shop.orders b using (id)", 3),
         ("select count(*) from (shop.orders left join a.b.c.deep on true), o.id", 3),
         ("select count(*) from shop.orders a join o.id b on a.id in (1, b.id), old.orders", 1),
@@ -63,6 +67,12 @@ def shop(tmp_path_factory):
 )
 def test_tables_are_found_wherever_a_query_names_them(shop, query, expected):
     assert shop.sql(query).fetchall() == [(expected,)]
+
+
+@pytest.mark.parametrize("inner", ["old.orders", "old.orders orders", "(select 2 id) as orders"])
+def test_a_column_never_falls_to_another_table_of_the_same_last_name(shop, inner):
+    with pytest.raises(ValueError, match=r"give shop\.orders an alias"):
+        shop.sql(f"from shop.orders where not exists (from {inner} where orders.id = shop.orders.id)")
 
 
 def test_a_name_that_fits_no_table_or_two(shop):
@@ -92,6 +102,8 @@ def test_parameters(shop, condition, params):
 def test_parameters_that_do_not_fit_are_refused(shop):
     with pytest.raises(duckdb.InvalidInputException, match="arameter"):
         shop.sql("from shop.orders where id = ?", [1, 2])
+    with pytest.raises(duckdb.Error, match="ORDER BY"):
+        shop.sql("from shop.orders order by ? desc", [1])
 
 
 def test_a_relation_keeps_its_snapshot_beside_later_ones_on_its_connection(make_table, catalog, duck):

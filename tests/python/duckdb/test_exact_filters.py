@@ -1,5 +1,6 @@
 """DuckDB does not apply a pushed filter again, so ours must keep the rows that its own table would."""
 
+from itertools import permutations, product
 from random import Random
 
 import duckdb
@@ -108,6 +109,38 @@ def test_at_most_nan_beside_another_real_is_right_or_refused(twins):
     else:
         twins.agree(query)
     assert twins.agree("select id, single is null from TWIN where double between 0 and 'nan'::double")
+
+
+def test_at_most_nan_is_never_taken_for_another_columns(make_table, duck):
+    rows = pa.table(dict(zip("abc", zip(*product([1.0, NAN, None], repeat=3), strict=True), strict=True)))
+    rows = rows.add_column(1, "k", pa.array(range(len(rows))))
+    make_table(rows).scan().to_duckdb("ours", duck)
+    duck.from_arrow(rows).create("theirs")
+    answered = 0
+    for (x, y, z), form in product(permutations("abc"), ["{} >= 0", "{} < 5", "k > 0", "true"]):
+        for columns in (x, f"{z}, {y}"):
+            query = f"select {columns} from TWIN where {form.format(y)} and {x} <= 'nan' order by all"
+            try:
+                found = duck.sql(query.replace("TWIN", "ours")).fetchall()
+            except duckdb.Error as error:
+                assert IS_DUCKDB_1
+                assert "with NaN; write IS NOT NULL" in str(error)
+                continue
+            assert repr(found) == repr(duck.sql(query.replace("TWIN", "theirs")).fetchall()), query
+            answered += 1
+    # Those that read one real, and those where k shows that it is a.
+    assert answered >= 12 + 2
+
+
+def test_nan_from_a_subquery_needs_no_column_where_no_null_is_in_doubt(make_table, duck):
+    make_table(pa.table({"y": [1.0, 2.0, None], "x": [1.0, NAN, None]})).scan().to_duckdb("t", duck)
+    assert duck.sql("select y from t where x <= (select max(x) from t) order by y").fetchall() == [(1,), (2,)]
+
+
+def test_fixed_bytes_compare_with_bytes_of_any_length(make_table, duck):
+    make_table(pa.table({"h": pa.array([b"aa", b"bb"], pa.binary(2))})).scan().to_duckdb("t", duck)
+    for condition in ("h >= 'b'::blob", "h > 'aaa'::blob", "h in ('a'::blob, 'bb'::blob)"):
+        assert duck.sql(f"from t where {condition}").fetchall() == [(b"bb",)]
 
 
 def test_a_long_list_and_a_long_chain(twins):
