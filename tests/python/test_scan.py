@@ -287,3 +287,12 @@ def test_short_codes_read_back_among_nulls(catalog, words):
 
     assert table.scan().to_arrow()["code"].to_pylist() == codes
     assert table.scan("id >= 30001").to_arrow()["code"].to_pylist() == codes[30001:]
+
+
+def test_a_setting_that_is_assigned_after_a_read_holds(make_table):
+    scan = make_table(pa.table({"id": [1, 2, 3]})).scan()
+    assert scan.count() == 3
+    scan.row_filter = "id > 1"
+    assert ids(scan) == [2, 3]
+    scan.limit = 1
+    assert len(scan.to_arrow()) == 1

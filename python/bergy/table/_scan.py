@@ -74,8 +74,17 @@ class BaseScan:
             if name not in self._SETTINGS:
                 raise TypeError(f"{type(self).__name__} has no setting {name!r}")
             setattr(self, name, value)
-        self.row_filter = as_expression(self.row_filter)
-        self.selected_fields = _convert.names(self.selected_fields)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """A changed setting drops the plans that were made with the old one."""
+        if name == "row_filter":
+            value = as_expression(value)
+        elif name == "selected_fields":
+            value = _convert.names(value)
+        if name in self._SETTINGS:
+            vars(self).pop("_handle", None)
+            vars(self).pop("_handle_with_statistics", None)
+        super().__setattr__(name, value)
 
     def _settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._SETTINGS}
