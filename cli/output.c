@@ -58,6 +58,9 @@ bergy_status choose_output(invocation *call, row_output *output) {
     if (format == PARQUET && !file) {
         return MISUSE(call, "Parquet goes to a file; name it with -o");
     }
+    if (option(call, &json_option) && !file && format != BERGY_TEXT_JSON && format != BERGY_TEXT_JSON_LINES) {
+        return MISUSE(call, "--json and --format %s disagree; give one", formats[format]);
+    }
     if (format != BERGY_TEXT_CSV && option(call, &spreadsheet_option)) {
         return MISUSE(call, "--spreadsheet is for CSV, not for %s", formats[format]);
     }

@@ -111,6 +111,7 @@ def test_csv_for_a_spreadsheet_keeps_formulas_as_text(command, make_table, read)
 
     assert rows == [["'=name", "n"], *([f"'{text}", "-5"] for text in risky), ["a=b", "-5"]]
     assert "is for CSV" in command.fails(*read, "--spreadsheet", "-o", "a.parquet", status=2)
+    assert "disagree" in command.fails(*read, "--json", "--format", "csv", status=2)
 
 
 @pytest.mark.parametrize(
