@@ -9,7 +9,7 @@ from typing import Any, Literal
 import dagster
 
 from bergy.integrations._assets import AssetTables, Dimension, Metadata, Partition, TimeGrid, UpsertConfig
-from bergy.integrations._assets._settings import PREFIX, setting
+from bergy.integrations._assets._settings import KEYS, PREFIX, setting
 from bergy.schema import Schema
 
 __all__ = ["IcebergIOManager", "UpsertConfig"]
@@ -76,6 +76,12 @@ class IcebergIOManager(AssetTables, dagster.ConfigurableIOManager):  # type: ign
     upsert_config: dagster.ResourceDependency[UpsertConfig | None] = None
     handler_config: dagster.ResourceDependency[dict[str, Any] | None] = None
 
+    def __init__(self, **options: Any) -> None:
+        """Dagster would pass over a misspelt option, and the default mode overwrites."""
+        if unknown := options.keys() - type(self).model_fields.keys():
+            raise TypeError(f"{type(self).__name__} has no option {min(unknown)}")
+        super().__init__(**options)
+
     def __reduce__(self) -> tuple[Any, ...]:
         """What Dagster derives from the options cannot be pickled."""
         return partial(type(self), **{name: getattr(self, name) for name in self.model_fields_set}), ()
@@ -107,8 +113,22 @@ class IcebergIOManager(AssetTables, dagster.ConfigurableIOManager):  # type: ign
             [tuple(value[part.name] for part in parts) for value in values],
         )
 
+    def _check_output(self, context: dagster.OutputContext, metadata: Metadata) -> None:
+        """Each of these would replace rows that are to stay."""
+        if context.mapping_key is not None:
+            raise ValueError("the values of a dynamic output would share one table; collect them first")
+        if late := [key for key in context.output_metadata or () if key in KEYS]:
+            raise ValueError(f"{late[0]} is a setting, so it belongs in the metadata of the definition")
+        is_keyless = setting(metadata, "partition_expr") is not None and not context.has_asset_partitions
+        if is_keyless and setting(metadata, "mode", self.mode) == "overwrite":
+            raise ValueError(
+                f"an output with {PREFIX}partition_expr needs an asset's partition key, or else it would "
+                "overwrite every partition"
+            )
+
     def handle_output(self, context: dagster.OutputContext, obj: Any) -> None:
         metadata = _own_keys(context.definition_metadata)
+        self._check_output(context, metadata)
         partition = context if context.has_asset_partitions else None
         written = self._write(_asset_of(context, metadata), metadata, partition, obj)
         context.add_output_metadata({**written.metadata, "dagster/column_schema": _described(written.schema)})

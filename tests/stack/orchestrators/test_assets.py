@@ -236,3 +236,40 @@ def test_dagster_nests_a_prefix_and_keeps_a_version_that_the_asset_gave(tmp_path
 
     (event,) = tool.run([events], "shop/events", []).asset_materializations_for_node("shop__events")
     assert (tool.ids("lake.shop.events"), event.tags["dagster/data_version"]) == ([1], "own")
+
+
+@pytest.mark.parametrize(
+    ("metadata", "message"),
+    [
+        ({"write_mode": "append"}, "iceberg/write_mode is no setting"),
+        ({"join_cols": ["id"]}, "needs the mode 'upsert'"),
+    ],
+)
+def test_a_setting_that_would_have_no_effect_overwrites_nothing(tool, metadata, message):
+    tool.write(rows(1))
+    with fails_with(ValueError, message):
+        tool.write(rows(2), **metadata)
+    assert tool.ids() == [1]
+
+
+def test_dagster_overwrites_nothing_by_mistake(tmp_path):
+    tool = Dagster(tmp_path / "warehouse")
+    tool.write(rows(1))
+    with pytest.raises(TypeError, match="no option write_mode"):
+        type(tool.handler())(namespace="lake", write_mode="append")
+    with fails_with(ValueError, "belongs in the metadata of the definition"):
+        tool.write(dagster.Output(rows(2), metadata={"iceberg/mode": "append"}))
+    with fails_with(ValueError, "would overwrite every partition"):
+        tool.write(rows(2), tool.static(["w1", "w2"]), partition_expr="word")
+
+    @dagster.op(out=dagster.DynamicOut(metadata={"iceberg/table": "events"}))
+    def several():
+        yield dagster.DynamicOutput(rows(2), "two")
+
+    @dagster.job(resource_defs={"io_manager": tool.handler()})
+    def job():
+        several()
+
+    with fails_with(ValueError, "dynamic output"):
+        job.execute_in_process()
+    assert tool.ids() == [1]

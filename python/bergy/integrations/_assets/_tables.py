@@ -69,6 +69,7 @@ class AssetTables:
         return load_catalog(self.catalog_name, **(self.catalog_properties or {}))
 
     def table_identifier(self, asset_name: str, asset_metadata: Metadata = None) -> tuple[str, ...]:
+        _settings.check_keys(asset_metadata)
         namespace = _settings.setting(asset_metadata, "namespace", self.namespace)
         return (*_native.names_split(namespace), _settings.setting(asset_metadata, "table", asset_name))
 
@@ -107,6 +108,8 @@ class AssetTables:
             schema_mode = None
             upsert = UpsertConfig(**dict(self.upsert_config or {}))
             upsert.join_cols = _settings.json_setting(metadata, "join_cols", list) or upsert.join_cols
+        elif _settings.setting(metadata, "join_cols") is not None:
+            raise ValueError(f"{_settings.PREFIX}join_cols needs the mode 'upsert', but the mode is {mode!r}")
         own_properties = _settings.json_setting(metadata, "table_properties", dict)
         properties = {**(self.table_properties or {}), **(own_properties or {})}
         return WriteSettings(
