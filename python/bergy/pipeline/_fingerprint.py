@@ -7,9 +7,11 @@ Line numbers and file names are left out. A library counts by the file that it i
 from __future__ import annotations
 
 import dis
+import gc
 import hashlib
 import importlib.util
 import inspect
+import itertools
 import os
 import pickle
 import re
@@ -22,6 +24,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bergy._arrow import is_instance
+
 _ATOMS = (type(None), bool, int, float, complex, str)
 _PROTOCOL = 5
 # Python's own bookkeeping, which differs between processes or changes as a class is used.
@@ -33,8 +37,10 @@ _CLASS_NOISE = {
     "__weakref__",
     "_abc_impl",
 }
-# DuckDB finds variables by the names in a query, and pandas by those after an @.
-_QUERY = re.compile(r"\bfrom\b|@", re.IGNORECASE)
+# DuckDB and Polars find frames by the names in a query, and pandas any variable by the name after an @.
+_QUERY = re.compile(r"\bfrom\b", re.IGNORECASE)
+_FRAME_LIBRARIES = {"pandas", "polars", "pyarrow", "numpy", "duckdb", "_duckdb"}
+_DICT_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 
 
 class Fingerprint(NamedTuple):
@@ -67,6 +73,16 @@ def _codes_in(code: types.CodeType) -> Iterator[types.CodeType]:
             yield from _codes_in(constant)
 
 
+def _is_frame(value: object) -> bool:
+    is_of_library = type(value).__module__.partition(".")[0] in _FRAME_LIBRARIES and not callable(value)
+    return is_of_library or isinstance(value, dict) or hasattr(type(value), "__arrow_c_stream__")
+
+
+def _names_of(step: dis.Instruction) -> tuple[str, ...]:
+    """Some instructions do the work of two."""
+    return step.argval if isinstance(step.argval, tuple) else (step.argval,)
+
+
 class _Uses:
     """What a function's code looks up when it runs."""
 
@@ -74,21 +90,29 @@ class _Uses:
         codes = list(_codes_in(function.__code__))
         self.attributes = {name for code in codes for name in code.co_names}
         self.imports: list[tuple[str, Any, int]] = []
-        names: set[str] = set()
+        # The names whose value is handed on, so that any part of it may be used.
+        self.handed_on: set[str] = set()
+        self._globals: set[str] = set()
+        self._aliases: list[tuple[str, str]] = []
         for code in codes:
-            steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-            for place, step in enumerate(steps):
-                if step.opname in ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS"):
-                    names.add(step.argval)
-                elif step.opname == "IMPORT_NAME":
-                    self.imports.append((step.argval, steps[place - 1].argval, steps[place - 2].argval))
-
+            self._read([step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"])
+        self.handed_on |= {name for name, alias in self._aliases if alias in self.handed_on}
         known = function.__globals__
-        texts = [*(constant for code in codes for constant in code.co_consts), *map(known.get, names)]
-        queries = [text for text in texts if isinstance(text, str) and _QUERY.search(text)]
-        words = set(re.findall(r"\w+", " ".join(queries))) - set(function.__code__.co_varnames)
-        names.update(word for word in words if not callable(known.get(word)))
-        self.variables = {name: known[name] for name in sorted(names) if name in known}
+        self.variables = {name: known[name] for name in sorted(self._globals) if name in known}
+
+    def _read(self, steps: list[dis.Instruction]) -> None:
+        for place, (step, following) in enumerate(itertools.pairwise(steps)):
+            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS"):
+                self._globals.add(step.argval)
+            if step.opname == "IMPORT_NAME":
+                self.imports.append((step.argval, steps[place - 1].argval, steps[place - 2].argval))
+            if step.opname in ("IMPORT_NAME", "IMPORT_FROM") and following.opname.startswith("STORE"):
+                self._aliases.append((step.argval.partition(".")[0], _names_of(following)[0]))
+            elif "LOAD" in step.opname and step.opname not in ("LOAD_CONST", "LOAD_CLOSURE"):
+                takes_member = (
+                    following.opname in ("LOAD_ATTR", "LOAD_METHOD") and following.argval != "__dict__"
+                )
+                self.handed_on.update(_names_of(step)[:-1] if takes_member else _names_of(step))
 
 
 class _Walk:
@@ -96,6 +120,8 @@ class _Walk:
         self._home = home.partition(".")[0]
         # By id. The objects are held, so that no id is used twice.
         self._seen: dict[int, tuple[object, bytes]] = {}
+        self._texts: set[str] = set()
+        self._functions: list[types.FunctionType] = []
         self.libraries: set[str] = set()
 
     def _is_own(self, module: str | None) -> bool:
@@ -112,6 +138,8 @@ class _Walk:
 
     def digest(self, value: Any) -> bytes:
         kind = type(value)
+        if kind is str:
+            self._texts.add(value)
         if kind in _ATOMS:
             text = (hex(value) if kind is int else repr(value)).encode(errors="backslashreplace")
             return b"%d:%b" % (len(text), text)
@@ -127,9 +155,23 @@ class _Walk:
             self._seen[id(value)] = value, hasher.digest()
         return self._seen[id(value)][1]
 
+    def queried_variables(self) -> list[tuple[str, Any]]:
+        """Those that a query may name. Its text may be put together from any that the walk has met."""
+        texts = " ".join(self._texts)
+        marked = set(re.findall(r"@(\w+)", texts))
+        words = set(re.findall(r"\w+", texts)) if _QUERY.search(texts) else set()
+        return [
+            (name, value)
+            for function in self._functions
+            for name in sorted(
+                (function.__globals__.keys() & (words | marked)) - {*function.__code__.co_varnames}
+            )
+            if _is_frame(value := function.__globals__[name]) or (name in marked and not callable(value))
+        ]
+
     def _parts(self, value: Any) -> Iterable[Any]:
         kind = type(value)
-        if kind in (tuple, list):
+        if kind in (tuple, list, *_DICT_VIEWS):
             return tuple(value)
         if kind in (dict, types.MappingProxyType):
             return list(value.items())
@@ -148,7 +190,7 @@ class _Walk:
         if kind is cached_property:
             return (value.func,)
         if isinstance(value, types.ModuleType):
-            return self._of_module(value, [name for name in vars(value) if not name.startswith("__")], ())
+            return self._of_module(value)
         return self._of_class(value) if isinstance(value, type) else self._of_object(value)
 
     def _of_class(self, kind: type) -> Iterable[Any]:
@@ -157,23 +199,24 @@ class _Walk:
         members = {name: member for name, member in vars(kind).items() if name not in _CLASS_NOISE}
         return kind.__qualname__, kind.__bases__, members
 
-    def _of_module(
-        self, module: types.ModuleType, names: Iterable[str], outer: tuple[Any, ...]
-    ) -> Iterable[Any]:
+    def _of_module(self, module: types.ModuleType) -> Iterable[Any]:
         if not self._is_own(module.__name__):
             return self._of_library(module.__name__)
-        members = vars(module)
-        return [
-            (name, self._narrowed(members[name], names, (*outer, module)))
-            for name in sorted(names)
-            if name in members
-        ]
+        return [(name, member) for name, member in sorted(vars(module).items()) if not name.startswith("__")]
 
-    def _narrowed(self, value: Any, names: Iterable[str], outer: tuple[Any, ...] = ()) -> Any:
-        """A module counts by the members that the code names."""
-        if not isinstance(value, types.ModuleType):
+    def _narrowed(self, name: str, value: Any, uses: _Uses, outer: tuple[Any, ...] = ()) -> Any:
+        """A module counts by the members that the code names, unless it is handed on."""
+        if (
+            not isinstance(value, types.ModuleType)
+            or name in uses.handed_on
+            or not self._is_own(value.__name__)
+        ):
             return value
-        return None if value in outer else self._of_module(value, names, outer)
+        members = {} if value in outer else vars(value)
+        return [
+            (member, self._narrowed(member, members[member], uses, (*outer, value)))
+            for member in sorted(uses.attributes & members.keys())
+        ]
 
     def _of_import(
         self, function: types.FunctionType, uses: _Uses, name: str, members: Any, level: int
@@ -181,9 +224,8 @@ class _Walk:
         if not level and not self._is_own(name):
             return self._of_library(name)
         try:
-            return self._narrowed(
-                __import__(name, function.__globals__, None, members, level), uses.attributes
-            )
+            module = __import__(name, function.__globals__, None, members, level)
+            return self._narrowed("" if members else name.partition(".")[0], module, uses)
         except Exception:
             # It may need the step's own environment.
             file = None if level else _file_of(name.partition(".")[0])
@@ -193,28 +235,40 @@ class _Walk:
             return [path.read_bytes() for path in sorted(files)]
 
     def _of_function(self, function: types.FunctionType) -> Iterable[Any]:
-        cells = []
-        for cell in function.__closure__ or ():
+        cells = {}
+        for variable, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # not assigned yet
-                cells.append(cell.cell_contents)
+                cells[variable] = cell.cell_contents
         module = function.__globals__.get("__name__")
         if not self._is_own(module):
             # It may be a decorator's, around the user's function.
             name = self._of_library(str(module), function.__qualname__)
             return name, cells, vars(function).get("__wrapped__"), vars(function).get("registry")
 
+        self._functions.append(function)
         uses = _Uses(function)
         return (
             function.__code__,
             function.__defaults__,
             function.__kwdefaults__,
             vars(function),
-            [self._narrowed(value, uses.attributes) for value in (*cells, *uses.variables.values())],
+            [self._narrowed(*variable, uses) for variable in (*cells.items(), *uses.variables.items())],
             [self._of_import(function, uses, *statement) for statement in uses.imports],
         )
 
+    def _of_unpicklable(self, value: Any) -> Any:
+        """Of a connection, say, there is nothing to go by."""
+        if is_instance(value, "duckdb", "DuckDBPyRelation"):
+            with suppress(Exception):  # its connection is closed
+                return value.sql_query()
+        if is_instance(value, "duckdb", "Expression"):
+            return str(value)
+        if self._is_own(type(value).__module__):
+            return getattr(value, "__dict__", None)
+        return [held for held in gc.get_referents(value) if isinstance(held, types.FunctionType)]
+
     def _of_object(self, value: Any) -> Iterable[Any]:
-        """By what pickling would keep. What cannot be pickled, such as a connection, counts by its class."""
+        """By what pickling would keep."""
         kind = type(value)
         if kind.__module__.startswith("bergy.pipeline") and kind.__name__ == "Pipeline":
             return ()
@@ -223,7 +277,7 @@ class _Walk:
         try:
             reduced = value.__reduce_ex__(_PROTOCOL)
         except Exception:
-            return kind, getattr(value, "__dict__", None) if self._is_own(kind.__module__) else None
+            return kind, self._of_unpicklable(value)
         if isinstance(reduced, str):
             module = getattr(value, "__module__", None)
             name = reduced if self._is_own(module) else self._of_library(str(module), reduced)
@@ -242,7 +296,7 @@ def _installation_of(library: str) -> Any:
 def take(function: Callable[..., Any]) -> Fingerprint:
     walk = _Walk(home_of(function))
     try:
-        code = walk.digest(function)
+        code = walk.digest(function) + walk.digest(walk.queried_variables())
     except (RecursionError, RuntimeError):
         # It is nested too deeply, or another thread is changing it.
         code = uuid.uuid4().bytes

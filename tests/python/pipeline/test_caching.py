@@ -88,6 +88,15 @@ CODES = {
     "polars": "frame = pl.DataFrame({'n': [N]})\ndef value(): return frame.item()",
     "arrow": "rows = pa.table({'n': [N]})\ndef value(): return rows['n'][0].as_py()",
     "query": "rates = pa.table({'n': [N]})\nvalue = lambda: duckdb.sql('select n from rates').fetchone()[0]",
+    "query in a dict": "r = pa.table({'n': [N]})\nq = {0: 'from r'}\nvalue = lambda: first(duckdb.sql(q[0]))",
+    "query in parts": "r = pa.table({'n': [N]})\ndef value(t='r'): return first(duckdb.sql(f'from {t}'))",
+    "pandas query": "n = N\ndef value(q='x == @n'): return int(pd.DataFrame({'x': [1, 2]}).query(q).x.sum())",
+    "relation": "rows = duckdb.sql('select N')\ndef value(): return first(rows)",
+    "expression": "e = duckdb.ConstantExpression(N)\nvalue = lambda: first(duckdb.sql('select 0').select(e))",
+    "ufunc": "one = np.frompyfunc(lambda x: N, 1, 1)\ndef value(): return one(0)",
+    "view of a dict": "rates = {'a': N}.values()\ndef value(): return sum(rates)",
+    "module handed on": "import helpers\ndef rate(of): return of.RATE\ndef value(): return rate(helpers)",
+    "late module handed on": "def value():\n import helpers as h\n return getattr(h, 'RATE')",
     "library function": "pick = (min, max)[N - 1]\ndef value(): return pick(1, 2)",
     "module": "import helpers\ndef value(): return helpers.get()",
     "from module": "from helpers import get as value",
@@ -96,6 +105,7 @@ CODES = {
 PRELUDE = """
 import contextlib, dataclasses, enum, functools
 import duckdb, numpy as np, pandas as pd, polars as pl, pyarrow as pa
+def first(relation): return relation.fetchall()[0][0]
 def out(): return pa.table({"id": [value()]})
 """
 
@@ -106,7 +116,9 @@ def test_a_change_in_what_the_code_reaches_is_seen_and_a_move_is_not(catalog, tm
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
 
     def run(number, padding=""):
-        (tmp_path / "helpers.py").write_text(f"{padding}RATE = {number}\ndef get(): return RATE")
+        # All of a module that is handed on counts.
+        unused = padding.partition("def")[0] if "handed on" in code else padding
+        (tmp_path / "helpers.py").write_text(f"{unused}RATE = {number}\ndef get(): return RATE")
         sys.modules.pop("helpers", None)
         names = {"__name__": "__main__"}
         exec(PRELUDE + padding + CODES[code].replace("N", str(number)), names)
