@@ -15,6 +15,17 @@ if TYPE_CHECKING:
 _Result = TypeVar("_Result")
 
 
+def typed_like_table(no_rows: pa.Table, table_schema: Callable[[], pa.Schema]) -> pa.Table:
+    """The types of an empty frame are guesses. `table_schema` raises ValueError where there is no table."""
+    try:
+        known = {field.name: field for field in table_schema()}
+    except ValueError:
+        return no_rows
+    pyarrow = require("pyarrow")
+    schema = pyarrow.schema([known.get(field.name, field) for field in no_rows.schema])
+    return pyarrow.Table.from_batches([], schema)
+
+
 def _fitted(data: Any, table_schema: Callable[[], pa.Schema] | None = None) -> Any:
     """Ready for export, which would change some names and values unseen."""
     if is_instance(data, "duckdb", "DuckDBPyRelation"):

@@ -3,6 +3,7 @@
 
 #include "base/sized.h"
 #include "base/text.h"
+#include "commit/pipeline_positions.h"
 #include "commit/snapshot.h"
 #include "spec/metadata_refs.h"
 
@@ -118,8 +119,10 @@ static bergy_status change_ref(const bergy_ref_change *change, bergy_metadata *d
         return drop_name(change, ref, draft, error);
     }
     BG_TRY(check_direction(change, &ref, draft, error));
+    const bg_snapshot *old_head = bg_metadata_head(draft, ref.name);
     ref.snapshot_id = kind == BERGY_REF_SET_RETENTION ? ref.snapshot_id : change->snapshot_id;
-    return put_ref(change, ref, draft, error);
+    BG_TRY(put_ref(change, ref, draft, error));
+    return is_main(ref.name) ? bg_pipeline_positions_follow(draft, old_head, error) : BERGY_OK;
 }
 
 static bool can_drop_commits(bergy_ref_change_kind kind) {

@@ -103,5 +103,5 @@ def type_name_of(parameter: inspect.Parameter) -> str:
     if annotation is inspect.Parameter.empty:
         return type(parameter.default).__name__
     if isinstance(annotation, str):
-        return annotation.partition("|")[0].strip().rpartition(".")[2]
+        return annotation.partition("|")[0].partition("[")[0].strip().rpartition(".")[2]
     return getattr(_frames.plain_type(annotation), "__name__", "")

@@ -12,6 +12,7 @@ from bergy.expressions import BooleanExpression
 from bergy.expressions._logic import as_expression
 from bergy.expressions.literals import Literal, _plain_literal
 from bergy.expressions.parser import _expression
+from bergy.pipeline._parameters import list_from_text
 
 _TOKEN = re.compile(
     r"""'[^']*' | "[^"]*" | `[^`]*`
@@ -54,6 +55,8 @@ class _Binder:
         value = self._value_of(name)
         if keyword == "LIKE":
             return f"LIKE {self._pattern(name, value)}"
+        if keyword and isinstance(value, str):
+            value = list_from_text(name, value)
         return f"IN ({self._stand_in(name, value)})" if keyword else self._stand_in(name, value)
 
     def _literals(self, key: str, takes_list: bool) -> list[Literal]:

@@ -2,29 +2,75 @@
 
 This is a stored format, and each publication writes it in the commit that moves main. It is a table
 property, which outlives expiry and compaction. The snapshot's summary repeats the positions, so that they
-follow a rollback.
+follow a rollback. A rollback by Bergy copies them from there to a second property, or null if it finds none,
+and the next publication removes that.
 """
 
 from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 from bergy.pipeline._records import Publication, Run
 from bergy.table import Table
 from bergy.table.snapshots import Snapshot, ancestors_of
 
 _PIPELINE = "bergy.pipeline"
+_ROLLED_BACK = "bergy.rolled-back"
 _RUN_ID = "bergy.run-id"
 _POSITIONS = "bergy.positions"
 _FORMAT_VERSION = 1
 _RUNS_REMEMBERED = 20
 
-Positions = Mapping[str, int | None]
+
+class Position(NamedTuple):
+    """How far an output has read a source."""
+
+    snapshot_id: int | None
+    table_uuid: str | None
+    keepers: list[str]  # the outputs that the run made from its changes; none if it was read whole
+
+
+Positions = Mapping[str, Position]  # by source
+
+
+def _dump(positions: Positions) -> dict[str, Any]:
+    return {
+        name: {"snapshot-id": snapshot_id, "table-uuid": table_uuid, "keepers": keepers}
+        for name, (snapshot_id, table_uuid, keepers) in positions.items()
+    }
+
+
+def _load(stored: Mapping[str, Any]) -> Positions:
+    return {
+        name: Position(entry["snapshot-id"], entry["table-uuid"], entry["keepers"])
+        for name, entry in stored.items()
+    }
+
+
+def _renamed(positions: Positions, uuids: Mapping[str, str | None]) -> Positions:
+    """Under the names that their tables have now."""
+    moved = {name: found for name, found in positions.items() if uuids.get(name) != found.table_uuid}
+    stayed = positions.keys() - moved.keys()
+    new_names = {uuid: name for name, uuid in uuids.items() if uuid and name not in stayed}
+    followed = {
+        new_names[found.table_uuid]: found for found in moved.values() if found.table_uuid in new_names
+    }
+    return {name: found for name, found in positions.items() if found not in followed.values()} | followed
+
+
+def uuids_of(run: Run) -> dict[str, str | None]:
+    return {name: pin.table_uuid for name, pin in run.inputs.items()}
 
 
 def summary_of(run: Run, positions: Positions) -> dict[str, str]:
-    return {_PIPELINE: run.pipeline, _RUN_ID: run.id, _POSITIONS: json.dumps(positions)}
+    return {_PIPELINE: run.pipeline, _RUN_ID: run.id, _POSITIONS: json.dumps(_dump(positions))}
+
+
+def positions_in(snapshot: Snapshot) -> Positions:
+    assert snapshot.summary
+    return _load(json.loads(snapshot.summary[_POSITIONS] or "{}"))
 
 
 class Ledger:
@@ -35,6 +81,7 @@ class Ledger:
         self._metadata = table.metadata if table else None
         self._pipeline = pipeline
         self.key = f"{_PIPELINE}.{pipeline}"
+        self.rollback_key = f"{_ROLLED_BACK}.{pipeline}"
         self.text = self._metadata.properties.get(self.key) if self._metadata else None
         self._stored = json.loads(self.text) if self.text else {}
         if self._stored.get("format-version", _FORMAT_VERSION) != _FORMAT_VERSION:
@@ -51,29 +98,49 @@ class Ledger:
             if snapshot.summary and snapshot.summary[_PIPELINE] == self._pipeline:
                 yield snapshot, snapshot.summary
 
-    def positions(self) -> Positions:
-        """The snapshot of each source that main's rows were last made from."""
-        if not self._stored:
+    def _is_before_the_last_run(self, snapshot: Snapshot) -> bool:
+        """Format version 1 has no sequence numbers."""
+        if self._stored["sequence-number"]:
+            return bool((snapshot.sequence_number or 0) < self._stored["sequence-number"])
+        return bool(snapshot.timestamp_ms < self._stored["timestamp-ms"])
+
+    def _find_positions(self) -> Positions | None:
+        """None after a rollback to where they are not known."""
+        if not self._metadata or not self._stored:
             return {}
-        for _, summary in self._own_snapshots():
-            return dict(json.loads(summary[_POSITIONS]))
-        if any((older.sequence_number or 0) < self._stored["sequence-number"] for older in self._ancestors()):
+        for snapshot, _ in self._own_snapshots():
+            return positions_in(snapshot)
+        if self.rollback_key in self._metadata.properties:
+            noted = json.loads(self._metadata.properties[self.rollback_key])
+            return None if noted is None else _load(noted)
+        is_rolled_back = any(map(self._is_before_the_last_run, self._ancestors()))
+        return None if is_rolled_back else _load(self._stored["positions"])
+
+    def positions(self, uuids: Mapping[str, str | None]) -> Positions:
+        """What main's rows were last made from. `uuids` has those of the sources, by their present names."""
+        if (found := self._find_positions()) is None:
             assert self._table
             raise ValueError(
                 f"{'.'.join(self._table.name())} was rolled back to before any run of {self._pipeline} "
                 f"that it still knows; remove its property {self.key} to read the changes from the start"
             )
-        return dict(self._stored["positions"])
+        return _renamed(found, uuids)
 
-    def after(self, run: Run, positions: Positions, snapshot: Snapshot) -> str:
+    def incremental_positions(self, uuids: Mapping[str, str | None]) -> Positions:
+        """As far as they are known."""
+        found = _renamed(self._find_positions() or {}, uuids)
+        return {name: position for name, position in found.items() if position.keepers}
+
+    def after(self, run: Run, snapshot: Snapshot) -> str:
         """The property, once the run has published the snapshot."""
         changed = {
             "format-version": _FORMAT_VERSION,
             "publications": self.publications + 1,
             "runs": [*self._runs, run.id][-_RUNS_REMEMBERED:],
-            "positions": positions,
-            # A retry of the commit may raise it.
+            "positions": _dump(positions_in(snapshot)),
+            # A retry of the commit may raise these.
             "sequence-number": snapshot.sequence_number or 0,
+            "timestamp-ms": snapshot.timestamp_ms,
         }
         return json.dumps(self._stored | changed)
 

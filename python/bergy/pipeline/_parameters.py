@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path, PosixPath
@@ -29,6 +30,7 @@ _FROM_TEXT: dict[str, Callable[[str], Any]] = {
     "Path": Path,
 }
 _COLLECTIONS = {"tuple": tuple, "set": set, "frozenset": frozenset, "dict": dict}
+_SEQUENCES = {"list": list, "sequence": list, "tuple": tuple, "set": set, "frozenset": frozenset}
 
 
 def _plain(value: Any) -> Any:
@@ -103,8 +105,17 @@ def loads(text: str) -> dict[str, Any]:
     return {name: _decode(stored) for name, stored in json.loads(text).items()}
 
 
+def list_from_text(name: str, text: str) -> list[Any]:
+    with suppress(json.JSONDecodeError):
+        if isinstance(items := json.loads(text), list):
+            return items
+    raise ValueError(f"""parameter {name} is {text!r}, which is no list; write one as ["a", "b"] or [1, 2]""")
+
+
 def convert(name: str, value: Any, type_name: str) -> Any:
     """Text, as the command line gives it, becomes the type that a step asks for."""
+    if isinstance(value, str) and type_name.lower() in _SEQUENCES:
+        return _SEQUENCES[type_name.lower()](list_from_text(name, value))
     if not isinstance(value, str) or type_name not in _FROM_TEXT:
         return value
     try:

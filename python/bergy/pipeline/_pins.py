@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import timedelta
 from typing import TYPE_CHECKING
@@ -47,14 +47,25 @@ def load_together(catalog: Catalog, names: Iterable[str]) -> dict[str, Table]:
     return tables
 
 
-def _position_of(catalog: Catalog, pipeline: str, source: str, keepers: list[str]) -> int | None:
+def _position_of(
+    catalog: Catalog, pipeline: str, source: str, keepers: list[str], uuids: Mapping[str, str | None]
+) -> int | None:
     for _ in range(_ROUNDS_TO_SETTLE):
         ledgers = {name: Ledger(load_if_exists(catalog, name), pipeline) for name in keepers}
-        positions = {name: ledger.positions() for name, ledger in ledgers.items()}
-        known = {name: found[source] for name, found in positions.items() if source in found}
+        positions = {name: ledger.positions(uuids).get(source) for name, ledger in ledgers.items()}
+        # One that a run failed to publish to is still at the start. One that is new joins the others.
+        expected = {name for found in positions.values() if found for name in found.keepers}
+        known = {
+            name: found.snapshot_id if found else None
+            for name, found in positions.items()
+            if found or name in expected
+        }
         if len(set(known.values())) <= 1:
             return next(iter(known.values()), None)
-    places = ", ".join(f"{name} through snapshot {position}" for name, position in known.items())
+    places = ", ".join(
+        f"{name} not at all" if position is None else f"{name} through snapshot {position}"
+        for name, position in known.items()
+    )
     raise ValueError(
         f"the outputs have read {source} to different points: {places}; resume the run that published only "
         "some of them, or roll them back to the same run"
@@ -65,12 +76,10 @@ def take(
     catalog: Catalog, pipeline: str, graph: Graph, names: list[str]
 ) -> tuple[dict[str, Pin], dict[str, Table]]:
     """Pins those sources as they are now."""
+    changing = [name for name in names if graph.sources[name]]
+    uuids = {name: uuid_of(catalog.load_table(name)) for name in graph.sources if changing}
     # First, since a position that was read after its source might lie beyond it.
-    starts = {
-        name: _position_of(catalog, pipeline, name, graph.keepers_of(name))
-        for name in names
-        if graph.sources[name]
-    }
+    starts = {name: _position_of(catalog, pipeline, name, graph.keepers_of(name), uuids) for name in changing}
     tables = load_together(catalog, names)
     pins = {
         name: Pin(

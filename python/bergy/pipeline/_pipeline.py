@@ -14,7 +14,7 @@ from typing import Any, TypeVar, overload
 
 from bergy import _convert
 from bergy.catalog import Catalog, connect
-from bergy.checks import Check
+from bergy.checks import _ROW_COUNT_WITHIN, Check
 from bergy.expressions import BooleanExpression
 from bergy.pipeline import _fingerprint, _plan, _state
 from bergy.pipeline._definition import Input, Output, Step, table_name
@@ -72,6 +72,8 @@ def _check_step(step: Step) -> None:
                 f"a check of step {step.name} must be from bergy.checks, a filter or, if the step writes a "
                 f"table, a function of its scan; got {check!r}"
             )
+        if isinstance(check, Check) and check._kind == _ROW_COUNT_WITHIN and not step.output:
+            raise ValueError(f"step {step.name} writes no table, so {check} has no earlier count to go by")
     if output := step.output:
         write_options(None, output.snapshot_properties, mode=output.mode, schema_mode=output.schema_mode)
         for option, given, mode in (

@@ -19,13 +19,13 @@ from bergy.exceptions import (
     CommitStateUnknownException,
     TableAlreadyExistsError,
 )
-from bergy.pipeline import _pins
+from bergy.pipeline import _ledger, _pins
 from bergy.pipeline._graph import Graph
 from bergy.pipeline._history import History
 from bergy.pipeline._ledger import Ledger
 from bergy.pipeline._records import FAILED, PARTIAL, Publication, Run
 from bergy.pipeline._retry import OvertakenError, Retry, is_passing
-from bergy.pipeline._staging import Staging, positions_of
+from bergy.pipeline._staging import Staging, positions_after
 from bergy.pipeline._state import Result, State
 from bergy.table import Table
 from bergy.table._audit import Audit, publish_all
@@ -115,8 +115,8 @@ class Publisher:
                 f"{name} is both read and written, and another writer has changed it {advice}"
             )
         for source, is_incremental in self._graph.outputs[name].sources.items():
-            start = run.inputs[source].from_snapshot_id
-            if is_incremental and ledger.positions().get(source, start) != start:
+            found = ledger.positions(_ledger.uuids_of(run)).get(source) if is_incremental else None
+            if found and found.snapshot_id != run.inputs[source].from_snapshot_id:
                 raise OvertakenError(f"another run has moved {name} on in the changes of {source} {advice}")
 
     def _inspect(self, name: str, table: Table | None) -> Ledger:
@@ -142,10 +142,13 @@ class Publisher:
                 self._run, output
             )
 
+    def _lost_race(self, name: str) -> CommitFailedException:
+        return CommitFailedException(f"another run of {self._run.pipeline} has just published to {name}")
+
     def _guard(self, name: str, built_on: str | None, _scan: object) -> None:
         ledger = self._inspect(name, _pins.load_if_exists(self._site.catalog, name))
         if self._run.outputs[name].is_published or (ledger.text != built_on and not self._run.replay_of):
-            raise CommitFailedException(f"another run of {self._run.pipeline} has just published to {name}")
+            raise self._lost_race(name)
 
     def _sign(self, name: str, audit: Audit) -> None:
         """As late as can be, so that little can come between."""
@@ -154,8 +157,10 @@ class Publisher:
         if not self._run.replay_of:
             snapshot = audit.table_metadata.current_snapshot()
             assert snapshot
-            positions = positions_of(self._run, self._graph.outputs[name])
-            audit.set_properties({ledger.key: ledger.after(self._run, positions, snapshot)})
+            if _ledger.positions_in(snapshot) != positions_after(self._run, self._graph, ledger, name):
+                raise self._lost_race(name)
+            audit.set_properties({ledger.key: ledger.after(self._run, snapshot)})
+            audit.remove_properties(ledger.rollback_key)
 
     def _note_branch(self, name: str, branch: str) -> None:
         self._run.outputs[name].audit_branch = branch
@@ -197,7 +202,7 @@ class Publisher:
             audits = {}
             for name, table in pending.items():
                 node = self._graph.outputs[name]
-                staging = Staging(catalog, self._run, node, table)
+                staging = Staging(catalog, self._run, self._graph, name, table)
                 held.callback(staging.audit._end)
                 staging.write(results[node.step.name], creates_first, partial(self._note_branch, name))
                 audits[name] = staging.audit

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from bergy import _given_rows, _native
 from bergy.catalog._definition import define_by_terms
 from bergy.pipeline import _ledger, _results
-from bergy.pipeline._graph import Node
-from bergy.pipeline._ledger import Positions
+from bergy.pipeline._graph import Graph
+from bergy.pipeline._ledger import Ledger, Position, Positions
 from bergy.pipeline._records import Run
 from bergy.pipeline._state import Result
 from bergy.table import Table
@@ -24,8 +24,21 @@ if TYPE_CHECKING:
     from bergy.catalog import Catalog
 
 
-def positions_of(run: Run, node: Node) -> Positions:
-    return {name: run.inputs[name].snapshot_id for name in node.sources}
+def positions_after(run: Run, graph: Graph, ledger: Ledger, table_name: str) -> Positions:
+    """An output that keeps its rows also keeps its place in the sources that this run leaves out."""
+    node = graph.outputs[table_name]
+    assert node.step.output
+    is_replaced = node.step.output.mode == "overwrite" and node.step.output.where is None
+    kept = {} if is_replaced or run.replay_of else ledger.incremental_positions(_ledger.uuids_of(run))
+    reached = {
+        name: Position(
+            run.inputs[name].snapshot_id,
+            run.inputs[name].table_uuid,
+            graph.keepers_of(name) if is_incremental else [],
+        )
+        for name, is_incremental in node.sources.items()
+    }
+    return {**kept, **reached}
 
 
 def _rows_of(result: Result) -> Any:
@@ -45,8 +58,9 @@ def _rows_of(result: Result) -> Any:
 
 
 class Staging:
-    def __init__(self, catalog: Catalog, run: Run, node: Node, table: Table | None) -> None:
+    def __init__(self, catalog: Catalog, run: Run, graph: Graph, name: str, table: Table | None) -> None:
         """`table` is None if it does not exist yet."""
+        node = graph.outputs[name]
         assert node.step.output
         self._catalog = catalog
         self._run = run
@@ -54,7 +68,7 @@ class Staging:
         self._table = table
         self._summary = {
             **self._output.snapshot_properties,
-            **_ledger.summary_of(run, positions_of(run, node)),
+            **_ledger.summary_of(run, positions_after(run, graph, Ledger(table, run.pipeline), name)),
         }
         self.audit = Audit(partial(catalog.load_table, self._output.table), node.step.checks, run.branch)
 
@@ -64,6 +78,12 @@ class Staging:
                 f"cannot create {self._output.table} from a step that yields nothing, not even columns"
             )
         return self._table.schema().as_arrow()
+
+    def _fitted(self, result: Result) -> Any:
+        if result.facts.rows_out == 0 and self._table and self._output.schema_mode != "overwrite":
+            no_rows = _results.read(result.path)
+            return _given_rows.typed_like_table(no_rows, self._table_schema) if no_rows.num_columns else []
+        return _rows_of(result)
 
     def _begin(self, rows: object) -> _native.Transaction:
         output = self._output
@@ -109,5 +129,5 @@ class Staging:
                 self._branch_off()
             return audit._change(_native.transaction_write, rows, options)[0]
 
-        if _given_rows.write_rows(_rows_of(result), write_stream, self._table_schema) is None:
+        if _given_rows.write_rows(self._fitted(result), write_stream, self._table_schema) is None:
             audit.append([], self._summary)

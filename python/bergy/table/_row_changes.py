@@ -76,6 +76,8 @@ def write_data(
     schema_mode: str | None = None,
 ) -> _Result:
     """Calls `write` with the rows, or with a way to have Ray's workers write them."""
+    if _arrow.is_instance(data, "pandas", "DataFrame") and not len(data) and schema_mode != "overwrite":
+        data = _given_rows.typed_like_table(_given_rows.as_reader(data).read_all(), table_schema)
     if not _arrow.is_instance(data, "ray.data", "Dataset"):
         return _given_rows.write_rows(data, write, table_schema)
 

@@ -1,9 +1,10 @@
 """Each change of a source is consumed once."""
 
 import pytest
+from pyiceberg.catalog.sql import SqlCatalog
 
 from bergy.exceptions import AuditFailedError, CommitFailedException
-from bergy.pipeline import Input
+from bergy.pipeline import Input, Pipeline, _publishing
 from support.audits import once
 from support.pipelines import copier, ids_in, numbers, start_copier
 from support.reachable import soon
@@ -77,6 +78,85 @@ def test_the_position_follows_a_rollback_of_the_output(catalog):
     catalog.load_table("db.out").transaction().remove_properties("bergy.pipeline.copy").commit_transaction()
     pipe.run()
     assert ids_in(catalog, "db.out") == [0, 1, 2, 3, 4]
+
+
+def test_the_position_follows_a_rollback_whose_snapshots_then_expire(catalog):
+    pipe = copier(catalog, incremental=True)
+    first = pipe.run().outputs["db.out"].snapshot_id
+    catalog.write("db.source", numbers(4))
+    pipe.run()
+    catalog.load_table("db.out").manage_snapshots().rollback_to_snapshot(first).commit()
+
+    for number in (5, 6):
+        catalog.load_table("db.out").maintenance.rewrite_data_files(options={"rewrite-all": "true"})
+        expire(catalog, "db.out")
+        catalog.write("db.source", numbers(number))
+        pipe.run()
+        assert ids_in(catalog, "db.out") == list(range(1, number + 1))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_another_engines_rollback_to_before_the_first_run_is_seen(catalog, version):
+    start = catalog.write("db.out", numbers(0), table_properties={"format-version": version}).snapshot_id
+    pipe = copier(catalog, incremental=True)
+    pipe.run()
+    theirs = SqlCatalog(catalog.name, uri=catalog.properties["uri"]).load_table("db.out")
+    theirs.manage_snapshots().rollback_to_snapshot(start).commit()
+    with pytest.raises(ValueError, match="rolled back"):
+        pipe.run()
+
+
+def reader_of(catalog, *sources, mode="append"):
+    pipe = Pipeline("copy", catalog)
+    reads = {name: Input(f"db.{name}", incremental=True) for name in sources}
+    pipe.step(
+        lambda **given: [rows.select(["id"]) for rows in given.values()],
+        name="out",
+        reads=reads,
+        writes="db.out",
+        mode=mode,
+    )
+    return pipe
+
+
+def test_the_position_follows_a_source_that_is_renamed(catalog):
+    reader_of(catalog, "source").run()
+    catalog.rename_table("db.source", "db.renamed")
+    catalog.write("db.renamed", numbers(4))
+    catalog.write("db.source", numbers(10))
+    for _ in range(2):
+        reader_of(catalog, "renamed", "source").run()
+        assert ids_in(catalog, "db.out") == [1, 2, 3, 4, 10]
+
+
+@pytest.mark.parametrize(("mode", "expected"), [("append", [1, 2, 3, 10, 11]), ("overwrite", [10, 11])])
+def test_a_source_that_is_left_out_keeps_its_position_while_its_rows_stay(catalog, mode, expected):
+    catalog.write("db.other", numbers(10))
+    reader_of(catalog, "source", "other").run()
+    catalog.write("db.other", numbers(11))
+    reader_of(catalog, "source", mode=mode).run()
+    reader_of(catalog, "source", "other").run()
+    assert ids_in(catalog, "db.out") == expected
+
+
+def test_an_output_that_the_first_run_did_not_reach_does_not_skip_its_changes(catalog, monkeypatch):
+    publish_all = _publishing.publish_all
+
+    def publish_one(audits, is_atomic):
+        publish_all(audits[:1], is_atomic)
+        raise RuntimeError("outage")
+
+    pipe = copier(catalog, incremental=True, outputs="ab", atomic=False)
+    with monkeypatch.context() as patch, pytest.raises(RuntimeError) as caught:
+        patch.setattr(_publishing, "publish_all", publish_one)
+        pipe.run()
+    catalog.write("db.source", numbers(4))
+    with pytest.raises(ValueError, match=r"different points.*db\.b not at all"):
+        pipe.run()
+
+    pipe.run(resume=caught.value.run_id)
+    copier(catalog, incremental=True, outputs="abc").run()
+    assert [ids_in(catalog, f"db.{name}") for name in "abc"] == [[1, 2, 3, 4], [1, 2, 3, 4], [4]]
 
 
 @pytest.mark.parametrize("is_first", [True, False])

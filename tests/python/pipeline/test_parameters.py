@@ -44,6 +44,7 @@ def select(pipe, catalog):
         ("day >= DATE :day", {"day": dt.date(2026, 7, 5)}, [4, 5]),
         ("id BETWEEN :a AND :ab", {"a": "1", "ab": np.int64(2)}, [1, 2]),
         ("id IN :ids", {"ids": [1, 3]}, [1, 3]),
+        ("id IN :ids", {"ids": "[1, 3]"}, [1, 3]),
         ("id NOT IN (0, :ids)", {"ids": {1, 3}}, [2, 4, 5]),
         ("id IN (:ids)", {"ids": []}, []),
         ("word LIKE :start", {"start": "50%"}, [3, 4]),
@@ -61,6 +62,7 @@ def test_parameters_bind_as_values(select, row_filter, params, expected):
         ("id = :x", None, "parameter x cannot stand in a filter.*IsNull"),
         ("id = :x", [1], "parameter x cannot stand in a filter"),
         ("id = :x", "1 OR true", "Could not convert the text '1 OR true'"),
+        ("word IN :x", "a,b", "parameter x is 'a,b', which is no list"),
         ("word LIKE :x", "%a", "only at its end"),
     ],
 )
@@ -88,6 +90,19 @@ def test_text_becomes_the_type_that_a_step_asks_for(pipe):
     assert seen == [(1, dt.date(2026, 7, 1), 7, False, "007", 0.1)]
     with pytest.raises(ValueError, match="parameter count is '1.5', which is no int"):
         pipe.run(params | {"count": "1.5"})
+
+
+def test_text_becomes_a_collection_as_json(pipe):
+    seen = []
+
+    @pipe.step
+    def typed(words: list[str], ids: "set[int]"):
+        seen.append((words, ids))
+
+    pipe.run({"words": '["a", "b"]', "ids": "[1]"})
+    assert seen == [(["a", "b"], {1})]
+    with pytest.raises(ValueError, match="parameter words is 'a,b', which is no list"):
+        pipe.run({"words": "a,b", "ids": "[1]"})
 
 
 def test_a_parameter_that_nothing_uses_is_pointed_out(pipe):

@@ -416,3 +416,8 @@ def test_the_options_of_a_write_reach_the_table(pipe, catalog):
         5,
     )
     assert (table.properties["owner"], table.current_snapshot().summary["ticket"]) == ("sales", "7")
+
+
+def test_a_count_of_rows_needs_a_table_to_compare_with(pipe):
+    with pytest.raises(ValueError, match="writes no table"):
+        pipe.step(lambda: None, name="only", checks=[checks.row_count_within(2)])

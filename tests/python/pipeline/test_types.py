@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from bergy.pipeline import Input
 from support.pipelines import numbers
 
 ROWS = pa.table(
@@ -100,3 +101,15 @@ def test_a_sum_from_duckdb_is_an_integer_where_it_fits(pipe, catalog):
 
     pipe.run()
     assert rows_of(catalog, "db.out").to_pylist() == [{"small": 1.5, "large": 2**63 + 3}]
+
+
+def test_a_frame_with_no_rows_takes_the_tables_types(pipe, catalog):
+    @pipe.step(reads={"source": Input("db.source", incremental=True)}, writes="db.out")
+    def labelled(source: pd.DataFrame):
+        return source[["id"]].assign(label=source.id.map(str))
+
+    assert [pipe.run().steps["labelled"].rows_out for _ in range(2)] == [3, 0]
+    catalog.write("db.out", pd.DataFrame({"id": [], "label": []}), mode="overwrite")
+    assert catalog.load_table("db.out").scan().count() == 0
+    with pytest.raises(ValueError, match="other"):
+        catalog.write("db.out", pd.DataFrame({"other": []}))
