@@ -24,6 +24,10 @@ static const char *positions_at(const bergy_metadata *table, const bg_snapshot *
 bergy_status bg_pipeline_positions_follow(bergy_metadata *draft, const bg_snapshot *old_head,
                                           bergy_error *error) {
     const bg_snapshot *head = bg_metadata_head(draft, BG_MAIN_BRANCH);
+    /* Across a gap that expiry has left, there may have been any number of runs. */
+    const bool is_one_line = head && old_head &&
+                             (bg_metadata_is_ancestor(draft, head->id, old_head) ||
+                              bg_metadata_is_ancestor(draft, old_head->id, head));
     bergy_properties notes = {0};
     for (size_t i = 0; i < draft->properties.count; i++) {
         const char *key = draft->properties.items[i].key;
@@ -32,7 +36,7 @@ bergy_status bg_pipeline_positions_follow(bergy_metadata *draft, const bg_snapsh
         }
         const char *pipeline = key + strlen(LEDGER_PREFIX);
         const char *positions = positions_at(draft, head, pipeline);
-        if (strcmp(positions, positions_at(draft, old_head, pipeline)) != 0) {
+        if (!is_one_line || strcmp(positions, positions_at(draft, old_head, pipeline)) != 0) {
             const char *note = bg_arena_format(&draft->arena, ROLLED_BACK_PREFIX "%s", pipeline);
             BG_TRY_ALLOC(note && bg_properties_set(&notes, &draft->arena, note, positions), error);
         }

@@ -138,7 +138,9 @@ def _constant(value: Any, connection: DuckDBPyConnection) -> str:
 
 def _may_be_a_sort_key(tokens: list[Token]) -> bool:
     """DuckDB refuses a parameter there, but would pass over a constant."""
-    after_by = itertools.dropwhile(lambda token: token.word != "by", tokens)
+    after_by = itertools.dropwhile(
+        lambda token: token.word != "by", (token for token in tokens if token.word != "(")
+    )
     return any(
         token.kind == "parameter" and previous.word in ("by", ",")
         for previous, token in itertools.pairwise(after_by)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import dagster
 
 from bergy.integrations._assets import AssetTables, Dimension, Metadata, Partition, TimeGrid, UpsertConfig
-from bergy.integrations._assets._settings import KEYS, PREFIX, setting
+from bergy.integrations._assets._settings import PREFIX, setting
 from bergy.schema import Schema
 
 __all__ = ["IcebergIOManager", "UpsertConfig"]
@@ -117,8 +117,8 @@ class IcebergIOManager(AssetTables, dagster.ConfigurableIOManager):  # type: ign
         """Each of these would replace rows that are to stay."""
         if context.mapping_key is not None:
             raise ValueError("the values of a dynamic output would share one table; collect them first")
-        if late := [key for key in context.output_metadata or () if key in KEYS]:
-            raise ValueError(f"{late[0]} is a setting, so it belongs in the metadata of the definition")
+        if late := _own_keys(context.output_metadata):
+            raise ValueError(f"a setting such as {min(late)} belongs in the metadata of the definition")
         is_keyless = setting(metadata, "partition_expr") is not None and not context.has_asset_partitions
         if is_keyless and setting(metadata, "mode", self.mode) == "overwrite":
             raise ValueError(

@@ -38,7 +38,7 @@ _CLASS_NOISE = {
     "_abc_impl",
 }
 # DuckDB and Polars find frames by the names in a query, and pandas any variable by the name after an @.
-_QUERY = re.compile(r"\bfrom\b", re.IGNORECASE)
+_SIGNS_OF_SQL = {"duckdb", "_duckdb", "sql", "sqldf", "query", "execute", "SQLContext"}
 _FRAME_LIBRARIES = {"pandas", "polars", "pyarrow", "numpy", "duckdb", "_duckdb"}
 _DICT_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 
@@ -159,14 +159,19 @@ class _Walk:
         """Those that a query may name. Its text may be put together from any that the walk has met."""
         texts = " ".join(self._texts)
         marked = set(re.findall(r"@(\w+)", texts))
-        words = set(re.findall(r"\w+", texts)) if _QUERY.search(texts) else set()
+        called = {
+            name
+            for function in self._functions
+            for code in _codes_in(function.__code__)
+            for name in code.co_names
+        }
+        words = set(re.findall(r"\w+", texts)) if _SIGNS_OF_SQL & (called | self.libraries) else set()
         return [
             (name, value)
-            for function in self._functions
-            for name in sorted(
-                (function.__globals__.keys() & (words | marked)) - {*function.__code__.co_varnames}
-            )
-            if _is_frame(value := function.__globals__[name]) or (name in marked and not callable(value))
+            for function in (self._functions if marked or words else ())
+            for name, value in sorted(function.__globals__.items())
+            if (name in marked or (name in words and _is_frame(value)))
+            and name not in function.__code__.co_varnames
         ]
 
     def _parts(self, value: Any) -> Iterable[Any]:

@@ -83,6 +83,11 @@ class Graph:
         """The outputs that are made from the changes of a table."""
         return [table for table, node in self.outputs.items() if node.sources.get(source)]
 
+    def replaces(self, table: str) -> bool:
+        """Whether each run overwrites all rows of this output."""
+        output = self.outputs[table].step.output
+        return output is not None and output.mode == "overwrite" and output.where is None
+
     def _in_filter(self, step: Step, defaults: Mapping[str, Any], name: str) -> Any:
         self._used.add(name)
         if name not in self.params and name not in defaults:

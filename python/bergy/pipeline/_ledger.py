@@ -9,7 +9,7 @@ and the next publication removes that.
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from bergy.pipeline._records import Publication, Run
@@ -27,50 +27,47 @@ _RUNS_REMEMBERED = 20
 class Position(NamedTuple):
     """How far an output has read a source."""
 
-    snapshot_id: int | None
+    table_name: str
     table_uuid: str | None
+    snapshot_id: int | None
     keepers: list[str]  # the outputs that the run made from its changes; none if it was read whole
 
 
-Positions = Mapping[str, Position]  # by source
+_POSITION_KEYS = ("table-name", "table-uuid", "snapshot-id", "keepers")
+Uuids = Mapping[str, str | None]  # of a run's sources, by their present names
 
 
-def _dump(positions: Positions) -> dict[str, Any]:
-    return {
-        name: {"snapshot-id": snapshot_id, "table-uuid": table_uuid, "keepers": keepers}
-        for name, (snapshot_id, table_uuid, keepers) in positions.items()
-    }
+def _dump(positions: list[Position]) -> list[dict[str, Any]]:
+    return [dict(zip(_POSITION_KEYS, position, strict=True)) for position in positions]
 
 
-def _load(stored: Mapping[str, Any]) -> Positions:
-    return {
-        name: Position(entry["snapshot-id"], entry["table-uuid"], entry["keepers"])
-        for name, entry in stored.items()
-    }
+def _load(stored: list[dict[str, Any]]) -> list[Position]:
+    return [Position(*(entry[key] for key in _POSITION_KEYS)) for entry in stored]
 
 
-def _renamed(positions: Positions, uuids: Mapping[str, str | None]) -> Positions:
-    """Under the names that their tables have now."""
-    moved = {name: found for name, found in positions.items() if uuids.get(name) != found.table_uuid}
-    stayed = positions.keys() - moved.keys()
-    new_names = {uuid: name for name, uuid in uuids.items() if uuid and name not in stayed}
-    followed = {
-        new_names[found.table_uuid]: found for found in moved.values() if found.table_uuid in new_names
-    }
-    return {name: found for name, found in positions.items() if found not in followed.values()} | followed
+def _find(positions: list[Position], source: str, uuids: Uuids) -> Position | None:
+    """The table's own, under this name or an earlier one. Else that of a table which it has replaced."""
+    uuid = uuids[source]
+    own = [found for found in positions if (found.table_name, found.table_uuid) == (source, uuid)]
+    moved = [found for found in positions if uuids.get(found.table_name) != found.table_uuid]
+    renamed = [found for found in moved if uuid and found.table_uuid == uuid]
+    replaced = [
+        found for found in moved if found.table_name == source and found.table_uuid not in uuids.values()
+    ]
+    return next(iter(own + renamed + replaced), None)
 
 
-def uuids_of(run: Run) -> dict[str, str | None]:
+def uuids_of(run: Run) -> Uuids:
     return {name: pin.table_uuid for name, pin in run.inputs.items()}
 
 
-def summary_of(run: Run, positions: Positions) -> dict[str, str]:
+def summary_of(run: Run, positions: list[Position]) -> dict[str, str]:
     return {_PIPELINE: run.pipeline, _RUN_ID: run.id, _POSITIONS: json.dumps(_dump(positions))}
 
 
-def positions_in(snapshot: Snapshot) -> Positions:
+def positions_in(snapshot: Snapshot) -> list[Position]:
     assert snapshot.summary
-    return _load(json.loads(snapshot.summary[_POSITIONS] or "{}"))
+    return _load(json.loads(snapshot.summary[_POSITIONS] or "[]"))
 
 
 class Ledger:
@@ -104,10 +101,10 @@ class Ledger:
             return bool((snapshot.sequence_number or 0) < self._stored["sequence-number"])
         return bool(snapshot.timestamp_ms < self._stored["timestamp-ms"])
 
-    def _find_positions(self) -> Positions | None:
+    def _find_positions(self) -> list[Position] | None:
         """None after a rollback to where they are not known."""
         if not self._metadata or not self._stored:
-            return {}
+            return []
         for snapshot, _ in self._own_snapshots():
             return positions_in(snapshot)
         if self.rollback_key in self._metadata.properties:
@@ -116,20 +113,21 @@ class Ledger:
         is_rolled_back = any(map(self._is_before_the_last_run, self._ancestors()))
         return None if is_rolled_back else _load(self._stored["positions"])
 
-    def positions(self, uuids: Mapping[str, str | None]) -> Positions:
-        """What main's rows were last made from. `uuids` has those of the sources, by their present names."""
+    def position_of(self, source: str, uuids: Uuids) -> Position | None:
+        """What main's rows were last made from."""
         if (found := self._find_positions()) is None:
             assert self._table
             raise ValueError(
                 f"{'.'.join(self._table.name())} was rolled back to before any run of {self._pipeline} "
                 f"that it still knows; remove its property {self.key} to read the changes from the start"
             )
-        return _renamed(found, uuids)
+        return _find(found, source, uuids)
 
-    def incremental_positions(self, uuids: Mapping[str, str | None]) -> Positions:
-        """As far as they are known."""
-        found = _renamed(self._find_positions() or {}, uuids)
-        return {name: position for name, position in found.items() if position.keepers}
+    def positions_besides(self, sources: Iterable[str], uuids: Uuids) -> list[Position]:
+        """In the changes of other tables, as far as they are known."""
+        known = self._find_positions() or []
+        taken = [_find(known, source, uuids) for source in sources]
+        return [position for position in known if position.keepers and position not in taken]
 
     def after(self, run: Run, snapshot: Snapshot) -> str:
         """The property, once the run has published the snapshot."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import timedelta
 from typing import TYPE_CHECKING
@@ -13,7 +13,7 @@ from bergy.exceptions import NoSuchTableError
 from bergy.expressions import AlwaysFalse
 from bergy.pipeline._definition import Input
 from bergy.pipeline._graph import Graph
-from bergy.pipeline._ledger import Ledger
+from bergy.pipeline._ledger import Ledger, Uuids
 from bergy.pipeline._records import Pin
 from bergy.table import Table
 from bergy.table._scan import BaseScan
@@ -47,18 +47,16 @@ def load_together(catalog: Catalog, names: Iterable[str]) -> dict[str, Table]:
     return tables
 
 
-def _position_of(
-    catalog: Catalog, pipeline: str, source: str, keepers: list[str], uuids: Mapping[str, str | None]
-) -> int | None:
+def _position_of(catalog: Catalog, pipeline: str, graph: Graph, source: str, uuids: Uuids) -> int | None:
     for _ in range(_ROUNDS_TO_SETTLE):
-        ledgers = {name: Ledger(load_if_exists(catalog, name), pipeline) for name in keepers}
-        positions = {name: ledger.positions(uuids).get(source) for name, ledger in ledgers.items()}
+        ledgers = {name: Ledger(load_if_exists(catalog, name), pipeline) for name in graph.keepers_of(source)}
+        positions = {name: ledger.position_of(source, uuids) for name, ledger in ledgers.items()}
         # One that a run failed to publish to is still at the start. One that is new joins the others.
         expected = {name for found in positions.values() if found for name in found.keepers}
         known = {
             name: found.snapshot_id if found else None
             for name, found in positions.items()
-            if found or name in expected
+            if found or (name in expected and not graph.replaces(name))
         }
         if len(set(known.values())) <= 1:
             return next(iter(known.values()), None)
@@ -68,7 +66,8 @@ def _position_of(
     )
     raise ValueError(
         f"the outputs have read {source} to different points: {places}; resume the run that published only "
-        "some of them, or roll them back to the same run"
+        "some of them, roll them back to the same run, or run once with incremental=False and "
+        "mode='overwrite'"
     )
 
 
@@ -79,7 +78,7 @@ def take(
     changing = [name for name in names if graph.sources[name]]
     uuids = {name: uuid_of(catalog.load_table(name)) for name in graph.sources if changing}
     # First, since a position that was read after its source might lie beyond it.
-    starts = {name: _position_of(catalog, pipeline, name, graph.keepers_of(name), uuids) for name in changing}
+    starts = {name: _position_of(catalog, pipeline, graph, name, uuids) for name in changing}
     tables = load_together(catalog, names)
     pins = {
         name: Pin(

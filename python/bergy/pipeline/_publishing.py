@@ -114,10 +114,18 @@ class Publisher:
             raise OvertakenError(
                 f"{name} is both read and written, and another writer has changed it {advice}"
             )
+        is_reset = ledger.publications < run.outputs[name].publications_before
         for source, is_incremental in self._graph.outputs[name].sources.items():
-            found = ledger.positions(_ledger.uuids_of(run)).get(source) if is_incremental else None
-            if found and found.snapshot_id != run.inputs[source].from_snapshot_id:
+            if not is_incremental:
+                continue
+            found, start = (
+                ledger.position_of(source, _ledger.uuids_of(run)),
+                run.inputs[source].from_snapshot_id,
+            )
+            if found and found.snapshot_id != start:
                 raise OvertakenError(f"another run has moved {name} on in the changes of {source} {advice}")
+            if not found and is_reset and start is not None:
+                raise OvertakenError(f"{name} has lost its position in the changes of {source} {advice}")
 
     def _inspect(self, name: str, table: Table | None) -> Ledger:
         ledger, output = Ledger(table, self._run.pipeline), self._run.outputs[name]

@@ -11,7 +11,7 @@ from bergy import _given_rows, _native
 from bergy.catalog._definition import define_by_terms
 from bergy.pipeline import _ledger, _results
 from bergy.pipeline._graph import Graph
-from bergy.pipeline._ledger import Ledger, Position, Positions
+from bergy.pipeline._ledger import Ledger, Position
 from bergy.pipeline._records import Run
 from bergy.pipeline._state import Result
 from bergy.table import Table
@@ -24,21 +24,17 @@ if TYPE_CHECKING:
     from bergy.catalog import Catalog
 
 
-def positions_after(run: Run, graph: Graph, ledger: Ledger, table_name: str) -> Positions:
+def positions_after(run: Run, graph: Graph, ledger: Ledger, table_name: str) -> list[Position]:
     """An output that keeps its rows also keeps its place in the sources that this run leaves out."""
-    node = graph.outputs[table_name]
-    assert node.step.output
-    is_replaced = node.step.output.mode == "overwrite" and node.step.output.where is None
-    kept = {} if is_replaced or run.replay_of else ledger.incremental_positions(_ledger.uuids_of(run))
-    reached = {
-        name: Position(
-            run.inputs[name].snapshot_id,
-            run.inputs[name].table_uuid,
-            graph.keepers_of(name) if is_incremental else [],
-        )
-        for name, is_incremental in node.sources.items()
-    }
-    return {**kept, **reached}
+    sources = graph.outputs[table_name].sources
+    reached = [
+        Position(name, pin.table_uuid, pin.snapshot_id, graph.keepers_of(name) if sources[name] else [])
+        for name, pin in sorted(run.inputs.items())
+        if name in sources
+    ]
+    if run.replay_of or graph.replaces(table_name):
+        return reached
+    return reached + ledger.positions_besides(sources, _ledger.uuids_of(run))
 
 
 def _rows_of(result: Result) -> Any:

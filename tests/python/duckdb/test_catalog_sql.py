@@ -102,8 +102,9 @@ def test_parameters(shop, condition, params):
 def test_parameters_that_do_not_fit_are_refused(shop):
     with pytest.raises(duckdb.InvalidInputException, match="arameter"):
         shop.sql("from shop.orders where id = ?", [1, 2])
-    with pytest.raises(duckdb.Error, match="ORDER BY"):
-        shop.sql("from shop.orders order by ? desc", [1])
+    for key in ("?", "(?)", "day, ?"):
+        with pytest.raises(duckdb.Error, match="ORDER BY"):
+            shop.sql(f"from shop.orders order by {key} desc", [1])
 
 
 def test_a_relation_keeps_its_snapshot_beside_later_ones_on_its_connection(make_table, catalog, duck):

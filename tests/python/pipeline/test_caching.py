@@ -90,6 +90,7 @@ CODES = {
     "query": "rates = pa.table({'n': [N]})\nvalue = lambda: duckdb.sql('select n from rates').fetchone()[0]",
     "query in a dict": "r = pa.table({'n': [N]})\nq = {0: 'from r'}\nvalue = lambda: first(duckdb.sql(q[0]))",
     "query in parts": "r = pa.table({'n': [N]})\ndef value(t='r'): return first(duckdb.sql(f'from {t}'))",
+    "table by name": "r = pa.table({'n': [N]})\ndef value(): return first(duckdb.table('r'))",
     "pandas query": "n = N\ndef value(q='x == @n'): return int(pd.DataFrame({'x': [1, 2]}).query(q).x.sum())",
     "relation": "rows = duckdb.sql('select N')\ndef value(): return first(rows)",
     "expression": "e = duckdb.ConstantExpression(N)\nvalue = lambda: first(duckdb.sql('select 0').select(e))",

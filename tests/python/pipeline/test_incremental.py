@@ -95,6 +95,47 @@ def test_the_position_follows_a_rollback_whose_snapshots_then_expire(catalog):
         assert ids_in(catalog, "db.out") == list(range(1, number + 1))
 
 
+def test_a_move_across_expired_snapshots_makes_the_position_unknown(catalog):
+    pipe = copier(catalog, incremental=True)
+    for number in (4, 5):
+        catalog.write("db.source", numbers(number))
+        pipe.run()
+        table = catalog.load_table("db.out")
+        table.maintenance.rewrite_data_files(options={"rewrite-all": "true"})
+        table.refresh().manage_snapshots().create_tag(
+            table.metadata.current_snapshot_id, f"at{number}"
+        ).commit()
+    expire(catalog, "db.out")
+    table.refresh().manage_snapshots().set_current_snapshot(ref_name="at4").commit()
+
+    assert table.refresh().properties["bergy.rolled-back.copy"] == "null"
+    with pytest.raises(ValueError, match="rolled back"):
+        pipe.run()
+
+
+def test_a_resume_is_refused_once_its_output_has_been_dropped(catalog):
+    pipe = copier(catalog, incremental=True)
+    pipe.run()
+    catalog.write("db.source", numbers(4))
+    with pytest.raises(AuditFailedError) as caught:
+        copier(catalog, incremental=True, step={"checks": ["id < 0"]}).run()
+    catalog.purge_table("db.out")
+
+    with pytest.raises(CommitFailedException, match="has lost its position"):
+        pipe.run(resume=caught.value.run_id)
+    pipe.run()
+    assert ids_in(catalog, "db.out") == [1, 2, 3, 4]
+
+
+def test_an_output_that_each_run_overwrites_may_be_dropped(catalog):
+    pipe = copier(catalog, incremental=True, outputs="ab", step={"mode": "overwrite"})
+    pipe.run()
+    catalog.purge_table("db.b")
+    catalog.write("db.source", numbers(4))
+    pipe.run()
+    assert [ids_in(catalog, name) for name in ("db.a", "db.b")] == [[1, 2, 3, 4], [4]]
+
+
 @pytest.mark.parametrize("version", [1, 2])
 def test_another_engines_rollback_to_before_the_first_run_is_seen(catalog, version):
     start = catalog.write("db.out", numbers(0), table_properties={"format-version": version}).snapshot_id
@@ -127,6 +168,16 @@ def test_the_position_follows_a_source_that_is_renamed(catalog):
     for _ in range(2):
         reader_of(catalog, "renamed", "source").run()
         assert ids_in(catalog, "db.out") == [1, 2, 3, 4, 10]
+
+
+def test_a_source_may_take_the_name_of_one_that_is_left_out(catalog):
+    catalog.write("db.other", numbers(10))
+    reader_of(catalog, "source", "other").run()
+    catalog.rename_table("db.other", "db.old")
+    catalog.rename_table("db.source", "db.other")
+    reader_of(catalog, "other").run()
+    reader_of(catalog, "other", "old").run()
+    assert ids_in(catalog, "db.out") == [1, 2, 3, 10]
 
 
 @pytest.mark.parametrize(("mode", "expected"), [("append", [1, 2, 3, 10, 11]), ("overwrite", [10, 11])])

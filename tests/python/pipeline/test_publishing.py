@@ -306,13 +306,14 @@ def test_the_history_is_a_table_that_other_engines_read(pipe, catalog):
         "format-version": 1,
         "publications": 1,
         "runs": [run.id],
-        "positions": {
-            "db.source": {
-                "snapshot-id": source_snapshot,
+        "positions": [
+            {
+                "table-name": "db.source",
                 "table-uuid": run.inputs["db.source"].table_uuid,
+                "snapshot-id": source_snapshot,
                 "keepers": [],
             }
-        },
+        ],
         "sequence-number": 1,
         "timestamp-ms": out.current_snapshot().timestamp_ms,
     }

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 PREFIX = "iceberg/"
 _NAMES = ("namespace", "table", "mode", "schema_mode", "join_cols", "table_properties", "snapshot_properties")
-KEYS = tuple(PREFIX + name for name in (*_NAMES, "partition_expr", "columns", "snapshot_id"))
+_KEYS = tuple(PREFIX + name for name in (*_NAMES, "partition_expr", "columns", "snapshot_id"))
 Metadata: TypeAlias = Mapping[str, Any] | None
 _Value = TypeVar("_Value", list[Any], dict[str, Any])
 
@@ -37,8 +37,8 @@ class WriteSettings(NamedTuple):
 def check_keys(metadata: Metadata) -> None:
     """A misspelt key would leave a default in force, and the default mode overwrites."""
     for key in metadata or ():
-        if key.startswith(PREFIX) and key not in KEYS:
-            raise ValueError(f"the metadata {key} is no setting; there are {', '.join(KEYS)}")
+        if key.startswith(PREFIX) and key not in _KEYS:
+            raise ValueError(f"the metadata {key} is no setting; there are {', '.join(_KEYS)}")
 
 
 def setting(metadata: Metadata, key: str, default: Any = None) -> Any:
