@@ -28,21 +28,20 @@ typedef struct changes {
     int64_t snapshot_id;
     bg_file_list added;
     bg_file_list removed;
-    bool adds_deletes;
+    bg_file_list added_deletes;
 } changes;
 
 static bergy_status note_change(void *context, bg_entry_status status, const bergy_file *entry,
                                 bergy_error *error) {
     changes *found = context;
-    if (entry->snapshot_id != found->snapshot_id || status == BG_ENTRY_EXISTING) {
-        return BERGY_OK;
-    }
-    if (entry->content != BG_CONTENT_DATA) {
-        found->adds_deletes |= status == BG_ENTRY_ADDED;
+    const bool is_data = entry->content == BG_CONTENT_DATA;
+    if (entry->snapshot_id != found->snapshot_id || status == BG_ENTRY_EXISTING ||
+        (!is_data && status != BG_ENTRY_ADDED)) {
         return BERGY_OK;
     }
     bergy_file file = *entry;
-    bg_file_list *list = status == BG_ENTRY_ADDED ? &found->added : &found->removed;
+    bg_file_list *added = is_data ? &found->added : &found->added_deletes;
+    bg_file_list *list = status == BG_ENTRY_ADDED ? added : &found->removed;
     BG_TRY_ALLOC(bg_file_keep(&file, found->arena) && bg_file_list_add(list, &file, found->arena), error);
     return BERGY_OK;
 }
@@ -101,6 +100,19 @@ static bool shares_partition(bg_file_list ours, const bergy_file *theirs) {
     return false;
 }
 
+static bergy_status check_none_shared(const bg_snapshot *picked, bg_file_list ours, bg_file_list theirs,
+                                      bergy_error *error) {
+    for (size_t i = 0; i < theirs.count; i++) {
+        if (shares_partition(ours, &theirs.items[i])) {
+            return BG_FAIL(error, BERGY_COMMIT_CONFLICT,
+                           "Cannot cherry-pick snapshot %" PRId64
+                           ": a partition that it replaces has gained %s",
+                           picked->id, theirs.items[i].path);
+        }
+    }
+    return BERGY_OK;
+}
+
 static bergy_status check_partitions_unchanged(const bg_snapshot *picked, changes theirs,
                                                bergy_error *error) {
     changes ours = theirs;
@@ -119,15 +131,8 @@ static bergy_status check_partitions_unchanged(const bg_snapshot *picked, change
                        "Cannot cherry-pick overwrite not based on an ancestor of the current state: %" PRId64,
                        picked->id);
     }
-    for (size_t i = 0; i < theirs.added.count; i++) {
-        if (shares_partition(ours.added, &theirs.added.items[i])) {
-            return BG_FAIL(error, BERGY_COMMIT_CONFLICT,
-                           "Cannot cherry-pick snapshot %" PRId64
-                           ": a partition that it replaces has gained %s",
-                           picked->id, theirs.added.items[i].path);
-        }
-    }
-    return BERGY_OK;
+    BG_TRY(check_none_shared(picked, ours.added, theirs.added, error));
+    return check_none_shared(picked, ours.added, theirs.added_deletes, error);
 }
 
 /* `moves_main` is false when a copy is needed, and may be made. */
@@ -211,7 +216,7 @@ static bergy_status prepare_copy(pick_operation *pick, bergy_transaction *transa
     }
     changes found = {transaction->table->storage, transaction->current, scratch};
     BG_TRY(read_changes(picked, true, &found, error));
-    if (found.adds_deletes) {
+    if (found.added_deletes.count > 0) {
         return BERGY_OK;
     }
 
@@ -227,6 +232,7 @@ static bergy_status prepare_copy(pick_operation *pick, bergy_transaction *transa
                                          BG_MAIN_BRANCH,
                                          .properties = &summary,
                                          .added = found.added,
+                                         .schema = bg_metadata_find_schema(found.table, picked->schema_id),
                                          .refuses_duplicates = true,
                                          .removed = found.removed};
 

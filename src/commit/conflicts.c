@@ -222,8 +222,9 @@ static bool may_add_nulls(bg_file_list added, int32_t id) {
     return false;
 }
 
-bergy_status bg_check_column_conflicts(const bg_type *then, const bg_type *now, const bg_reliance *reliance,
-                                       bg_file_list added, bergy_error *error) {
+static bergy_status check_changed_columns(const bg_type *then, const bg_type *now,
+                                          const bg_reliance *reliance, bg_file_list added,
+                                          bergy_error *error) {
     for (size_t i = 0; i < now->field_count; i++) {
         const bergy_field *field = &now->fields[i];
         const bool is_in_place = i < then->field_count && then->fields[i].id == field->id;
@@ -240,7 +241,24 @@ bergy_status bg_check_column_conflicts(const bg_type *then, const bg_type *now, 
                 "another writer made column '%s' %s meanwhile; refresh the table and run the change again",
                 field->name, refuses_rows ? "required" : "a timestamp");
         }
-        BG_TRY(old ? bg_check_column_conflicts(old->type, field->type, reliance, added, error) : BERGY_OK);
+        BG_TRY(old ? check_changed_columns(old->type, field->type, reliance, added, error) : BERGY_OK);
     }
     return BERGY_OK;
+}
+
+bergy_status bg_check_column_conflicts(const bg_type *then, const bg_type *now, const bg_reliance *reliance,
+                                       bg_file_list added, bergy_error *error) {
+    /* Files that were rewritten since lack a dropped column, so all their rows have the key null. */
+    for (const bergy_file *file = added.items; file < added.items + added.count; file++) {
+        for (size_t i = 0; i < file->equality_id_count; i++) {
+            const bergy_field *key = bg_type_find_field(then, file->equality_ids[i]);
+            if (key && !bg_type_find_field(now, key->id)) {
+                return BG_FAIL(error, BERGY_COMMIT_CONFLICT,
+                               "another writer dropped the key column '%s' meanwhile; refresh the table and "
+                               "run the change again",
+                               key->name);
+            }
+        }
+    }
+    return check_changed_columns(then, now, reliance, added, error);
 }

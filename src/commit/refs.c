@@ -13,7 +13,8 @@ typedef struct ref_operation {
     bg_operation operation;
     bergy_ref_change change;
     bool is_staged;
-    bg_read_point seen; /* where the ref stood at staging, under the transaction's own snapshots */
+    bg_read_point seen;        /* where the ref stood at staging, under the transaction's own snapshots */
+    bg_read_point seen_target; /* the same of the target */
 } ref_operation;
 
 #define REFUSE(error, ...) BG_FAIL((error), BERGY_INVALID_ARGUMENT, __VA_ARGS__)
@@ -65,6 +66,17 @@ static bergy_status put_ref(const bergy_ref_change *change, bg_ref ref, bergy_me
     return bg_metadata_set_ref(draft, &ref, error);
 }
 
+/* Whether expiry has cut the target's history at a point after the other snapshot was made. */
+static bool may_descend_unseen(const bergy_metadata *table, const bg_snapshot *target,
+                               const bg_snapshot *other) {
+    const bg_snapshot *oldest = target;
+    for (bg_ancestry at = {table, target}; at.snapshot; bg_ancestry_step(&at)) {
+        oldest = at.snapshot;
+    }
+    return other && oldest->has_parent && oldest->timestamp_ms > other->timestamp_ms &&
+           !bg_metadata_is_ancestor(table, oldest->id, other);
+}
+
 static bergy_status check_direction(const bergy_ref_change *change, const bg_ref *ref,
                                     const bergy_metadata *table, bergy_error *error) {
     const bg_snapshot *target = bg_metadata_find_snapshot(table, change->snapshot_id);
@@ -78,6 +90,12 @@ static bergy_status check_direction(const bergy_ref_change *change, const bg_ref
     }
     if (change->kind == BERGY_REF_FAST_FORWARD && target &&
         !bg_metadata_is_ancestor(table, ref->snapshot_id, target)) {
+        if (may_descend_unseen(table, target, bg_metadata_head(table, ref->name))) {
+            return BG_FAIL(error, BERGY_COMMIT_CONFLICT,
+                           "Cannot fast-forward: the history that would tell whether snapshot %" PRId64
+                           " has all of %s has expired; if it has, set %s to it",
+                           target->id, ref->name, ref->name);
+        }
         return BG_FAIL(error, BERGY_COMMIT_CONFLICT,
                        "Cannot fast-forward: %s has moved to snapshot %" PRId64
                        ", which is not an ancestor of snapshot %" PRId64
@@ -129,23 +147,49 @@ static bool can_drop_commits(bergy_ref_change_kind kind) {
     return kind != BERGY_REF_SET_RETENTION && kind != BERGY_REF_RENAME && kind != BERGY_REF_FAST_FORWARD;
 }
 
+static bool has_target(bergy_ref_change_kind kind) {
+    return kind < BERGY_REF_SET_RETENTION || kind > BERGY_REF_REMOVE_IF_EXISTS;
+}
+
+static bool is_same_point(bg_read_point a, bg_read_point b) {
+    return a.has_snapshot == b.has_snapshot && a.snapshot_id == b.snapshot_id;
+}
+
+/* A staged target keeps its id when a retry builds it on the commits of others. */
+static bool publishes_unseen_commits(const ref_operation *self, const bergy_metadata *table,
+                                     bg_read_point target) {
+    const bergy_ref_change *change = &self->change;
+    const bg_snapshot *head = bg_metadata_head(table, change->name);
+    return has_target(change->kind) && !change->is_tag && (head || is_main(change->name)) &&
+           target.has_snapshot && !is_same_point(target, self->seen_target) &&
+           !bg_metadata_is_ancestor(table, target.snapshot_id, head);
+}
+
 static bergy_status apply(bg_operation *operation, bergy_transaction *transaction, bergy_metadata *draft,
                           bergy_error *error) {
     ref_operation *self = (ref_operation *)operation;
     const bergy_ref_change *change = &self->change;
     const bg_read_point now = bg_read_point_of(transaction, bg_metadata_head(draft, change->name));
+    const bg_read_point target =
+        bg_read_point_of(transaction, bg_metadata_find_snapshot(draft, change->snapshot_id));
     if (!self->is_staged) {
         self->is_staged = true;
         self->seen = now;
+        self->seen_target = target;
         return change_ref(change, draft, error);
     }
 
     const bool is_gone_already = !now.has_snapshot && change->kind == BERGY_REF_REMOVE_IF_EXISTS;
-    if (can_drop_commits(change->kind) && !is_gone_already &&
-        (now.has_snapshot != self->seen.has_snapshot || now.snapshot_id != self->seen.snapshot_id)) {
+    if (can_drop_commits(change->kind) && !is_gone_already && !is_same_point(now, self->seen)) {
         return BG_FAIL(error, BERGY_COMMIT_CONFLICT,
                        "another writer changed the %s %s of %s meanwhile; refresh the table and decide again",
                        noun(change->is_tag), change->name, transaction->table->name);
+    }
+    if (publishes_unseen_commits(self, draft, target)) {
+        return BG_FAIL(error, BERGY_COMMIT_CONFLICT,
+                       "another writer committed snapshot %" PRId64
+                       " meanwhile, which %s of %s would get unseen; refresh the table and decide again",
+                       target.snapshot_id, change->name, transaction->table->name);
     }
     const bergy_status status = change_ref(change, draft, error);
     return status == BERGY_INVALID_ARGUMENT
@@ -186,7 +230,7 @@ static bergy_status aim(bergy_transaction *transaction, bergy_ref_change *change
     if (kind == BERGY_REF_ROLL_BACK_TO_TIME) {
         return aim_at_time(change, transaction->current, error);
     }
-    if (kind >= BERGY_REF_SET_RETENTION && kind <= BERGY_REF_REMOVE_IF_EXISTS) {
+    if (!has_target(kind)) {
         return BERGY_OK;
     }
     if (change->has_snapshot_id) {

@@ -22,6 +22,7 @@ typedef struct snapshot_operation {
     bg_operation operation;
     int64_t id;
     const char *branch;
+    bool had_branch; /* main counts as new, since replacing the table removes it */
     bool moves_no_branch;
     bool tolerates_missing_deletes;
     bool moves_unnumbered_rows;
@@ -68,6 +69,10 @@ static bergy_status bind_specs(const kept_files *files, const bergy_metadata *ta
 static bergy_status check_table(const snapshot_operation *change, const bergy_metadata *table,
                                 bergy_error *error) {
     BG_TRY(bg_snapshot_check_branch(table, change->branch, error));
+    if (change->had_branch && !bg_metadata_head(table, change->branch)) {
+        return BG_FAIL(error, BERGY_COMMIT_CONFLICT,
+                       "another writer removed or renamed the branch %s meanwhile", change->branch);
+    }
     if (bg_metadata_find_snapshot(table, change->id)) {
         return BG_FAIL(error, BERGY_COMMIT_CONFLICT, "the table already has a snapshot %" PRId64, change->id);
     }
@@ -259,6 +264,8 @@ static bergy_status keep_request(bergy_transaction *transaction, const bg_snapsh
     *change = (snapshot_operation){
         {apply},
         .branch = bg_arena_text(arena, request->branch),
+        .had_branch =
+            strcmp(request->branch, BG_MAIN_BRANCH) != 0 && bg_metadata_head(table, request->branch),
         .moves_no_branch = request->moves_no_branch,
         .tolerates_missing_deletes = request->tolerates_missing_deletes,
         .moves_unnumbered_rows = moves_unnumbered_rows(transaction, request),
@@ -272,7 +279,8 @@ static bergy_status keep_request(bergy_transaction *transaction, const bg_snapsh
                      keep_files(request->reliance.files, true, arena, &change->read),
                  error);
     change->reliance.files = change->read.list;
-    BG_TRY(bg_schema_copy(table->schema->root.type, arena, &change->columns, error));
+    const bg_schema *schema = request->schema ? request->schema : table->schema;
+    BG_TRY(bg_schema_copy(schema->root.type, arena, &change->columns, error));
 
     for (bergy_file *file = change->added.list.items; file < change->added.list.items + request->added.count;
          file++) {

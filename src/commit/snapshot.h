@@ -20,6 +20,7 @@ typedef struct bg_snapshot_request {
     bool replaces_partitions;           /* said in the summary */
 
     bg_file_list added;
+    const bg_schema *schema;     /* that they were written in; NULL for the current one */
     bool keeps_sequence_numbers; /* the added files have their own data sequence numbers */
     bool refuses_duplicates;     /* an added file that the branch already has is an error, on a retry too */
     bg_file_list removed;        /* as a plan of the branch's head gave them */

@@ -244,6 +244,17 @@ def test_dropping_a_column_conflicts_with_partitioning_by_it(catalog, make_table
         table.update_schema().delete_column("name").commit()
 
 
+def test_dropping_a_column_conflicts_with_equality_deletes_by_it(catalog, make_table):
+    table = make_table(pa.table({"id": [1, 2], "key": ["a", "b"]}))
+    other = catalog.load_table(table.name())
+    other.update_schema().delete_column("key").commit()
+    other.maintenance.rewrite_data_files(rewrite_all=True)
+
+    with pytest.raises(CommitFailedException, match="dropped the key column 'key'"):
+        table.upsert(pa.table({"id": [3, 4], "key": [None, "c"]}), ["key"], equality_deletes=True)
+    assert rows_of(table.refresh()) == [{"id": 1}, {"id": 2}]
+
+
 def test_version_3_has_defaults_and_more_promotions(make_table):
     table = make_table(pa.table({"day": [date(2026, 7, 1)]}), ["month(day)"], V3)
     with table.update_schema() as update:

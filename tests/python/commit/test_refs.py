@@ -2,11 +2,12 @@
 
 import datetime as dt
 
+import pyarrow as pa
 import pytest
 
 from bergy.exceptions import CommitFailedException
 from bergy.table.refs import SnapshotRef
-from support.reachable import aged
+from support.reachable import aged, soon
 from support.rows import ids
 from support.samples import orders
 
@@ -175,6 +176,48 @@ def test_a_tag_of_a_staged_snapshot_follows_it_through_a_retry(table):
     assert ids(table) == [0, 1, 2, 3]
 
 
+@pytest.mark.parametrize(
+    "publish",
+    [lambda refs: refs.fast_forward("main", "job"), lambda refs: refs.set_current_snapshot(ref_name="job")],
+)
+def test_a_retry_publishes_no_commit_that_came_under_a_staged_snapshot(table, publish):
+    table.append(orders(2, 1), branch="job")
+    transaction = table.transaction()
+    transaction.append(orders(3, 1), branch="job")
+    publish(transaction.manage_snapshots()).commit()
+    table.catalog.load_table(table.name()).delete("id < 2", branch="job")
+
+    with pytest.raises(CommitFailedException, match="would get unseen"):
+        transaction.commit_transaction()
+    assert ids(table.refresh()) == [0, 1]
+
+
+def test_a_staged_branch_is_published_on_what_main_has_gained(table):
+    with table.transaction() as transaction:
+        transaction.append(orders(2, 1), branch="job")
+        transaction.manage_snapshots().fast_forward("main", "job").commit()
+        table.catalog.load_table(table.name()).append(orders(3, 1))
+    assert ids(table) == [0, 1, 2, 3]
+
+
+def test_a_write_does_not_make_a_branch_anew_that_has_gone(table):
+    table.append(orders(2, 1), branch="job")
+    table.catalog.load_table(table.name()).manage_snapshots().rename_branch("job", "other").commit()
+
+    with pytest.raises(CommitFailedException, match="removed or renamed the branch job"):
+        table.append(orders(3, 1), branch="job")
+    assert sorted(table.refresh().refs()) == ["main", "other"]
+
+
+def test_fast_forward_says_when_expiry_has_cut_the_link(table):
+    for number in (2, 3):
+        table.append(orders(number, 1), branch="job")
+    table.maintenance.expire_snapshots().older_than(soon()).commit()
+
+    with pytest.raises(CommitFailedException, match="has expired; if it has, set main to it"):
+        table.manage_snapshots().fast_forward("main", "job")
+
+
 def test_cherry_picking_a_child_of_the_head_moves_main(table):
     table.delete("id = 0", branch="job")
 
@@ -223,6 +266,27 @@ def test_an_overwrite_of_partitions_is_cherry_picked_unless_they_changed(table):
         table.manage_snapshots().cherry_pick(head(table, "us"))
 
     assert ids(table) == [1, 3, 7]
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_an_overwrite_of_partitions_brings_no_row_back_that_a_delete_file_took(make_table, version):
+    rows = pa.table({"id": [1, 2], "region": ["eu", "eu"]})
+    table = make_table(rows, ["region"], {"format-version": version, "write.delete.mode": "merge-on-read"})
+    table.dynamic_partition_overwrite(rows, branch="job")
+    table.delete("id = 1")
+
+    with pytest.raises(CommitFailedException, match="a partition that it replaces has gained"):
+        table.manage_snapshots().cherry_pick(head(table, "job"))
+
+
+def test_no_null_is_cherry_picked_into_a_column_that_has_become_required(make_table):
+    table = make_table(pa.table({"id": [1]}))
+    table.append(pa.table({"id": [2, None]}), branch="job")
+    table.append(pa.table({"id": [3]}))
+    table.update_schema(allow_incompatible_changes=True).update_column("id", required=True).commit()
+
+    with pytest.raises(CommitFailedException, match="made column 'id' required"):
+        table.manage_snapshots().cherry_pick(head(table, "job"))
 
 
 def test_other_changes_are_not_cherry_picked_onto_a_moved_main(table):
