@@ -1,6 +1,7 @@
 """Every kind of rows, through every method that writes."""
 
 import datetime as dt
+import time
 from decimal import Decimal
 
 import duckdb
@@ -131,6 +132,8 @@ def test_lazy_rows_are_written_before_the_last_are_made(make_table, method, kind
     def batches():
         while len(file_counts) < 500 and file_counts[-1:] <= [1]:
             file_counts.append(len(files_of(table, "*.parquet")))
+            # DuckDB's reader runs ahead as fast as it can, and could be done before the write has begun.
+            time.sleep(0.1 if len(file_counts) > 100 else 0)
             yield batch
 
     METHODS[method][0](table, LAZY_KINDS[kind](batches()))
