@@ -108,7 +108,7 @@ class AssetTables:
             schema_mode = None
             upsert = UpsertConfig(**dict(self.upsert_config or {}))
             upsert.join_cols = _settings.json_setting(metadata, "join_cols", list) or upsert.join_cols
-        elif _settings.setting(metadata, "join_cols") is not None:
+        elif _settings.setting(metadata, "join_cols") and not _settings.setting(metadata, "mode"):
             raise ValueError(f"{_settings.PREFIX}join_cols needs the mode 'upsert', but the mode is {mode!r}")
         own_properties = _settings.json_setting(metadata, "table_properties", dict)
         properties = {**(self.table_properties or {}), **(own_properties or {})}
