@@ -301,3 +301,21 @@ def test_avro_types_that_iceberg_does_not_write(tmp_path):
 
     schema = Schema(ID, NestedField(2, "suit", "string"), NestedField(3, "at", "timestamptz"))
     assert table_over(tmp_path / "a.avro", schema, 1).scan().to_arrow().to_pylist() == [row]
+
+
+@pytest.mark.parametrize("dictionary_threshold", [0.0, 1.0])
+@pytest.mark.parametrize(
+    "first", [True, 0, "", {"inner": 0}, pa.scalar(None, pa.int64())], ids=lambda value: repr(value)[:15]
+)
+def test_a_long_orc_list_gives_a_field_that_the_file_lacks(tmp_path, first, dictionary_threshold):
+    count, path = 1_200_000, tmp_path / "a.orc"
+    items = pa.StructArray.from_arrays([pa.repeat(first, count)], ["first"])
+    rows = pa.table({"items": pa.ListArray.from_arrays([0, count], items)})
+    pyarrow.orc.write_table(
+        rows, path, compression="zstd", dictionary_key_size_threshold=dictionary_threshold
+    )
+    schema = Schema(NestedField(1, "items", ListType(2, StructType(NestedField(3, "added", "long")))))
+
+    found = table_over(path, schema, 1).scan().to_arrow()["items"][0].values
+
+    assert (len(found), found.null_count, found.field("added").null_count) == (count, 0, count)

@@ -67,6 +67,25 @@ static bergy_status read_validity(bg_orc_column *column, const uint64_t *entries
     return BERGY_OK;
 }
 
+/* A struct with no nulls has no stream, and none of its fields need be read. Its first one speaks for it. */
+static bergy_status require_struct_entries(const bg_orc_reading *reading, const bg_file_field *field,
+                                           size_t count, bergy_error *error) {
+    const bg_orc_column_layout *stored =
+        &reading->layout->columns[((const bg_orc_type *)field->source)->number];
+    const bg_layout layout = bg_arrow_field_layout(&field->arrow);
+    const bool has_nulls = stored->streams[BG_ORC_PRESENT].size > 0;
+    if (!has_nulls && layout == BG_LAYOUT_STRUCT && field->child_count > 0) {
+        return require_struct_entries(reading, field->children, count, error);
+    }
+
+    const bool has_lengths = bg_layout_has_offsets(layout) && !(stored->encoding & BG_ORC_HAS_DICTIONARY);
+    const bg_orc_stream_kind of_values = has_lengths ? BG_ORC_LENGTH : BG_ORC_DATA;
+    bg_orc_runs runs = {.stream = {reading->source, stored->streams[has_nulls ? BG_ORC_PRESENT : of_values]}};
+    const bergy_status status = bg_orc_runs_require(&runs, count, error);
+    bg_orc_stream_release(&runs.stream);
+    return status;
+}
+
 static bergy_status read_own_buffers(bg_orc_column *column, const uint64_t *entries, bg_column *rows,
                                      bergy_error *error) {
     BG_TRY(bg_orc_check_size(column->values.reading, rows->length,
@@ -75,6 +94,9 @@ static bergy_status read_own_buffers(bg_orc_column *column, const uint64_t *entr
     if (!entries && (column->has_nulls || rows->layout != BG_LAYOUT_STRUCT)) {
         BG_TRY(bg_orc_runs_require(column->has_nulls ? &column->present : &column->values.numbers,
                                    rows->length, error));
+    } else if (!entries) {
+        BG_TRY(require_struct_entries(column->values.reading, column->values.field->stored, rows->length,
+                                      error));
     }
     BG_TRY(read_validity(column, entries, rows, error));
     bg_column_count_nulls(rows);
